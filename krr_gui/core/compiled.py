@@ -1,0 +1,100 @@
+"""The loops that numpy cannot express. Importing numba takes a second, so import this module where it is used."""
+
+import numpy as np
+from numba import njit
+
+from krr_gui.core.types import Floats, Indices
+
+
+@njit(cache=True, nogil=True)
+def visit_order(seed: int, epoch: int, count: int) -> Indices:
+    """A shuffle that depends only on the seed and the epoch, so that pausing or continuing cannot change it."""
+    order = np.arange(count)
+    state = (np.uint64(seed) << np.uint64(32)) + np.uint64(epoch)
+    for last in range(count - 1, 0, -1):
+        state += np.uint64(0x9E3779B97F4A7C15)  # SplitMix64
+        bits = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+        bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+        other = np.int64(((bits >> np.uint64(32)) * np.uint64(last + 1)) >> np.uint64(32))
+        order[last], order[other] = order[other], order[last]
+    return order
+
+
+@njit(cache=True, nogil=True)
+def visit(kernel: Floats, slots: Indices, order: Indices, weights: Floats, errors: Floats, step: float) -> None:
+    """Visit the rows in `order`, keeping errors = K w − y current. Visit v's kernel row is kernel[slots[v]]."""
+    whole = len(order) - len(order) % 4
+    for v in range(0, whole, 4):  # four visits share one pass over the errors
+        i, j, k, m = order[v], order[v + 1], order[v + 2], order[v + 3]
+        p, q, r, s = kernel[slots[v]], kernel[slots[v + 1]], kernel[slots[v + 2]], kernel[slots[v + 3]]
+        a = step * errors[i]
+        b = step * (errors[j] - a * p[j])
+        c = step * (errors[k] - a * p[k] - b * q[k])
+        d = step * (errors[m] - a * p[m] - b * q[m] - c * r[m])
+        weights[i] -= a
+        weights[j] -= b
+        weights[k] -= c
+        weights[m] -= d
+        for n in range(len(errors)):
+            errors[n] -= (a * p[n] + b * q[n]) + (c * r[n] + d * s[n])
+    for v in range(whole, len(order)):
+        a, p = step * errors[order[v]], kernel[slots[v]]
+        weights[order[v]] -= a
+        for n in range(len(errors)):
+            errors[n] -= a * p[n]
+
+
+@njit(cache=True, nogil=True)
+def end_epoch(weights: Floats, errors: Floats, y: Floats, decay: float, record: Floats) -> None:
+    """Decay the weights, and write them and the predictions into the two rows of `record`."""
+    for n in range(len(y)):
+        weights[n] *= 1 - decay
+        record[0, n], record[1, n] = weights[n], (errors[n] + y[n]) * (1 - decay)
+        errors[n] = record[1, n] - y[n]
+
+
+@njit(cache=True, nogil=True)
+def run_epochs(
+    kernel: Floats,
+    y: Floats,
+    weights: Floats,
+    errors: Floats,
+    step: float,
+    decay: float,
+    seed: int,
+    first: int,
+    records: Floats,
+) -> None:
+    for epoch in range(len(records)):
+        order = visit_order(seed, first + epoch, len(y))
+        visit(kernel, order, order, weights, errors, step)
+        end_epoch(weights, errors, y, decay, records[epoch])
+
+
+@njit(cache=True, nogil=True)
+def distances(rows: Floats, columns: Floats, first: int, count: int, squared: bool) -> Floats:
+    """Manhattan or squared distances from each row to `count` points, which are the columns from `first` on."""
+    out = np.zeros((len(rows), count))
+    for group in range(0, len(rows), 8):  # eight rows reuse each stretch of `columns` while it is in cache
+        for feature in range(rows.shape[1]):
+            others = columns[feature, first : first + count]
+            for i in range(group, min(group + 8, len(rows))):
+                total, value = out[i], rows[i, feature]
+                for j in range(count):
+                    gap = value - others[j]
+                    total[j] += gap * gap if squared else abs(gap)
+    return out
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def weighted_gaps(columns: Floats, weights: Floats, first: int) -> Floats:
+    """For each feature, the sum of weights[i, j] · |x[first + i] − x[j]|."""
+    out = np.zeros(len(columns))
+    for i in range(len(weights)):
+        row = weights[i]
+        for feature in range(len(columns)):
+            values, total = columns[feature], 0.0
+            for j in range(len(row)):
+                total += row[j] * abs(values[first + i] - values[j])
+            out[feature] += total
+    return out

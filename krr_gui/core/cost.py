@@ -1,0 +1,61 @@
+"""What a fit will take, and whether this machine has it."""
+
+from dataclasses import dataclass
+
+from krr_gui.core.parallel import CORES
+from krr_gui.core.settings import Settings
+from krr_gui.core.types import KrrError
+
+# A modest laptop core. The estimate is only a guide: once a run starts, its own pace gives the time left.
+FLOPS = 17e9 * CORES**0.9
+KERNEL_ENTRIES_PER_SECOND = 1.1e8 * CORES**0.9
+BYTES_PER_SECOND = 14e9
+
+SMALL_ROWS = 3000  # up to here the closed form works in float64, and refitting for its residuals is cheap
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    memory: float  # bytes
+
+
+def spare_memory() -> float:
+    import psutil
+
+    return 0.85 * psutil.virtual_memory().available
+
+
+def require_memory(needed: float, work: str, remedy: str, about: str = "solver") -> None:
+    if needed > 50e6 and needed > (spare := spare_memory()):
+        raise KrrError(
+            f"{work} needs {needed / 1e9:,.1f} GB of memory, and {spare / 1e9:,.1f} GB is free. {remedy}", about
+        )
+
+
+def sgd_cache_bytes(rows: int) -> int:
+    return rows * rows * (8 if rows <= SMALL_ROWS else 4)
+
+
+def estimate(settings: Settings, rows: int, features: int) -> Cost:
+    """For settings whose solver, form and centres have been chosen."""
+
+    def kernel_seconds(entries: float) -> float:
+        return entries / KERNEL_ENTRIES_PER_SECOND + 2 * entries * features / FLOPS
+
+    data = 24.0 * rows * features
+    if settings.solver == "sgd":
+        cache = sgd_cache_bytes(rows)
+        if cache > 50e6 and cache > spare_memory():
+            return Cost(kernel_seconds(rows**2) * (settings.epochs + 3), data + 3e8)
+        return Cost(kernel_seconds(2.5 * rows**2) + settings.epochs * cache / BYTES_PER_SECOND, data + cache)
+    if settings.solver == "nystrom":
+        size = settings.number("centers")
+        seconds = kernel_seconds(2 * rows * size) + (rows + 3 * size) * size**2 / FLOPS
+        return Cost(seconds, data + 8 * size * ((CORES + 3) * size + 2048 * (CORES + 2)))
+    if settings.form == "primal":
+        return Cost((rows + 8 * features) * features**2 / FLOPS, data + 8 * (CORES + 3) * features**2)
+    single = rows > SMALL_ROWS
+    return Cost(
+        kernel_seconds(rows**2) + rows**3 / (5 if single else 3) / FLOPS, data + (6.2 if single else 4.5) * rows**2
+    )

@@ -1,0 +1,53 @@
+"""Training and test rows, ready for the pipeline."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from krr_gui.core.neighbours import first_copies
+from krr_gui.core.preparation import LARGEST_VALUE, Input, Preparation
+from krr_gui.core.types import Floats, Indices, KrrError
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    inputs: tuple[Input, ...]
+    target: str
+    X: Floats
+    y: Floats
+    X_test: Floats
+    y_test: Floats
+    columns: tuple[str, ...] = ()  # of the table it came from, for matching a file that has no header
+    _prepared: dict[str, tuple[Preparation, Floats]] = field(default_factory=dict, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if len(self.y) < 2:
+            raise KrrError(f"Training needs at least 2 rows with a target; there are {len(self.y)}.")
+        if not self.inputs:
+            raise KrrError("There are no inputs to learn from. Give at least one column the role of input.")
+        if np.abs(self.y).max() > LARGEST_VALUE:
+            raise KrrError(f"“{self.target}” holds numbers beyond {LARGEST_VALUE:g}. Rescale it.")
+
+    def prepared(self, preprocess: str) -> tuple[Preparation, Floats]:
+        """The preparation and the training features. Kept, so that every run on this data shares one copy."""
+        if preprocess not in self._prepared:
+            preparation = Preparation.learn(self.inputs, self.X, preprocess)
+            self._prepared[preprocess] = preparation, preparation.apply(self.X)
+        return self._prepared[preprocess]
+
+    def distinct_sample(self, most: int, seed: int) -> Indices:
+        """Training rows in random order, without repeats, which would vouch for each other in validation."""
+        rows = np.random.default_rng(seed).permutation(len(self.y))[: 4 * most]
+        distinct = rows[first_copies(self.X[rows], self.y[rows]) == np.arange(len(rows))]
+        return (distinct if len(distinct) >= 3 else rows)[:most]
+
+    def divided(self, train: Indices, test: Indices) -> "Dataset":
+        """A dataset made of training rows alone."""
+        return replace(self, X=self.X[train], y=self.y[train], X_test=self.X[test], y_test=self.y[test])
+
+    def with_validation(self, most: int, seed: int) -> "Dataset":
+        """At most `most` distinct training rows, a fifth of them held back."""
+        rows = self.distinct_sample(most, seed)
+        if len(rows) < 5:
+            raise KrrError("Validation needs at least 5 training rows.")
+        return self.divided(rows[len(rows) // 5 :], rows[: len(rows) // 5])

@@ -1,0 +1,84 @@
+"""A trained model: everything that prediction needs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from krr_gui.core.basis import Basis
+from krr_gui.core.intervals import Calibration
+from krr_gui.core.monitor import UNWATCHED, Monitor
+from krr_gui.core.neighbours import Neighbours
+from krr_gui.core.parallel import spans
+from krr_gui.core.preparation import UNSEEN, Input, Preparation
+from krr_gui.core.settings import Settings
+from krr_gui.core.types import Flags, Floats
+
+RANGE_MARGIN = 0.1  # an input may pass its training range by this share of it before it counts as outside
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    prediction: Floats
+    low: Floats
+    high: Floats
+    outside: Flags
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedModel:
+    """f(x) = Σ weights[i] k(x, centers[i]) + bias on prepared inputs. Rows come coded as `Input` describes."""
+
+    settings: Settings
+    preparation: Preparation
+    target: str
+    columns: tuple[str, ...]  # of the table it was trained on
+    centers: Floats
+    weights: Floats
+    bias: float
+    slopes: Floats | None  # for the linear kernel, f(x) = x · slopes + bias
+    calibration: Callable[[Monitor], Calibration]  # worked out when first wanted, as it can cost another fit
+
+    @property
+    def inputs(self) -> tuple[Input, ...]:
+        return self.preparation.inputs
+
+    @property
+    def scales(self) -> Floats | None:
+        return self.preparation.feature_scales(self.settings.scales)
+
+    def terms(self) -> tuple[Basis, Floats, Floats]:
+        """The shortest sum that gives f − bias: its basis, centres and weights."""
+        if self.slopes is not None:
+            return Basis(self.settings, self.slopes[None]), self.slopes[None], np.ones(1)
+        centers, weights = self.centers, self.weights
+        if 0 < np.count_nonzero(weights) < len(weights):  # a run that was stopped early
+            centers, weights = centers[weights != 0], weights[weights != 0]
+        return Basis(self.settings, centers, self.scales), centers, weights
+
+    def _parts(self, X: Floats) -> list[slice]:
+        return spans(len(X), max(1024, 2_000_000 // self.centers.shape[1]))
+
+    def predict(self, X: Floats, monitor: Monitor = UNWATCHED) -> Floats:
+        basis, _, weights = self.terms()
+        out = np.empty(len(X))
+        for part in self._parts(X):
+            out[part] = basis.combine(self.preparation.apply(X[part]), weights, monitor) + self.bias
+        return out
+
+    def forecast(self, X: Floats, level: float = 0.9, monitor: Monitor = UNWATCHED) -> Forecast:
+        calibration = self.calibration(monitor)
+        neighbours = Neighbours(self.centers[calibration.landmarks], self.scales)
+        distances, outside = np.empty(len(X)), np.empty(len(X), bool)
+        for part in self._parts(X):
+            distances[part] = neighbours.nearest(self.preparation.apply(X[part]), monitor=monitor)[0]
+            outside[part] = self.out_of_range(X[part]).any(axis=1) | (distances[part] > calibration.far)
+        half = calibration.half_widths(distances, level)
+        prediction = self.predict(X, monitor)
+        return Forecast(prediction, prediction - half, prediction + half, outside)
+
+    def out_of_range(self, X: Floats) -> Flags:
+        """For each cell, whether it is a number well past the training range, or an unseen category."""
+        low, high = self.preparation.low, self.preparation.high
+        margin = RANGE_MARGIN * (high - low)
+        return np.where(self.preparation.is_category, X == UNSEEN, (low - margin > X) | (high + margin < X))

@@ -1,0 +1,115 @@
+"""The one settings type of the window, the command line and Python."""
+
+import math
+from dataclasses import dataclass, field, fields, replace
+from numbers import Real
+from typing import Any
+
+from krr_gui.core.kernels import KERNELS, MATERN
+from krr_gui.core.types import KrrError
+
+SOLVERS = {"closed-form": "Closed form", "sgd": "SGD", "nystrom": "Nystrom"}
+PREPROCESSING = {"none": "None", "center": "Centre", "standardize": "Standardise"}
+MOST_EPOCHS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Rule:
+    """What a setting means and which values it takes."""
+
+    help: str
+    type: type = float
+    choices: tuple[Any, ...] = ()
+    low: float = 0
+    high: float = math.inf
+    open_low: bool = False
+
+    def checked(self, name: str, value: Any) -> Any:
+        if self.choices:
+            if value not in self.choices:
+                raise KrrError(f"{name} must be one of {', '.join(map(str, self.choices))}, not {value!r}.", name)
+            return self.type(value)
+        if self.type is tuple:
+            return tuple(Rule("").checked(name, item) for item in value)
+        number = isinstance(value, Real) and abs(float(value)) < math.inf and self.type(value) == value
+        if not number or not self.low <= value <= self.high or (self.open_low and value == self.low):
+            kind = "a whole number" if self.type is int else "a number"
+            lower = f"above {self.low:g}" if self.open_low else f"of at least {self.low:g}"
+            upper = f" and at most {self.high:,.0f}" if self.high < math.inf else ""
+            raise KrrError(f"{name.replace('_', ' ')} must be {kind} {lower}{upper}, not {value!r}.", name)
+        return self.type(value)
+
+
+def _setting(default: Any, help: str, type: type = float, **rule: Any) -> Any:
+    return field(default=default, metadata={"rule": Rule(help, type, **rule)})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How to train. None means "choose from the data"; a trained model holds the values that were chosen."""
+
+    kernel: str = _setting("rbf", "How the likeness of two rows is measured.", str, choices=tuple(KERNELS))
+    gamma: float | None = _setting(
+        None, "How quickly a row's influence fades with distance: small is smooth, large is wiggly.", open_low=True
+    )
+    degree: int = _setting(3, "The highest power of the inputs in the polynomial.", int, low=1, high=20)
+    coef0: float = _setting(1.0, "The constant in the polynomial kernel; larger favours the lower powers.")
+    nu: float = _setting(1.5, "How smooth the Matérn kernel is, from rough (0.5) to smooth.", choices=tuple(MATERN))
+    scales: tuple[float, ...] | None = _setting(
+        None, "One factor per input, applied before the kernel: a larger one makes that input matter more.", tuple
+    )
+    solver: str | None = _setting(
+        None, "Solve exactly, descend row by row, or approximate on a set of centres.", str, choices=tuple(SOLVERS)
+    )
+    form: str | None = _setting(
+        None, "Solve for one weight per input (primal) or one per row (dual).", str, choices=("primal", "dual")
+    )
+    ridge: float | None = _setting(None, "The penalty on large weights: more gives a smoother, more cautious model.")
+    decay: float = _setting(1e-5, "The share by which every weight shrinks after each epoch.", high=1)
+    learning_rate: float = _setting(0.05, "The share of a row's error that one visit corrects.", open_low=True)
+    epochs: int = _setting(2000, "How many times SGD visits every training row.", int, low=1, high=MOST_EPOCHS)
+    centers: int | None = _setting(None, "How many centres stand in for the rows: more is closer to exact.", int, low=1)
+    seed: int = _setting(0, "The same seed gives the same random choices.", int, high=2**31 - 1)
+    preprocess: str = _setting(
+        "standardize",
+        "How inputs are shifted and scaled, judged by the training rows.",
+        str,
+        choices=tuple(PREPROCESSING),
+    )
+    intercept: bool = _setting(True, "Add a constant (a bias) that is not penalised.", bool, choices=(True, False))
+    tolerance: float = _setting(0.10, "How close a prediction must be to count as accurate.", open_low=True)
+    absolute_tolerance: bool = _setting(
+        False, "Read the tolerance in the target's units, not as a share of each value.", bool, choices=(True, False)
+    )
+
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            value = getattr(self, setting.name)
+            if value is not None or setting.default is not None:
+                object.__setattr__(self, setting.name, RULES[setting.name].checked(setting.name, value))
+
+    def but(self, **changes: Any) -> "Settings":
+        """A copy with settings changed by name."""
+        for name in changes.keys() - RULES.keys():
+            raise KrrError(f"There is no setting “{name}”. The settings are {', '.join(RULES)}.")
+        return replace(self, **changes) if changes else self
+
+    def applies(self, name: str) -> bool:
+        """Whether a setting has any effect, given the kernel and the solver."""
+        if any(name in kernel.parameters for kernel in KERNELS.values()):
+            return name in KERNELS[self.kernel].parameters
+        if name in ("decay", "learning_rate", "epochs"):
+            return self.solver == "sgd"
+        special = {
+            "ridge": self.solver != "sgd",
+            "centers": self.solver == "nystrom",
+            "form": self.kernel == "linear" and self.solver in (None, "closed-form"),
+        }
+        return special.get(name, True)
+
+    def number(self, name: str) -> float:
+        """A numeric setting that has been chosen by now."""
+        return float(getattr(self, name))
+
+
+RULES: dict[str, Rule] = {setting.name: setting.metadata["rule"] for setting in fields(Settings)}

@@ -1,0 +1,82 @@
+"""A Cholesky factor that grows by rows, so that each leading block is the factor of that many rows."""
+
+import threading
+from collections.abc import Callable, Generator
+
+import numpy as np
+
+from krr_gui.core import lapack
+from krr_gui.core.monitor import Monitor
+from krr_gui.core.parallel import in_order, spans
+from krr_gui.core.types import Floats
+
+
+class GrowingCholesky:
+    """Only the lower triangle is stored: panel i holds the rows blocks[i], up to the diagonal."""
+
+    def __init__(self, size: int, dtype: type) -> None:
+        self.dtype = dtype
+        self.blocks = spans(size, size if size <= 320 else min(512, max(128, size // 512 * 32)))
+        self.panels: list[Floats] = [np.empty((0, 0))] * len(self.blocks)
+
+    def grow(self, build: Callable[[slice], Floats], monitor: Monitor) -> Generator[int, None, None]:
+        """Factor the panels that `build` returns, yielding the number of rows done after each.
+
+        Each core takes a panel and trails the core before it, so that no core waits for long.
+        """
+        finished = [threading.Event() for _ in self.blocks]
+
+        def work(index: int) -> int:
+            try:
+                rows = self.blocks[index]
+                monitor.check()
+                panel = build(rows)
+                for earlier, columns in enumerate(self.blocks[:index]):
+                    finished[earlier].wait()
+                    monitor.check()
+                    above = self.panels[earlier]
+                    if not above.size:  # it failed, and its error is reported first
+                        return 0
+                    lapack.subtract_product(panel[:, columns], panel[:, : columns.start], above[:, : columns.start])
+                    lapack.solve_rows(above[:, columns], panel[:, columns])
+                lapack.add_gram(panel[:, rows], panel[:, : rows.start], -1.0)
+                lapack.factor(panel[:, rows])
+                self.panels[index] = panel
+                return int(rows.stop)
+            finally:
+                finished[index].set()
+
+        return in_order(work, range(len(self.blocks)))
+
+    def _leading(self, size: int) -> list[tuple[slice, Floats]]:
+        return [(rows, panel) for rows, panel in zip(self.blocks, self.panels, strict=True) if rows.stop <= size]
+
+    def forward(self, vectors: Floats, start: int = 0) -> None:
+        """Replace each row v by L⁻¹ v, given that the first `start` entries are done. Rows end where a block does."""
+        for rows, panel in self._leading(vectors.shape[1]):
+            if rows.start >= start:
+                vectors[:, rows] -= vectors[:, : rows.start] @ panel[:, : rows.start].T
+                lapack.solve_rows(panel[:, rows], vectors[:, rows])
+
+    def backward(self, vectors: Floats) -> None:
+        """Replace each row v by L⁻ᵀ v."""
+        for rows, panel in reversed(self._leading(vectors.shape[1])):
+            lapack.solve_rows(panel[:, rows], vectors[:, rows], transposed=True)
+            vectors[:, : rows.start] -= vectors[:, rows] @ panel[:, : rows.start]
+
+    def solve(self, vector: Floats) -> Floats:
+        size = np.abs(vector).max() or 1.0  # keeps any units within float32's range
+        vectors: Floats = (vector / size).astype(self.dtype)[None]
+        self.forward(vectors)
+        self.backward(vectors)
+        return np.asarray(vectors[0], float) * size
+
+    def inverse_diagonal(self, start: int, stop: int) -> Floats:
+        """Entries start..stop of the diagonal of (L Lᵀ)⁻¹ for `stop` rows: they depend on L's last corner alone."""
+        corner = np.zeros((stop - start, stop - start))
+        for rows, panel in self._leading(stop):
+            if rows.stop > start:
+                skipped = max(0, start - rows.start)
+                corner[rows.start + skipped - start : rows.stop - start, : rows.stop - start] = panel[skipped:, start:]
+        lapack.invert_from_factor(corner)
+        return corner.diagonal().copy()

@@ -1,0 +1,194 @@
+"""Stochastic gradient descent: each visit does w_i −= step · (f(x_i) − y_i), and each epoch ends with w *= 1 − decay.
+
+The errors K w − y are kept current with one row of K per visit, which makes the training curve free.
+"""
+
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+
+from krr_gui.core import cost
+from krr_gui.core.basis import Basis
+from krr_gui.core.history import History, Mark, Recorder
+from krr_gui.core.monitor import Monitor, Quiet, Stopped
+from krr_gui.core.parallel import in_order, spans
+from krr_gui.core.settings import Settings
+from krr_gui.core.solvers.problem import Problem, Solution, largest_diagonal
+from krr_gui.core.types import Floats, Indices, KrrError
+
+ENTRIES_PER_REPORT = 4e7
+STEERABLE = ("decay", "learning_rate")
+STABLE_BELOW = 2.0
+
+
+class Diverged(KrrError):
+    def __init__(self, settings: Settings, epoch: int) -> None:
+        super().__init__(
+            f"SGD diverged by epoch {epoch:,}: at learning rate {settings.learning_rate:g} each step overshoots by "
+            f"more than it corrects. Use a learning rate below {STABLE_BELOW:g}.",
+            "learning_rate",
+        )
+
+
+def solve_sgd(problem: Problem, settings: Settings, monitor: Monitor, start: Solution | None = None) -> Solution:
+    """Train up to `settings.epochs`, from random weights or from where `start` ended."""
+    descent = _Descent(problem, settings, monitor, start)
+    first = descent.epoch
+    batch = max(1, min(500, int(ENTRIES_PER_REPORT / len(problem.y) ** 2)))
+    try:
+        while descent.epoch < settings.epochs:
+            allowed, wanted = monitor.steer(descent.epoch, descent.settings)
+            descent.adopt(wanted)
+            descent.advance(min(allowed, batch, settings.epochs - descent.epoch))
+            if monitor.wants_curves:
+                problem.show(descent.solution())
+            share = (descent.epoch - first) / (settings.epochs - first)
+            monitor.progress(share, f"Epoch {descent.epoch:,} of {settings.epochs:,}")
+    except Stopped:
+        if not descent.epoch:
+            raise
+    if descent.overshot():
+        raise Diverged(descent.settings, descent.epoch)
+    return replace(descent.solution(), complete=descent.epoch == settings.epochs)
+
+
+class Replay(Quiet):
+    """Repeats the changes that were made during an earlier run."""
+
+    def __init__(self, outer: Monitor, history: History) -> None:
+        super().__init__(outer)
+        self._marks = history.marks
+
+    def steer(self, epoch: int, settings: Settings) -> tuple[int, Settings]:
+        until = min((mark.epoch for mark in self._marks if mark.epoch > epoch), default=settings.epochs)
+        return until - epoch, settings.but(**{mark.name: mark.new for mark in self._marks if mark.epoch <= epoch})
+
+
+class CentredKernel:
+    """The training rows' kernel, centred if there is an intercept."""
+
+    def __init__(self, problem: Problem, settings: Settings, monitor: Monitor) -> None:
+        self.origin = problem.kernel_origin(settings)
+        self.X = problem.X - self.origin
+        self.basis = Basis(settings, self.X, problem.scales)
+        diagonal, count = self.basis.diagonal(self.X), len(self.X)
+        largest_diagonal(diagonal)
+        self.means = (
+            self.basis.combine(self.X, np.full(count, 1 / count), monitor) if settings.intercept else np.zeros(count)
+        )
+        self._offsets = self.means - self.means.mean() / 2
+        largest = float((diagonal - 2 * self._offsets).max())
+        self.largest = (
+            largest if largest > 1e-12 * diagonal.max() else 1.0
+        )  # with constant inputs, only rounding is left
+        # An epoch is bound by memory speed, so large kernels are rounded to float32. Sums stay in float64.
+        self.dtype = np.float64 if count <= cost.SMALL_ROWS else np.float32
+
+    def rows(self, chosen: Indices | slice) -> Floats:
+        """Rows of K / max K_ii."""
+        block = self.basis.matrix(self.X[chosen])
+        block -= self._offsets
+        block -= self._offsets[chosen, None]
+        block /= self.largest
+        return block.astype(self.dtype, copy=False)
+
+
+class _Descent:
+    """Works on K / max K_ii and on weights · max K_ii, where the step is the learning rate itself."""
+
+    def __init__(self, problem: Problem, settings: Settings, monitor: Monitor, start: Solution | None) -> None:
+        self.problem, self.settings, self.monitor = problem, settings, monitor
+        monitor.progress(0, "Computing the kernel")
+        self.kernel = kernel = CentredKernel(problem, settings, monitor)
+        count = len(problem.y)
+        self.mean = float(problem.y.mean()) * settings.intercept
+        self.y = problem.y - self.mean
+        self.epoch = start.settings.epochs if start else 0
+        self.recorder = Recorder(start.history if start else History())
+        self.weights = (
+            start.weights * kernel.largest if start else np.random.default_rng(settings.seed).uniform(-0.1, 0.1, count)
+        )
+        if start:
+            self.settings = replace(start.settings, epochs=settings.epochs)
+            self.adopt(settings)
+        self.watched_kernel = kernel.basis.matrix(problem.X_watched - kernel.origin, monitor)
+        self.block_rows = max(4, min(256, 4_000_000 // count) // 4 * 4)  # in fours, as `visit` takes them
+        fits = cost.sgd_cache_bytes(count) < cost.spare_memory()
+        self.cache = np.empty((count, count), kernel.dtype) if fits else None
+        self.errors = np.concatenate(list(in_order(self._first_pass, spans(count, self.block_rows)))) - self.y
+        self.first_mse = max(float(np.mean(self.errors**2)), float(np.mean(self.y**2)))
+
+    def _first_pass(self, rows: slice) -> Floats:
+        self.monitor.check()
+        block = self.kernel.rows(rows)
+        if self.cache is not None:
+            self.cache[rows] = block
+        return block @ self.weights
+
+    def adopt(self, wanted: Settings) -> None:
+        for name in STEERABLE:
+            old, new = self.settings.number(name), wanted.number(name)
+            if old != new:
+                self.settings = self.settings.but(**{name: new})
+                if self.epoch:
+                    self.recorder.marks += (Mark(self.epoch, name, old, new),)
+
+    def advance(self, epochs: int) -> None:
+        from krr_gui.core import compiled
+
+        settings, records = self.settings, np.empty((epochs, 2, len(self.y)))
+        weights, errors = self.weights.copy(), self.errors.copy()  # a stop in mid-epoch must leave a whole epoch
+        rate, decay = settings.learning_rate, settings.decay
+        if self.cache is not None:
+            compiled.run_epochs(self.cache, self.y, weights, errors, rate, decay, settings.seed, self.epoch, records)
+        else:
+            for offset, record in enumerate(records):
+                order = compiled.visit_order(settings.seed, self.epoch + offset, len(self.y))
+                visits = [order[part] for part in spans(len(order), self.block_rows)]
+                with closing(in_order(self.kernel.rows, visits)) as blocks:
+                    for chosen, block in zip(visits, blocks, strict=True):
+                        self.monitor.check()
+                        compiled.visit(block, np.arange(len(chosen)), chosen, weights, errors, rate)
+                compiled.end_epoch(weights, errors, self.y, decay, record)
+        sane = epochs
+        if rate >= STABLE_BELOW:
+            with np.errstate(over="ignore", invalid="ignore"):
+                sane = int(np.cumprod(np.mean((records[:, 1] - self.y) ** 2, axis=1) < 1e6 * self.first_mse).sum())
+        if sane:
+            self._record(records[:sane])
+        if sane < epochs:
+            if sane and self.monitor.wants_curves:
+                self.problem.show(self.solution())
+            raise Diverged(settings, self.epoch + 1)
+
+    def _record(self, records: Floats) -> None:
+        if self.monitor.wants_curves:
+            weights, biases = self._uncentred(records[:, 0])
+            watched = weights @ self.watched_kernel.T + biases[:, None]
+            steps = self.epoch + 1 + np.arange(len(records))
+            self.recorder.add(
+                self.problem.curve_points(steps, records[:, 1] + self.mean, self.problem.y, watched, self.settings)
+            )
+        self.weights, self.errors = records[-1, 0].copy(), records[-1, 1] - self.y
+        self.epoch += len(records)
+
+    def overshot(self) -> bool:
+        return self.settings.learning_rate >= STABLE_BELOW and float(np.mean(self.errors**2)) > 10 * self.first_mse
+
+    def _uncentred(self, scaled: Floats) -> tuple[Floats, Floats]:
+        """The same functions as weights on the plain kernel, and biases."""
+        weights = scaled / self.kernel.largest
+        if self.settings.intercept:
+            weights -= weights.mean(axis=1, keepdims=True)
+        return weights, self.mean - weights @ self.kernel.means
+
+    def solution(self) -> Solution:
+        (weights,), (bias,) = self._uncentred(self.weights[None])
+        settings = replace(self.settings, epochs=self.epoch)
+        # The ridge that this decay amounts to, for the window to show
+        settings = replace(settings, ridge=settings.decay / settings.learning_rate * self.kernel.largest)
+        fitted, watched = self.errors + self.problem.y, self.watched_kernel @ weights + bias
+        return Solution(
+            settings, self.problem.X, weights, float(bias), self.recorder.history(), fitted, watched, complete=False
+        )
