@@ -1,0 +1,3 @@
+from krr_gui.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,47 @@
+"""Kernel ridge regression from Python."""
+
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from krr_gui.core import pipeline
+from krr_gui.core.model import TrainedModel
+from krr_gui.core.settings import Settings
+from krr_gui.core.types import Floats
+from krr_gui.io import model_file
+from krr_gui.io.arrays import as_dataset, as_rows
+from krr_gui.io.exports import export_model
+
+
+class Model:
+    """A trained model. It takes rows as they were given for training: arrays, lists or a dataframe."""
+
+    def __init__(self, trained: TrainedModel) -> None:
+        self._trained = trained
+        self.settings: Settings = trained.settings
+        self.inputs = [item.name for item in trained.inputs]
+        self.weights: Floats = trained.weights  # one per training row, or per centre for Nystrom
+        self.bias = trained.bias
+        self.slopes = trained.slopes  # one per prepared input, for the linear kernel
+
+    def predict(self, X: ArrayLike) -> Floats:
+        return self._trained.predict(as_rows(self._trained, X))
+
+    def interval(self, X: ArrayLike, level: float = 0.9) -> tuple[Floats, Floats]:
+        """The low and high ends of intervals that should hold this share of new rows."""
+        forecast = self._trained.forecast(as_rows(self._trained, X), level)
+        return forecast.low, forecast.high
+
+    def save(self, path: str | Path) -> None:
+        """Save as .krr, .py or .onnx."""
+        export_model(self._trained, path)
+
+
+def fit(X: ArrayLike, y: ArrayLike, **settings: Any) -> Model:
+    """Train on every row. Any field of `Settings` may be given by keyword."""
+    return Model(pipeline.fit(as_dataset(X, y), Settings().but(**settings)))
+
+
+def load_model(path: str | Path) -> Model:
+    return Model(model_file.load_model(path))

@@ -1,0 +1,165 @@
+"""The command line: `krr-gui [FILE]`, `krr-gui train` and `krr-gui predict`."""
+
+import argparse
+import json
+import math
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict, fields
+from typing import Any, NoReturn
+
+from krr_gui.core import pipeline
+from krr_gui.core.settings import RULES, Settings
+from krr_gui.core.types import KrrError
+from krr_gui.io.exports import check_model_path, export_model
+from krr_gui.io.roles import default_roles, find_columns, with_inputs
+from krr_gui.io.selection import Selection, Split, build_data
+from krr_gui.io.table import SEPARATORS, Ambiguous, Reading, Source, Table
+from krr_gui.io.wording import method_name, settings_text
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise KrrError(message)
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _add_reading_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading the file (each is worked out unless given)")
+    group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook, or the variable of a .mat file")
+    group.add_argument("--missing", metavar="VALUE", action="append", default=[], help="a code for missing values")
+    group.add_argument("--separator", choices=SEPARATORS)
+    group.add_argument("--decimal", choices=("point", "comma"))
+    group.add_argument("--dates", choices=("day-first", "month-first"))
+    group.add_argument("--header", action=argparse.BooleanOptionalAction, help="whether the first row holds names")
+    group.add_argument("--skip", metavar="LINES", type=int, help="lines above the table")
+    group.add_argument("--encoding", metavar="NAME")
+    group.add_argument("--short-rows", action="store_true", help="rows may lack their last cells")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="krr-gui",
+        usage="krr-gui [FILE] | train ... | predict ...",
+        description="Kernel ridge regression. Without a command, opens the window.",
+    )
+    commands = parser.add_subparsers(required=True, prog="krr-gui")
+    train = commands.add_parser("train", help="train on a table and report the errors")
+    train.set_defaults(run=_train)
+    train.add_argument("file", metavar="FILE")
+    train.add_argument("--target", metavar="COL", help="a name or a 1-based number (default: the last numeric column)")
+    train.add_argument("--inputs", metavar="COL", nargs="+", help="names, numbers or ranges such as 3-527")
+    testing = train.add_mutually_exclusive_group()
+    testing.add_argument("--test", metavar="FILE", help="a separate file of test rows")
+    testing.add_argument("--split", default="random:0.2", help="none, first:100 or random:0.2 (the default)")
+    train.add_argument("--out", metavar="MODEL", help="save the model as .krr, .py or .onnx")
+    train.add_argument("--json", action="store_true", help="print the report as JSON")
+    _add_reading_options(train)
+    group = train.add_argument_group("settings")
+    for name, rule in RULES.items():
+        default = getattr(Settings(), name)
+        text = rule.help + ("" if default is None else f" (default: {default})")
+        if rule.type is bool:
+            group.add_argument(_flag(name), action=argparse.BooleanOptionalAction, help=text)
+        elif rule.type is tuple:
+            group.add_argument(_flag(name), type=float, nargs="+", help=text)
+        else:
+            group.add_argument(_flag(name), type=rule.type, choices=rule.choices or None, help=text)
+    return parser
+
+
+def _read(path: str, options: argparse.Namespace, keep_text: bool = False) -> Table:
+    from krr_gui.io.read import read_table
+
+    given = {item.name: getattr(options, item.name) for item in fields(Reading) if hasattr(options, item.name)}
+    return read_table(Source.file(path), Reading(**given | {"missing": tuple(options.missing)}), keep_text=keep_text)
+
+
+def _train(options: argparse.Namespace) -> Sequence[str]:
+    settings = Settings(**{name: value for name in RULES if (value := getattr(options, name)) is not None})
+    split = Split("file") if options.test else Split.parse(options.split, settings.seed)
+    if options.out:
+        check_model_path(options.out)
+    table = _read(options.file, options)
+    targets = find_columns(table, [options.target]) if options.target else []
+    if len(targets) > 1:
+        raise KrrError(f"There can be only one target, and “{options.target}” is {len(targets)} columns.")
+    roles = default_roles(table, *targets)
+    if options.inputs:
+        inputs = find_columns(table, options.inputs)
+        for column in (column for column in inputs if roles[column] == "target"):
+            raise KrrError(f"“{table.names[column]}” is the target, so it cannot be an input too.")
+        roles = with_inputs(roles, inputs)
+    data = build_data(Selection(table, roles, split, _read(options.test, options) if options.test else None))
+    result = pipeline.train(data.dataset, settings)
+    if options.out:
+        export_model(result.model, options.out)
+    print(json.dumps(_report(result), indent=2) if options.json else _summary(result))
+    return data.warnings + data.notes
+
+
+def _report(result: pipeline.Result) -> dict[str, Any]:
+    dataset = result.dataset
+    report: dict[str, Any] = {
+        "target": dataset.target,
+        "inputs": [item.name for item in dataset.inputs],
+        "rows": {"train": len(dataset.y), "test": len(dataset.y_test)},
+        "settings": asdict(result.model.settings),
+    }
+    for part, scores in (("train", result.train), ("test", result.test)):
+        report[part] = scores and {
+            name: value if math.isfinite(value) else None for name, value in asdict(scores).items()
+        }
+    return report
+
+
+def _summary(result: pipeline.Result) -> str:
+    dataset, settings = result.dataset, result.model.settings
+    lines = [
+        f"{method_name(settings)}: {settings_text(settings)}",
+        f"Target: {dataset.target}. Inputs: {len(dataset.inputs):,}. Time: {result.seconds:.2f} s.",
+        f"{'':6}{'rows':>10}" + "".join(f"{name:>12}" for name in ("MSE", "RMSE", "MAE", "R2", "accuracy")),
+    ]
+    for part, rows, scores in (("train", dataset.y, result.train), ("test", dataset.y_test, result.test)):
+        if scores:
+            lines.append(f"{part:6}{len(rows):>10,}" + "".join(f"{value:>12.5g}" for value in asdict(scores).values()))
+    return "\n".join(lines)
+
+
+def _how_to_answer(error: Ambiguous) -> str:
+    flag = _flag(error.question.option)
+    spellings = {True: flag, False: "--no-" + flag[2:]}
+    options = (
+        f"{spellings.get(value, f'{flag} {value}')} ({meaning})" for meaning, value in error.question.answers.items()
+    )
+    return f"{error} Add {' or '.join(options)}."
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if len(arguments) <= 1 and not any(word in ("train", "predict") or word.startswith("-") for word in arguments):
+        from krr_gui.ui.launch import launch
+
+        return launch(*arguments)
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # Windows would otherwise fail on names outside its code page
+            stream.reconfigure(encoding="utf-8")
+    try:
+        options = _parser().parse_args(arguments)
+        notes = options.run(options)
+    except (KrrError, MemoryError) as error:
+        message = _how_to_answer(error) if isinstance(error, Ambiguous) else str(error) or "Out of memory."
+        print("krr-gui:", " ".join(message.split()), file=sys.stderr)
+        return 2
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        return 130
+    for note in notes:
+        print("note:", " ".join(note.split()), file=sys.stderr)
+    return 0

@@ -1,0 +1,1 @@
+"""Tables in, models and reports out. No Qt."""

@@ -1,0 +1,277 @@
+"""Delimited text. The layout is chosen here, as the one that gives a consistent numeric table; polars does the parsing."""
+
+import csv
+import io
+import itertools
+import re
+from dataclasses import replace
+
+import charset_normalizer
+import numpy as np
+import polars as pl
+
+from krr_gui.core.monitor import Monitor
+from krr_gui.core.types import Indices, KrrError
+from krr_gui.io import limits
+from krr_gui.io.columns import Cells
+from krr_gui.io.grid import filled, row_cells, table_body
+from krr_gui.io.layout import Layout, Row, find_layout, is_value, is_word, usual_width
+from krr_gui.io.numbers import SPREADSHEET_ERRORS
+from krr_gui.io.table import ENCODINGS, SEPARATORS, Ambiguous, Question, Reading, counted
+
+HEAD_LINES, HEAD_BYTES = 400, 150_000
+# Spaces and commas also occur inside cells, so they need more evidence.
+_PRIOR = {"tab": 1.06, "semicolon": 1.04, "bar": 1.02, "comma": 1.0, "spaces": 0.7}
+_GLUED = re.compile(r"[-+\d.,eE]*\d[.]?(?:[;|\t ]+[-+\d.,eE?]+)+")
+_ANY_COMMENT = rf"[ \t]*#(?!(?i:{'|'.join(re.escape(error[1:]) for error in SPREADSHEET_ERRORS)})(?![a-z]))"
+_SPACED_COMMENT = r"[ \t]*#(?![^\s#])"  # leaves labels such as #12 alone
+
+
+def read_delimited(data: bytes, reading: Reading, monitor: Monitor) -> Cells:
+    monitor.progress(0.2, "Finding the layout")
+    lines = _head(data, reading.skip or 0)
+    if declared := re.fullmatch(r'"?sep=(.)"?', lines[0]):  # Excel's own hint
+        lines[0] = ""
+        reading = replace(
+            reading, separator=reading.separator or {v: k for k, v in SEPARATORS.items()}.get(declared[1])
+        )
+    name = reading.separator or _choose_separator(
+        [line for line in lines[reading.skip or 0 :] if not re.match(_SPACED_COMMENT, line)]
+    )
+    separator, reading = SEPARATORS[name], replace(reading, separator=name)
+    limits.check_shape(
+        1,
+        max(line.count(separator) for line in lines) if name != "spaces" else max(len(line.split()) for line in lines),
+    )
+    comment, layout = _find_table(lines, separator, reading)
+
+    line_count = data.count(b"\n") + 1
+    width = max(layout.width, len(layout.header or ()))
+    limits.check_shape(line_count, width)
+    start = 0
+    for _ in range(layout.start):
+        start = data.find(b"\n", start) + 1 or len(data)
+    data = _without_comments(data[start:], comment, separator, layout)
+    if not re.search(rb"\S", data):
+        raise KrrError("It holds no rows of data.")
+    monitor.progress(0.3, "Reading the rows")
+    columns, numbers, data, separator = _parse(data, separator, width + 1, layout.start + 1, monitor)
+    surplus = columns.pop()
+    cells = table_body(columns, numbers, layout, reading)
+    _check_row_lengths(data, separator, [*columns, surplus], numbers, cells, layout)
+    return cells
+
+
+def as_utf8(data: bytes, reading: Reading) -> tuple[bytes, Reading]:
+    if not data:
+        raise KrrError("It is empty.")
+    candidates = [reading.encoding] if reading.encoding else list(ENCODINGS[:-1])
+    match = charset_normalizer.from_bytes(
+        data, cp_isolation=candidates, threshold=10, preemptive_behaviour=False
+    ).best()
+    if match is None or "\0" in str(match):
+        raise KrrError(f"It is not a table that krr-gui can read, nor text in {', '.join(candidates)}.")
+    data = str(match).encode().removeprefix(b"\xef\xbb\xbf").rstrip(b"\x1a")
+    if b"\r" in data:
+        data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data, replace(reading, encoding=match.encoding)
+
+
+def _head(data: bytes, skip: int) -> list[str]:
+    lines: list[str] = []
+    counted_lines = size = 0
+    for line in itertools.islice(io.BytesIO(data), skip + 100_000):
+        lines.append(line.decode().rstrip("\n"))
+        if len(lines) > skip and line.strip(b" \t\n,;") and not line.startswith(b"# "):
+            counted_lines, size = counted_lines + 1, size + len(line)
+        if counted_lines >= HEAD_LINES or (size > HEAD_BYTES and counted_lines >= 12):
+            break
+    if not counted_lines:
+        raise KrrError("It holds no rows of data.")
+    return lines
+
+
+def _reader(lines: "list[str] | io.StringIO", separator: str, strict: bool = False) -> "csv.Reader":
+    if separator == " ":
+        return csv.reader(
+            (line.replace("\t", " ").strip() + "\n" for line in lines),
+            delimiter=" ",
+            skipinitialspace=True,
+            strict=strict,
+        )
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _split(lines: list[str], separator: str) -> list[Row]:
+    """One row for each line. A quoted cell that runs over several lines leaves empty rows after its own."""
+    rows: list[Row] = []
+    while len(rows) < len(lines):
+        start = len(rows)
+        reader = _reader(
+            [line + "\n" for line in lines[start : start + (8 if lines[start].count('"') % 2 else 1)]], separator
+        )
+        try:
+            row = next(reader, [])
+        except csv.Error as error:
+            raise KrrError(f"Line {start + 1} cannot be split into cells: {error}.") from None
+        if reader.line_num > 1 and row[-1].endswith("\n"):  # the quote never closes
+            rows.append(lines[start].split(separator))
+        else:
+            rows += [[cell.strip() for cell in row], *[[]] * (reader.line_num - 1)]
+    return rows
+
+
+def _choose_separator(lines: list[str]) -> str:
+    def merit(name: str) -> float:
+        try:
+            rows = [row for row in _split(lines, SEPARATORS[name]) if any(row)]
+        except KrrError:
+            return 0
+        width = usual_width(rows)
+        total, first = 0.0, None
+        for index, row in enumerate(rows):
+            if len(row) == width:
+                digits = [sum(map(str.isdigit, cell)) for cell in row[:40]]
+                read = sum(count for count, cell in zip(digits, row, strict=False) if is_value(cell))
+                glued = any(_GLUED.fullmatch(cell[:60]) and not is_value(cell) for cell in row[:40])
+                total += max(0.05, (read / max(sum(digits), 1)) ** 0.5) * (0.3 if glued else 1)
+                first = index if first is None and read else first
+        if first:
+            total *= {0: 1.3, 1: 0.9 if width > 2 else 0.6}.get(abs(len(rows[first - 1]) - width), 0.8)
+        return total * (_PRIOR[name] if width > 1 else 0.5)
+
+    present = [name for name, separator in SEPARATORS.items() if any(separator in line for line in lines)]
+    absent = [name for name in ("tab", "bar") if name not in present]  # stands for a single column
+    return max(present + absent[:1], key=merit)
+
+
+def _find_table(lines: list[str], separator: str, reading: Reading) -> tuple[str, Layout]:
+    """The pattern that starts a comment, and the layout."""
+    for comment in (_ANY_COMMENT, _SPACED_COMMENT):
+        rows = _split(["" if re.match(comment, line) else line for line in lines], separator)
+        if not any(map(any, rows)):
+            continue
+        layout = find_layout(rows, reading)
+        if 0 in layout.numeric:
+            break
+    if not any(map(any, rows)):
+        raise KrrError("It holds no rows of data.")
+    header = layout.header
+    if header is None:
+        above = lines[layout.start - 1] if layout.start else ""
+        if reading.header is not False and re.match(_ANY_COMMENT, above):  # as numpy.savetxt writes it
+            (names,) = _split([above.strip(" ").removeprefix("#").strip(" ")], separator)
+            if len(names) == layout.width > 1 and not any(map(is_value, names)):
+                return comment, replace(layout, header=names, top=layout.start - 1)
+        return comment, layout
+    if separator == " " and len(header) > layout.width:
+        header = (
+            header[1:]
+            if header[0].endswith(":") or header[0] in ("%", "//")
+            else re.split(r"\s{2,}|\t", lines[layout.top].strip())
+        )
+    body = [row for row in rows[layout.start :] if len(row) == layout.width]
+    if len(header) == layout.width - 1 and any(row[-1] for row in body):  # R leaves out the name of its row names
+        first_cells = [row[0] for row in body]
+        if len(set(first_cells)) == len(body) and all(cell.isdigit() or is_word(cell) for cell in first_cells):
+            header = ["", *header]
+    if separator == " " and len(header) != layout.width:
+        return comment, replace(layout, header=None, top=layout.start)
+    if len(header) < layout.width and any(any(row[len(header) :]) for row in body) and reading.header is None:
+        raise KrrError(
+            f"The header in line {layout.top + 1} has {counted(len(header), 'name')}, but the rows have {layout.width} cells. "
+            "Is the separator also used inside numbers or names?"
+        )
+    return comment, replace(layout, header=header)
+
+
+def _without_comments(data: bytes, comment: str, separator: str, layout: Layout) -> bytes:
+    """Comment lines become empty, so that line numbers hold."""
+    if b"#" not in data:
+        return data
+    data = re.sub(f"\n{comment}.*".encode(), b"\n", b"\n" + data)[1:]
+    if layout.width - 1 in layout.numeric:
+        rest = ".*" if separator == " " else f"[^\n{separator}]*"
+        data = re.sub(rf'(?m)(?<=\d)[ \t]+#(?!N/A)(?![^\n]*"){rest}$'.encode(), b"", data) if b" #" in data else data
+    return data
+
+
+def _single_spaced(data: bytes) -> bytes:
+    codes = np.frombuffer(data.replace(b"\t", b" ") + b"\n", np.uint8)
+    blank = codes == 32
+    blank[:-1] &= (codes[1:] == 32) | (codes[1:] == 10)
+    return codes[~blank].tobytes().replace(b"\n ", b"\n").removeprefix(b" ")
+
+
+def _rewritten(data: bytes, separator: str, first_line: int, monitor: Monitor) -> bytes:
+    """Standard CSV from text with loose quoting, which Python's reader forgives and polars' does not."""
+    text = re.sub(rf'" +(?=[\n{separator}])', '"', data.decode()) if separator != " " else data.decode()
+    reader, out = _reader(io.StringIO(text), separator, strict=True), io.StringIO()
+    writer, line = csv.writer(out, lineterminator="\n"), 0
+    try:
+        for row in reader:
+            monitor.check()
+            writer.writerow(row)
+            line = reader.line_num
+    except csv.Error:
+        raise KrrError(
+            f"Line {first_line + line} has a quotation mark that does not close at the end of its cell."
+        ) from None
+    return out.getvalue().encode()
+
+
+def _parse(
+    data: bytes, separator: str, width: int, first_line: int, monitor: Monitor
+) -> tuple[list[pl.Series], Indices, bytes, str]:
+    """The columns, each row's line number, and the text and separator that they were parsed from."""
+
+    def parse() -> pl.DataFrame:
+        schema = {str(column): pl.String for column in range(width)}
+        return pl.read_csv(
+            data, has_header=False, separator=separator, schema=schema, truncate_ragged_lines=True,
+            missing_columns="insert", extra_columns="ignore", raise_if_empty=False,
+        )  # fmt: skip
+
+    quoted, frame = b'"' in data, None
+    if separator == " " and not quoted:
+        data = _single_spaced(data)
+    if not quoted or (separator != " " and f'{separator} "'.encode() not in data and b'\n "' not in data):
+        try:
+            frame = parse()
+        except pl.exceptions.ComputeError:
+            if not quoted:
+                raise
+    if frame is None:
+        data, separator = _rewritten(data, separator, first_line, monitor), ","
+        frame = parse()
+    numbers = first_line + np.arange(frame.height)
+    if quoted and frame.height < data.count(b"\n"):
+        inner = frame.select(pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))).to_series().to_numpy()
+        numbers[1:] += np.cumsum(inner[:-1], dtype=int)
+    return frame.get_columns(), numbers, data, separator
+
+
+def _check_row_lengths(
+    data: bytes, separator: str, columns: list[pl.Series], numbers: Indices, cells: Cells, layout: Layout
+) -> None:
+    """A row with a cell too many or too few may have its values under the wrong columns."""
+    assert cells.lines is not None
+    in_body = np.isin(numbers, cells.lines) if len(cells.lines) < len(numbers) else np.ones(len(numbers), bool)
+    for row in np.flatnonzero(filled(columns[-1]) & in_body)[:1000].tolist():
+        if row_cells(columns[-1:], row)[0]:
+            raise KrrError(
+                f"Line {numbers[row]} has more cells than the table's {counted(len(columns) - 1, 'column')}."
+            )
+    last = max(index for index, column in enumerate(columns[:-1]) if column.null_count() < len(column))
+    suspects = np.flatnonzero(columns[last].is_null().to_numpy() & in_body)
+    if cells.reading.short_rows or not len(suspects):
+        return
+    lines = pl.Series(data.split(b"\n")).gather(numbers[suspects] - numbers[0]).cast(pl.String)
+    counts = lines.str.replace_all('"[^"]*"', "").str.count_matches(separator, literal=True).to_numpy() + 1
+    short = (counts <= last) & (lines.str.count_matches('"', literal=True).to_numpy() % 2 == 0)
+    if short.any():
+        text = (
+            f"Line {numbers[suspects][short][0]} has {counted(counts[short][0], 'cell')} where the table has "
+            f"{last + 1} columns, so its values may be in the wrong ones."
+        )
+        cells.questions.append(Question(text, "short_rows", {"Only the last cells are missing": True}))

@@ -1,0 +1,56 @@
+"""Writing files safely, and saying which file was at fault."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from krr_gui.core.monitor import Stopped
+from krr_gui.core.types import KrrError
+from krr_gui.io.table import shortened
+
+
+@contextmanager
+def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
+    """The file appears whole or not at all, so a crash or a full disk leaves the old one as it was."""
+    path = Path(path).resolve()
+    draft = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.part")
+    try:
+        try:
+            with draft.open("xb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            if path.is_file():
+                shutil.copymode(path, draft)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise KrrError(f"Cannot save {path.name}: {error.strerror or error}.") from error
+
+
+def write_text(path: str | Path, text: str, encoding: str = "utf-8") -> None:
+    with atomic_write(path) as file:
+        file.write(text.encode(encoding))
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Turn whatever a reader raises about a file into one line that names the file and the cause."""
+    try:
+        yield
+    except (Stopped, KeyboardInterrupt, SystemExit):
+        raise
+    except KrrError as error:
+        error.args = (f"{name}: {error}",)
+        raise
+    except BaseException as error:  # readers written in Rust report damage with a panic, which is no Exception
+        cause = (
+            getattr(error, "strerror", None)
+            or f"It is damaged, cut short or of another kind ({shortened(str(error), 120) or type(error).__name__})"
+        )
+        raise KrrError(f"{name}: {cause}.") from error

@@ -1,0 +1,132 @@
+"""A table as it was read, and the choices that went into reading it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from krr_gui.core.types import Floats, KrrError
+
+if TYPE_CHECKING:  # polars is slow to import, and the window opens without it
+    import polars as pl
+
+SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "spaces": " "}
+ENCODINGS = ("utf_8", "utf_16", "utf_32", "cp1252", "latin_1")
+KINDS = ("number", "date", "category", "text")
+NUMERIC = ("number", "date")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a file. None means "work it out"; a table holds what was worked out."""
+
+    sheet: str | None = None  # or the variable of a MATLAB file
+    encoding: str | None = None
+    separator: str | None = None  # a key of SEPARATORS
+    skip: int | None = None  # lines above the table
+    header: bool | None = None
+    decimal: str | None = None  # "point" or "comma"
+    dates: str | None = None  # "day-first" or "month-first"
+    missing: tuple[str, ...] = ()
+    short_rows: bool = False  # whether rows may lack their last cells
+    kinds: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, or text that was pasted."""
+
+    name: str
+    content: Path | bytes
+
+    @classmethod
+    def file(cls, path: str | Path) -> "Source":
+        return cls(Path(path).name, Path(path).absolute())
+
+
+@dataclass(frozen=True)
+class Question:
+    """Something that the file does not settle. Each answer is a value for the `Reading` field `option`."""
+
+    text: str
+    option: str
+    answers: Mapping[str, Any]
+    columns: tuple[int, ...] = ()  # those that it affects; empty for all
+
+
+class Ambiguous(KrrError):
+    def __init__(self, question: Question) -> None:
+        super().__init__(question.text, "data")
+        self.question = question
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    names: tuple[str, ...]
+    kinds: tuple[str, ...]
+    columns: "tuple[Floats | pl.Series, ...]"  # numbers and dates as floats with NaN, the rest as strings with null
+    reading: Reading = field(default_factory=Reading)
+    sheets: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    questions: tuple[Question, ...] = ()
+    as_written: "tuple[pl.Series, ...] | None" = None  # each cell's own text, where that was asked for
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def numbers(self, column: int) -> Floats:
+        values = self.columns[column]
+        if not isinstance(values, np.ndarray):
+            example = next((cell for cell in values if cell), "")
+            raise KrrError(
+                f"“{self.names[column]}” holds text, such as “{shortened(example)}”, where numbers are needed."
+            )
+        return values
+
+    def texts(self, column: int) -> "pl.Series":
+        import polars as pl
+
+        values = self.columns[column]
+        if not isinstance(values, np.ndarray):
+            return values
+        if self.as_written:
+            return self.as_written[column].str.strip_chars().set(pl.Series(np.isnan(values)), None)
+        return pl.Series(values, nan_to_null=True).cast(pl.String).str.strip_suffix(".0")
+
+    def missing_count(self, column: int) -> int:
+        values = self.columns[column]
+        return int(np.isnan(values).sum()) if isinstance(values, np.ndarray) else values.null_count()
+
+    def cell(self, row: int, column: int) -> str:
+        return cell_text(self.columns[column][row], self.kinds[column])
+
+    def require_settled(self, columns: list[int]) -> None:
+        for question in self.questions:
+            if not question.columns or not set(question.columns).isdisjoint(columns):
+                raise Ambiguous(question)
+
+
+def cell_text(value: Any, kind: str) -> str:
+    if kind not in NUMERIC:
+        return str(value or "")
+    if np.isnan(value):
+        return ""
+    if kind == "date" and abs(value) < 3e6:
+        return str(np.datetime64(round(value * 86400), "s")).removesuffix("T00:00:00").replace("T", " ")
+    return f"{value:.15g}"
+
+
+def unnamed(column: int) -> str:
+    return f"Column {column + 1}"
+
+
+def shortened(text: str, most: int = 40) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

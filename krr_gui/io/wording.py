@@ -1,0 +1,55 @@
+"""Runs and numbers in plain words."""
+
+import math
+import re
+
+from krr_gui.core.kernels import KERNELS
+from krr_gui.core.settings import Settings
+
+
+def number(value: float | None, figures: int = 4) -> str:
+    if value is None or math.isnan(value):
+        return "–"
+    if 10**figures <= abs(value) < 1e7:
+        return f"{value:.0f}"
+    return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:.{figures}g}")
+
+
+def duration(seconds: float) -> str:
+    if seconds < 0.9995:
+        return f"{seconds * 1000:.{0 if seconds >= 0.01 else 1}f} ms"
+    if seconds < 90:
+        return f"{seconds:.{0 if seconds >= 10 else 1}f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"
+
+
+def method_name(settings: Settings) -> str:
+    if settings.kernel == "linear":
+        name = {"primal": "Ridge", "dual": "Dual ridge", None: "Linear ridge"}[settings.form]
+    else:
+        name = f"{KERNELS[settings.kernel].title} kernel ridge"
+    how = {"sgd": ", by SGD", "nystrom": ", Nystrom (approximate)"}.get(settings.solver or "", "")
+    return name + (" with bias" if settings.intercept else "") + how
+
+
+def settings_text(settings: Settings) -> str:
+    names = ("ridge", "gamma", "degree", "coef0", "nu", "decay", "learning_rate", "epochs", "centers")
+    labels = {"learning_rate": "rate", "centers": "centres"}
+    parts = [
+        f"{labels.get(name, name)} {number(getattr(settings, name), 3)}" for name in names if settings.applies(name)
+    ]
+    if settings.scales:
+        parts.append("a scale per input")
+    if settings.seed:
+        parts.append(f"seed {settings.seed}")
+    return ", ".join(
+        [*parts, {"none": "raw inputs", "center": "centred", "standardize": "standardised"}[settings.preprocess]]
+    )
+
+
+def accuracy_name(settings: Settings) -> str:
+    return (
+        f"Within ±{number(settings.tolerance)}"
+        if settings.absolute_tolerance
+        else f"Within {number(settings.tolerance * 100)}%"
+    )
