@@ -75,8 +75,11 @@ def _parser() -> argparse.ArgumentParser:
 def _read(path: str, options: argparse.Namespace, keep_text: bool = False) -> Table:
     from krr_gui.io.read import read_table
 
-    given = {item.name: getattr(options, item.name) for item in fields(Reading) if hasattr(options, item.name)}
-    return read_table(Source.file(path), Reading(**given | {"missing": tuple(options.missing)}), keep_text=keep_text)
+    given: dict[str, Any] = {
+        item.name: getattr(options, item.name) for item in fields(Reading) if hasattr(options, item.name)
+    }
+    given["missing"] = tuple(options.missing)
+    return read_table(Source.file(path), Reading(**given), keep_text=keep_text)
 
 
 def _train(options: argparse.Namespace) -> Sequence[str]:

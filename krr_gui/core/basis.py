@@ -45,7 +45,7 @@ class Basis:
 
     def place(self, rows: Floats) -> Floats:
         """Rows in the space where gamma is 1."""
-        placed = np.subtract(rows, self.origin, order="C")
+        placed: Floats = np.subtract(rows, self.origin, order="C")
         placed *= self.stretch
         return placed
 

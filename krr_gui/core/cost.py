@@ -23,7 +23,7 @@ class Cost:
 def spare_memory() -> float:
     import psutil
 
-    return 0.85 * psutil.virtual_memory().available
+    return 0.85 * int(psutil.virtual_memory().available)
 
 
 def require_memory(needed: float, work: str, remedy: str, about: str = "solver") -> None:

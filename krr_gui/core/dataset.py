@@ -1,6 +1,7 @@
 """Training and test rows, ready for the pipeline."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -27,6 +28,20 @@ class Dataset:
             raise KrrError("There are no inputs to learn from. Give at least one column the role of input.")
         if np.abs(self.y).max() > LARGEST_VALUE:
             raise KrrError(f"“{self.target}” holds numbers beyond {LARGEST_VALUE:g}. Rescale it.")
+
+    @cached_property
+    def shape(self) -> tuple[int, int]:
+        """Training rows, and features after one-hot coding."""
+        return len(self.y), sum(len(item.levels) or 1 for item in self.inputs)
+
+    @cached_property
+    def _rough_variances(self) -> Floats:
+        sample = self.X[:: 1 + self.X.size // 200_000]
+        return Preparation.learn(self.inputs, sample.clip(-LARGEST_VALUE, LARGEST_VALUE), "standardize").scale ** 2
+
+    def rough_variance(self, preprocess: str) -> float:
+        """About the summed variance of the prepared inputs. Quick enough for the GUI thread at any size."""
+        return len(self.inputs) if preprocess == "standardize" else float(self._rough_variances.sum())
 
     def prepared(self, preprocess: str) -> tuple[Preparation, Floats]:
         """The preparation and the training features. Kept, so that every run on this data shares one copy."""

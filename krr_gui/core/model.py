@@ -24,6 +24,11 @@ class Forecast:
     high: Floats
     outside: Flags
 
+    def coverage(self, actual: Floats) -> float | None:
+        """The share of the known values that lie inside their intervals."""
+        known = np.count_nonzero(~np.isnan(actual))
+        return np.count_nonzero((self.low <= actual) & (actual <= self.high)) / known if known else None
+
 
 @dataclass(frozen=True, eq=False)
 class TrainedModel:

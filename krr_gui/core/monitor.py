@@ -11,6 +11,7 @@ class Monitor:
     """Watches nothing and never interrupts. The window passes a subclass that does both."""
 
     wants_curves = False
+    waited = 0.0  # seconds spent paused or held back, which are not part of a run's time
 
     def check(self) -> None:
         """Raise `Stopped` if the work should end. Safe on any thread."""

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import UNWATCHED, Monitor, Quiet
 from krr_gui.core.neighbours import first_copies
 from krr_gui.core.parallel import one_blas_thread
+from krr_gui.core.preparation import Input
 from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.dual import solve_dual
 from krr_gui.core.solvers.problem import LeftOut, Problem, Solution
@@ -45,7 +47,7 @@ class Result:
 
 def resolve(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED) -> Settings:
     """The settings with every open choice made. Refuses a fit that would not fit in memory."""
-    rows, features = dataset.prepared(settings.preprocess)[1].shape
+    rows, features = dataset.shape
     settings = choose_solver(settings, rows, features)
     remedy = "Use fewer centres." if settings.solver == "nystrom" else "Use the Nystrom solver, or fewer rows."
     cost.require_memory(cost.estimate(settings, rows, features).memory, f"This fit of {rows:,} rows", remedy)
@@ -61,7 +63,7 @@ def fit(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED) -> T
 
 def train(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED, solver: Solver | None = None) -> Result:
     """The model with its predictions and errors. A stop keeps the model so far, if there is one."""
-    started = time.perf_counter()
+    started = time.perf_counter() - monitor.waited
     with one_blas_thread():
         training = Training(dataset, resolve(dataset, settings, monitor), monitor, started)
         solution = training.solve(solver)
@@ -72,8 +74,16 @@ def continue_sgd(earlier: Result, settings: Settings, monitor: Monitor) -> Resul
     """Carry on from an SGD run up to `settings.epochs`, as if it had never ended."""
     model = earlier.model
     start = Solution(model.settings, model.centers, model.weights, model.bias, earlier.history)
-    result = train(earlier.dataset, settings, monitor, lambda *arguments: solve_sgd(*arguments, start))
+    result = train(earlier.dataset, settings, monitor, partial(solve_sgd, start=start))
     return replace(result, seconds=result.seconds + earlier.seconds)
+
+
+def warm_up(monitor: Monitor) -> None:
+    """Two tiny fits, which import scipy and load or compile the SGD loop."""
+    X = np.arange(4.0)[:, None]
+    for solver in ("closed-form", "sgd"):
+        monitor.check()
+        fit(Dataset((Input("x"),), "y", X, X[:, 0], X[:0], X[:0, 0]), Settings(solver=solver, epochs=1))
 
 
 class Training:
@@ -81,7 +91,7 @@ class Training:
 
     def __init__(self, dataset: Dataset, settings: Settings, monitor: Monitor, started: float | None = None) -> None:
         self.dataset, self.settings, self.monitor = dataset, settings, monitor
-        self.started = started or time.perf_counter()
+        self.started = started or time.perf_counter() - monitor.waited
         self.preparation, X = dataset.prepared(settings.preprocess)
         most = min(MOST_WATCHED_ROWS, max(30, 10_000_000 // (settings.centers or len(X))))
         if settings.form == "primal":
@@ -142,7 +152,7 @@ class Training:
             history.points[-1, 1:3] = train_scores.mse, train_scores.accuracy
             if test_scores:
                 history.points[-1, 3:] = test_scores.mse, test_scores.accuracy
-        seconds = time.perf_counter() - self.started
+        seconds = time.perf_counter() - self.monitor.waited - self.started
         return Result(
             dataset,
             model,

@@ -34,7 +34,7 @@ class Preparation:
     @classmethod
     def learn(cls, inputs: tuple[Input, ...], X: Floats, preprocess: str) -> "Preparation":
         low, high = (np.nan_to_num(extreme.reduce(X, axis=0)) for extreme in (np.fmin, np.fmax))
-        for column in np.flatnonzero(np.maximum(-low, high) > LARGEST_VALUE):
+        for column in np.flatnonzero(np.maximum(-low, high) > LARGEST_VALUE).tolist():
             raise KrrError(f"“{inputs[column].name}” holds numbers beyond {LARGEST_VALUE:g}. Rescale it.")
         gaps = X - low
         missing = np.isnan(gaps)

@@ -209,7 +209,10 @@ class _Typing:
             row = int(doubts[column].argmax())
             cell, small = self.cells.columns[column][row].strip(), self.parsed[column].values[row]
             point, comma = (small * 1000, small) if "," in cell else (small, small * 1000)
-            text = f"“{cell}” in “{self.names[column]}”, {self._place(row)}, is ambiguous: is the decimal mark a point or a comma?"
+            text = (
+                f"“{cell}” in “{self.names[column]}”, {self._place(row)}, is ambiguous: "
+                "is the decimal mark a point or a comma?"
+            )
             answers = {f"Point: it is {point:.7g}": "point", f"Comma: it is {comma:.7g}": "comma"}
             self.questions.append(Question(text, "decimal", answers, tuple(unsettled)))
         elif len(in_file) == 1:
@@ -236,7 +239,10 @@ class _Typing:
             text = self.cells.columns[column].str.strip_chars()
             if len(options) != 1 and len(differing):
                 row = int(differing[0])
-                question = f"“{text[row]}” in “{self.names[column]}”, {self._place(row)}, is ambiguous: is the day or the month first?"
+                question = (
+                    f"“{text[row]}” in “{self.names[column]}”, {self._place(row)}, is "
+                    "ambiguous: is the day or the month first?"
+                )
                 self.questions.append(
                     Question(question, "dates", {"Day first": "day-first", "Month first": "month-first"}, (column,))
                 )

@@ -1,10 +1,11 @@
-"""Delimited text. The layout is chosen here, as the one that gives a consistent numeric table; polars does the parsing."""
+"""Delimited text. We choose the layout that gives a consistent numeric table, and polars does the parsing."""
 
 import csv
 import io
 import itertools
 import re
 from dataclasses import replace
+from typing import Any
 
 import charset_normalizer
 import numpy as np
@@ -17,13 +18,14 @@ from krr_gui.io.columns import Cells
 from krr_gui.io.grid import filled, row_cells, table_body
 from krr_gui.io.layout import Layout, Row, find_layout, is_value, is_word, usual_width
 from krr_gui.io.numbers import SPREADSHEET_ERRORS
-from krr_gui.io.table import ENCODINGS, SEPARATORS, Ambiguous, Question, Reading, counted
+from krr_gui.io.table import ENCODINGS, SEPARATORS, Question, Reading, counted
 
 HEAD_LINES, HEAD_BYTES = 400, 150_000
 # Spaces and commas also occur inside cells, so they need more evidence.
 _PRIOR = {"tab": 1.06, "semicolon": 1.04, "bar": 1.02, "comma": 1.0, "spaces": 0.7}
 _GLUED = re.compile(r"[-+\d.,eE]*\d[.]?(?:[;|\t ]+[-+\d.,eE?]+)+")
 _ANY_COMMENT = rf"[ \t]*#(?!(?i:{'|'.join(re.escape(error[1:]) for error in SPREADSHEET_ERRORS)})(?![a-z]))"
+_TRAILING_COMMENT = re.compile(r'(?m)(?<=\d)[ \t]+# (?![^\n]*[,;|\t] ?[-\d])[^"\n]*$')  # with no more values after it
 _SPACED_COMMENT = r"[ \t]*#(?![^\s#])"  # leaves labels such as #12 alone
 
 
@@ -51,7 +53,7 @@ def read_delimited(data: bytes, reading: Reading, monitor: Monitor) -> Cells:
     start = 0
     for _ in range(layout.start):
         start = data.find(b"\n", start) + 1 or len(data)
-    data = _without_comments(data[start:], comment, separator, layout)
+    data = _without_comments(data[start:], comment)
     if not re.search(rb"\S", data):
         raise KrrError("It holds no rows of data.")
     monitor.progress(0.3, "Reading the rows")
@@ -66,9 +68,9 @@ def as_utf8(data: bytes, reading: Reading) -> tuple[bytes, Reading]:
     if not data:
         raise KrrError("It is empty.")
     candidates = [reading.encoding] if reading.encoding else list(ENCODINGS[:-1])
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=candidates, threshold=10, preemptive_behaviour=False
-    ).best()
+    matches = charset_normalizer.from_bytes(data, cp_isolation=candidates, threshold=10, preemptive_behaviour=False)
+    # Its own ranking is made for prose, and takes a table's − or µ for cp1252.
+    match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
     if match is None or "\0" in str(match):
         raise KrrError(f"It is not a table that krr-gui can read, nor text in {', '.join(candidates)}.")
     data = str(match).encode().removeprefix(b"\xef\xbb\xbf").rstrip(b"\x1a")
@@ -91,7 +93,7 @@ def _head(data: bytes, skip: int) -> list[str]:
     return lines
 
 
-def _reader(lines: "list[str] | io.StringIO", separator: str, strict: bool = False) -> "csv.Reader":
+def _reader(lines: "list[str] | io.StringIO", separator: str, strict: bool = False) -> Any:
     if separator == " ":
         return csv.reader(
             (line.replace("\t", " ").strip() + "\n" for line in lines),
@@ -111,7 +113,7 @@ def _split(lines: list[str], separator: str) -> list[Row]:
             [line + "\n" for line in lines[start : start + (8 if lines[start].count('"') % 2 else 1)]], separator
         )
         try:
-            row = next(reader, [])
+            row: Row = next(reader, [])
         except csv.Error as error:
             raise KrrError(f"Line {start + 1} cannot be split into cells: {error}.") from None
         if reader.line_num > 1 and row[-1].endswith("\n"):  # the quote never closes
@@ -148,7 +150,7 @@ def _choose_separator(lines: list[str]) -> str:
 def _find_table(lines: list[str], separator: str, reading: Reading) -> tuple[str, Layout]:
     """The pattern that starts a comment, and the layout."""
     for comment in (_ANY_COMMENT, _SPACED_COMMENT):
-        rows = _split(["" if re.match(comment, line) else line for line in lines], separator)
+        rows = _split(["" if re.match(comment, line) else _TRAILING_COMMENT.sub("", line) for line in lines], separator)
         if not any(map(any, rows)):
             continue
         layout = find_layout(rows, reading)
@@ -179,28 +181,25 @@ def _find_table(lines: list[str], separator: str, reading: Reading) -> tuple[str
         return comment, replace(layout, header=None, top=layout.start)
     if len(header) < layout.width and any(any(row[len(header) :]) for row in body) and reading.header is None:
         raise KrrError(
-            f"The header in line {layout.top + 1} has {counted(len(header), 'name')}, but the rows have {layout.width} cells. "
-            "Is the separator also used inside numbers or names?"
+            f"The header in line {layout.top + 1} has {counted(len(header), 'name')}, "
+            f"but the rows have {layout.width} cells. Is the separator also used inside numbers or names?"
         )
     return comment, replace(layout, header=header)
 
 
-def _without_comments(data: bytes, comment: str, separator: str, layout: Layout) -> bytes:
+def _without_comments(data: bytes, comment: str) -> bytes:
     """Comment lines become empty, so that line numbers hold."""
     if b"#" not in data:
         return data
     data = re.sub(f"\n{comment}.*".encode(), b"\n", b"\n" + data)[1:]
-    if layout.width - 1 in layout.numeric:
-        rest = ".*" if separator == " " else f"[^\n{separator}]*"
-        data = re.sub(rf'(?m)(?<=\d)[ \t]+#(?!N/A)(?![^\n]*"){rest}$'.encode(), b"", data) if b" #" in data else data
-    return data
+    return re.sub(_TRAILING_COMMENT.pattern.encode(), b"", data) if b" # " in data or b"\t# " in data else data
 
 
 def _single_spaced(data: bytes) -> bytes:
     codes = np.frombuffer(data.replace(b"\t", b" ") + b"\n", np.uint8)
     blank = codes == 32
     blank[:-1] &= (codes[1:] == 32) | (codes[1:] == 10)
-    return codes[~blank].tobytes().replace(b"\n ", b"\n").removeprefix(b" ")
+    return bytes(codes[~blank].data).replace(b"\n ", b"\n").removeprefix(b" ")
 
 
 def _rewritten(data: bytes, separator: str, first_line: int, monitor: Monitor) -> bytes:

@@ -64,7 +64,7 @@ def read_workbook(data: bytes, reading: Reading, monitor: Monitor) -> Cells:
     best = None
     for name in [wanted] if wanted else book.sheet_names:  # the first sheet that has a table of numbers
         monitor.progress(0.1, f"Reading the sheet {name}")
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         if not sheet.height:
             continue
         limits.check_shape(sheet.total_height + 1, sheet.total_width + 1, bytes_per_cell=120)
@@ -103,7 +103,7 @@ def _matrix_columns(matrix: Any, what: str) -> list[pl.Series]:
             f"{what} is not a table of real numbers: it has the shape {matrix.shape} and the type {matrix.dtype}."
         )
     matrix = matrix.reshape(-1, 1) if matrix.ndim == 1 else matrix
-    limits.check_shape(*matrix.shape, bytes_per_cell=24)
+    limits.check_shape(len(matrix), matrix.shape[1], bytes_per_cell=24)
     return [pl.Series(column) for column in np.ascontiguousarray(matrix.T, float)]
 
 
@@ -163,9 +163,10 @@ def read_mat(data: bytes, reading: Reading, monitor: Monitor) -> Cells:
     together = sorted([largest, *vectors], key=lambda name: (name.lower().startswith(("y", "target")), name != largest))
     choices = tuple(dict.fromkeys([SIDE_BY_SIDE.join(together), *shapes]))
     chosen = _chosen(reading.sheet, choices, "variable") or choices[0]
-    header, columns = [], []
+    header: list[str] = []
+    columns = []
     for name in chosen.split(SIDE_BY_SIDE):
-        limits.check_shape(*shapes[name], bytes_per_cell=24)
+        limits.check_shape(shapes[name][0], shapes[name][1], bytes_per_cell=24)
         found = _matrix_columns(load(name).T if name in row_vectors else load(name), f"“{name}”")
         header += [name] if len(found) == 1 else [f"{name}{number + 1}" for number in range(len(found))]
         columns += found

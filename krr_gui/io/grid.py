@@ -55,7 +55,8 @@ def table_body(columns: list[pl.Series], lines: Indices, layout: Layout, reading
         counts[remarks] = 0
         text = shortened(" ".join(row_cells(columns[:10], remarks[0])))
         notes.append(
-            f"Left out {counted(len(remarks), 'line')} of notes, totals or headings, such as line {lines[remarks[0]]}: “{text}”."
+            f"Left out {counted(len(remarks), 'line')} of notes, totals or headings, "
+            f"such as line {lines[remarks[0]]}: “{text}”."
         )
 
     columns = [columns[index] for index in kept_columns]

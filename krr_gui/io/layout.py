@@ -101,9 +101,9 @@ class _Finder:
         for seen, (record, following) in enumerate(zip(self.records[:20], self.records[1:], strict=False), 1):
             between = self.rows[record + 1 : following]
             apart = any(sum(map(bool, row)) <= (len(self.used) > 1) for row in between[:-1])
-            if apart and 2 * seen < len(self.records) and between[-1] not in self.rows[:record]:
-                if len(between[-1]) >= self.width - 1 and self._is_all_words(between[-1]):
-                    return following
+            new_header = apart and between[-1] not in self.rows[:record] and len(between[-1]) >= self.width - 1
+            if new_header and 2 * seen < len(self.records) and self._is_all_words(between[-1]):
+                return following
         return self.records[0]
 
     def detect(self, ask: bool) -> Layout:
@@ -175,17 +175,14 @@ class _Finder:
         far, whole = self._foreign_share(index)
         if counting := self._counts_up(index):
             unnamed_index = not self.rows[index][self.used[0]]
-            return counting >= 6 or unnamed_index or far >= 0.5 or (counting >= 3 and whole > 0.5)
+            return counting >= 6 or unnamed_index or far >= 0.5 or (counting >= 3 and whole + far > 0.3)
         return (far > 0.8 and (len(values) > 2 or all(value.is_integer() for value in values))) or (
             len(values) >= 8 and whole > 0.9
         )
 
     def _counting_question(self, index: int) -> Question | None:
-        if (
-            self._counts_up(index) < 2
-            or self._numbers(self.rows[index]).get(0) != 0
-            or self._foreign_share(index)[1] < 1
-        ):
+        counting = self._counts_up(index) if self._numbers(self.rows[index]).get(0) == 0 else 0
+        if counting < 2 or sum(self._foreign_share(index)) < (1 if counting == 2 else 0.1):
             return None
         text = f"The first row ({', '.join(self.rows[index][:5])}) is ambiguous: is it a header or data?"
         return Question(text, "header", {"It names the columns": True, "It is data": False})

@@ -22,7 +22,8 @@ def match_columns(
     if table.reading.header and had_names:
         absent = [item.name for item, column in zip(inputs, found, strict=True) if column is None]
         raise KrrError(
-            f"{table.name} lacks {counted(len(absent), 'column')} that the model needs: {shortened(', '.join(absent), 200)}"
+            f"{table.name} lacks {counted(len(absent), 'column')} that the model "
+            f"needs: {shortened(', '.join(absent), 200)}"
         )
     for layout in (trained_on, wanted[:-1], [name for name in trained_on if name != target], wanted):
         if len(layout) == len(table.names):

@@ -63,7 +63,7 @@ def restore_model(entry: dict[str, Any], reader: archive.Reader) -> TrainedModel
     weights = reader.array(entry["weights"], (len(centers),))
     slopes = reader.array(entry["slopes"], (features,)) if settings.kernel == "linear" else None
     preparation.feature_scales(settings.scales)
-    sound = len(centers) and features and preparation.scale.all() and settings.solver
+    sound: object = len(centers) and features and preparation.scale.all() and settings.solver
     sound = sound and all(
         (item.kind == "category") == bool(item.levels) and item.kind in ("number", "date", "category")
         for item in inputs

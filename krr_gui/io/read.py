@@ -3,6 +3,7 @@
 import gzip
 import io
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from krr_gui.core.monitor import UNWATCHED, Monitor
@@ -31,7 +32,7 @@ def read_table(
         cells = _cells(source, reading or Reading(), monitor)
         if not cells.columns or not len(cells.columns[0]):
             raise KrrError("It holds no rows of data.")
-        return type_columns(source.name, cells, monitor, keep_text)
+        return replace(type_columns(source.name, cells, monitor, keep_text), source=source, asked=reading or Reading())
 
 
 def _cells(source: Source, reading: Reading, monitor: Monitor) -> Cells:

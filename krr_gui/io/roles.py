@@ -10,7 +10,8 @@ from krr_gui.io.table import NUMERIC, Table, shortened
 
 ROLES = ("target", "input", "label", "ignored")
 _ID_NAME = re.compile(
-    r"(?i:id|index|idx|row ?(names?|number)?|nr\.?|no\.|#|unnamed: ?\d+|__index_level_\d+__|.*[ _.-](id|no\.?|nr\.?)|id[ _.-].*)|.*[a-z]I[dD]"
+    r"(?i:id|index|idx|row ?(names?|number)?|nr\.?|no\.|#|unnamed: ?\d+|__index_level_\d+__|"
+    r".*[ _.-](id|no\.?|nr\.?)|id[ _.-].*)|.*[a-z]I[dD]"
 )
 _MEASURE_NAME = re.compile(
     r"(?i)[xytn]\d?|.*(time|day|week|month|year|hour|age|dose|step|size|count|cycle|epoch|level).*"

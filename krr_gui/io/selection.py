@@ -142,7 +142,8 @@ def describe_inputs(table: Table, columns: list[int], rows: Indices) -> tuple[In
         levels = table.texts(column).gather(rows).fill_null("").unique().sort()
         if len(levels) > MOST_LEVELS_AS_INPUT:
             raise KrrError(
-                f"“{name}” has {len(levels):,} different values; a category may have {MOST_LEVELS_AS_INPUT:,}. Make it a label."
+                f"“{name}” has {len(levels):,} different values; a category may have "
+                f"{MOST_LEVELS_AS_INPUT:,}. Make it a label."
             )
         inputs.append(Input(name, "category", tuple(levels)))
     return tuple(inputs)

@@ -73,6 +73,8 @@ class Table:
     notes: tuple[str, ...] = ()
     questions: tuple[Question, ...] = ()
     as_written: "tuple[pl.Series, ...] | None" = None  # each cell's own text, where that was asked for
+    source: Source | None = None
+    asked: Reading = field(default_factory=Reading)  # the part of `reading` that the user chose
 
     def __len__(self) -> int:
         return len(self.columns[0])
@@ -95,6 +97,10 @@ class Table:
         if self.as_written:
             return self.as_written[column].str.strip_chars().set(pl.Series(np.isnan(values)), None)
         return pl.Series(values, nan_to_null=True).cast(pl.String).str.strip_suffix(".0")
+
+    def text_kinds(self) -> dict[str, str]:
+        """For reading a second file alike, even if it has only the categories that look like numbers."""
+        return {name: kind for name, kind in zip(self.names, self.kinds, strict=True) if kind not in NUMERIC}
 
     def missing_count(self, column: int) -> int:
         values = self.columns[column]

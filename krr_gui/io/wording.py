@@ -4,7 +4,9 @@ import math
 import re
 
 from krr_gui.core.kernels import KERNELS
+from krr_gui.core.metrics import Scores
 from krr_gui.core.settings import Settings
+from krr_gui.core.types import KrrError
 
 
 def number(value: float | None, figures: int = 4) -> str:
@@ -52,4 +54,29 @@ def accuracy_name(settings: Settings) -> str:
         f"Within ±{number(settings.tolerance)}"
         if settings.absolute_tolerance
         else f"Within {number(settings.tolerance * 100)}%"
+    )
+
+
+def parse_number(text: str, whole: bool = False) -> float | None:
+    """A number that was typed into a box, or None if it is empty or "auto"."""
+    text = text.strip().replace("−", "-")
+    if text.lower() in ("", "auto"):
+        return None
+    if whole and re.fullmatch(r"\d{1,3}([., ]\d{3})+", text):
+        text = re.sub(r"\D", "", text)
+    elif re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+        raise KrrError(f"“{text}” is ambiguous. Type {text.replace(',', '')} or {text.replace(',', '.')}.")
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        raise KrrError(f"“{text}” is not a number. Type one like 0.05 or 1e-9.") from None
+
+
+def score_texts(scores: Scores | None, settings: Settings) -> dict[str, str]:
+    names = ("MSE", "RMSE", "MAE", "R²", accuracy_name(settings))
+    if scores is None:
+        return dict.fromkeys(names, "–")
+    r2 = f"{scores.r2:.4f}" if scores.r2 > -10 else number(scores.r2, 3)
+    return dict(
+        zip(names, (*map(number, (scores.mse, scores.rmse, scores.mae)), r2, f"{scores.accuracy:.1%}"), strict=True)
     )

@@ -65,7 +65,7 @@ class GrowingCholesky:
             vectors[:, : rows.start] -= vectors[:, rows] @ panel[:, : rows.start]
 
     def solve(self, vector: Floats) -> Floats:
-        size = np.abs(vector).max() or 1.0  # keeps any units within float32's range
+        size = float(np.abs(vector).max()) or 1.0  # keeps any units within float32's range
         vectors: Floats = (vector / size).astype(self.dtype)[None]
         self.forward(vectors)
         self.backward(vectors)

@@ -22,7 +22,7 @@ def solve_dual(problem: Problem, settings: Settings, monitor: Monitor, leave_out
     """Large systems are factored in float32, twice as fast, and refined to float64 accuracy where the ridge allows."""
     system = _System(problem, settings, monitor)
     rounding = np.finfo(np.float32).eps * len(problem.y) ** 0.5 * system.largest
-    if len(problem.y) > SMALL_ROWS and 20 * rounding < system.ridge < 1e15 and 1e-15 < system.largest:
+    if len(problem.y) > SMALL_ROWS and 20 * rounding < system.ridge < 1e15 and system.largest > 1e-15:
         with suppress(np.linalg.LinAlgError):
             return system.solve(np.float32, leave_out_all)
     try:

@@ -38,6 +38,7 @@ def solve_primal(problem: Problem, settings: Settings, monitor: Monitor) -> Solu
     equations = _NormalEquations(problem, settings, features, np.eye(len(origin)))
     fit = equations.stream(monitor, as_solution)
     fitted = features(problem.X) @ fit.weights + fit.bias
+    per_row: Floats
     if ridge := settings.number("ridge"):
         per_row = (problem.y - fitted) / ridge
     else:  # the smallest weights that give these slopes
@@ -64,7 +65,7 @@ def choose_centers(problem: Problem, settings: Settings, monitor: Monitor) -> Fl
     """A few rounds of k-means on a sample, which cover the data more evenly than random rows."""
     wanted = int(settings.number("centers"))
     sample = problem.X[problem.shuffled(settings)[: 12 * wanted]]
-    centers = sample[first_copies(sample, np.zeros(len(sample))) == np.arange(len(sample))][:wanted]
+    centers: Floats = sample[first_copies(sample, np.zeros(len(sample))) == np.arange(len(sample))][:wanted]
     for _ in range(3 if len(centers) == wanted < len(sample) else 0):
         monitor.progress(0, "Choosing centres")
         _, owner = Neighbours(centers, problem.scales).nearest(sample, monitor=monitor)

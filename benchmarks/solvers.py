@@ -1,0 +1,131 @@
+"""Fitting and predicting, against scikit-learn and numpy."""
+
+import numpy as np
+from measure import DATA, PLAIN, faster, in_fresh_process, line, synthetic, timed, weighed, within
+
+import krr_gui
+from krr_gui.core import pipeline
+from krr_gui.core.monitor import Monitor
+from krr_gui.io.arrays import as_dataset
+
+
+class WithCurves(Monitor):
+    wants_curves = True
+
+
+def with_test_rows(X, y, Z, z):
+    from dataclasses import replace
+
+    return replace(as_dataset(X, y), X_test=Z, y_test=z)
+
+
+def sgd():
+    from sklearn.metrics.pairwise import rbf_kernel
+
+    train, test = (
+        np.loadtxt(DATA / name, delimiter=",") for name in ("synthetic_train_200.txt", "synthetic_test_40.txt")
+    )
+    X, y = train[:, :5], train[:, 5]
+
+    def numpy_loop():
+        K, random = rbf_kernel(X, gamma=0.3), np.random.default_rng(0)
+        w = random.uniform(-0.1, 0.1, 200)
+        for _ in range(2000):
+            for i in random.permutation(200):
+                w[i] -= 0.05 * (K[i] @ w - y[i])
+            w *= 1 - 1e-5
+
+    def ours(data, **settings):
+        return timed(
+            lambda: pipeline.train(data, krr_gui.Settings(solver="sgd", **settings, **PLAIN), WithCurves()), 3
+        )[0]
+
+    demo = with_test_rows(X, y, test[:, :5], test[:, 5])
+    faster("Demo, 2,000 epochs with curves, against a numpy loop", ours(demo, gamma=0.3), timed(numpy_loop, 3)[0], 20)
+    large = with_test_rows(*synthetic(10_000, 8), *synthetic(2500, 8, 1))
+    epoch = (ours(large, epochs=105) - ours(large, epochs=5)) / 100
+    K = rbf_kernel(large.X)
+    within("One SGD epoch with metrics, 10,000 rows, against K @ w", epoch, timed(lambda: K @ large.y, 10)[0], 1.5)
+
+
+def _fit(library, rows, inputs, ridge):
+    from sklearn.kernel_ridge import KernelRidge
+
+    def fit(X, y):
+        if library == "ours":
+            return krr_gui.fit(X, y, gamma=1 / inputs, ridge=ridge, **PLAIN)
+        return KernelRidge(kernel="rbf", gamma=1 / inputs, alpha=ridge).fit(X, y)
+
+    X, y = synthetic(rows, inputs)
+    fit(X[:400], y[:400])
+    seconds, memory, model = weighed(lambda: fit(X, y), 7 if rows <= 2000 else 2 if rows <= 5000 else 1)
+    return seconds, memory, model.predict(synthetic(200, inputs, 1)[0])
+
+
+def _compare_fits(rows, inputs, ridge):
+    (ours, our_memory, a), (theirs, their_memory, b) = (
+        in_fresh_process(_fit, who, rows, inputs, ridge) for who in ("ours", "theirs")
+    )
+    target, share, gap = 2.5 if ridge > 1e-4 else 1.7, our_memory / their_memory, np.abs(a - b).max()
+    line(
+        f"Closed form, {rows:,} rows, {inputs} inputs, ridge {ridge:g}",
+        f"{target}x, half the memory, within 1e-6",
+        f"{theirs / ours:.1f}x ({ours:.3g} s against {theirs:.3g} s), {share:.2f}x memory, within {gap:.0e}",
+        theirs / ours >= target and share <= 0.5 and gap <= 1e-6,
+    )
+
+
+def closed_form():
+    for rows in (1000, 2000, 5000, 10_000):
+        for inputs in (8, 500):
+            _compare_fits(rows, inputs, 1e-2)
+    _compare_fits(10_000, 8, 1e-7)
+
+
+def largest():
+    for inputs in (8, 500):
+        _compare_fits(20_000, inputs, 1e-2)
+    seconds, memory, _ = in_fresh_process(_fit, "ours", 36_000, 8, 1e-2)
+    line("Closed form, 36,000 rows", "within 12 GB", f"{memory / 1e9:.1f} GB, {seconds:.0f} s", memory < 12e9)
+
+
+def _predict(library, kernel, inputs):
+    from sklearn.kernel_ridge import KernelRidge
+
+    (X, y), Z = synthetic(3000, inputs), synthetic(30_000 if inputs < 100 else 10_000, inputs, 1)[0]
+    if library == "ours":
+        model = krr_gui.fit(X, y, kernel=kernel, gamma=1 / inputs, ridge=0.01, **PLAIN)
+    else:
+        model = KernelRidge(kernel=kernel, gamma=1 / inputs, alpha=0.01).fit(X, y)
+    return weighed(lambda: model.predict(Z), 3)[:2]
+
+
+def prediction():
+    for kernel, inputs in (("rbf", 8), ("laplacian", 8), ("poly", 8), ("rbf", 500)):
+        (ours, memory), (theirs, their_memory) = (
+            in_fresh_process(_predict, who, kernel, inputs) for who in ("ours", "theirs")
+        )
+        faster(
+            f"Prediction, {kernel}, {inputs} inputs",
+            ours,
+            theirs,
+            2.5,
+            f", under {memory / 1e6:.0f} MB against {their_memory / 1e6:.0f} MB",
+        )
+
+
+def nystrom():
+    from sklearn.kernel_approximation import Nystroem
+    from sklearn.linear_model import Ridge
+    from sklearn.pipeline import make_pipeline
+
+    (X, y), (Z, z) = synthetic(200_000, 8), synthetic(20_000, 8, 1)
+    krr_gui.fit(X[:500], y[:500])
+    ours, model = timed(
+        lambda: krr_gui.fit(X, y, solver="nystrom", centers=2000, gamma=0.05, ridge=0.01, preprocess="none")
+    )
+    theirs, peer = timed(
+        lambda: make_pipeline(Nystroem(gamma=0.05, n_components=2000, random_state=0), Ridge(0.01)).fit(X, y)
+    )
+    errors = [np.std(each.predict(Z) - z) for each in (model, peer)]
+    faster("Nystrom, 200,000 rows, 2,000 centres", ours, theirs, 3, f", {errors[0] / errors[1]:.3f}x test RMSE")

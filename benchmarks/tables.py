@@ -1,0 +1,69 @@
+"""Reading files, against pandas told the right options."""
+
+import tempfile
+from pathlib import Path
+
+from measure import in_fresh_process, line, peak_memory, synthetic, timed, weighed, within, write_csv
+
+
+def _read(path):
+    from krr_gui.io.read import read_table
+    from krr_gui.io.table import Source
+
+    read_table(Source("warm", b"a,b\n1,2\n"))
+    return weighed(lambda: len(read_table(Source.file(path))), 3)[:2]
+
+
+def reading():
+    import pandas as pd
+
+    X, y = synthetic(600_000, 19)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "table.csv")
+        for form, ours, theirs in (
+            ("semicolons and decimal commas", {"separator": ";", "decimal_comma": True}, {"sep": ";", "decimal": ","}),
+            ("spaces", {"separator": " "}, {"sep": r"\s+"}),
+            ("commas", {}, {}),
+        ):
+            seconds, memory = in_fresh_process(_read, write_csv(path, X, y, **ours))
+            within(
+                f"Reading 100 MB with {form}",
+                seconds,
+                timed(lambda theirs=theirs: pd.read_csv(path, **theirs), 3)[0],
+                2,
+            )
+        less_time, less_memory = in_fresh_process(_read, write_csv(path, X[:60_000], y[:60_000]))
+        ratios = seconds / less_time, memory / less_memory
+        line(
+            "Reading ten times the rows",
+            "about 10x",
+            f"{ratios[0]:.1f}x time, {ratios[1]:.1f}x memory",
+            max(ratios) < 12,
+        )
+
+
+def _train(path):
+    import contextlib
+    import io
+
+    from krr_gui.cli import main
+
+    with contextlib.redirect_stdout(io.StringIO()):
+        seconds, code = timed(lambda: main(["train", str(path), "--out", str(path.with_suffix(".krr"))]))
+    assert code == 0
+    return seconds, peak_memory()
+
+
+def million():
+    with tempfile.TemporaryDirectory() as folder:
+        (short, _), (seconds, memory) = (
+            in_fresh_process(_train, write_csv(Path(folder, "t.csv"), *synthetic(rows, 10)))
+            for rows in (100_000, 1_000_000)
+        )
+    measured = f"{memory / 1e9:.2f} GB, {seconds:.0f} s, {seconds / short:.1f}x the time of 100,000 rows"
+    line(
+        "1,000,000 rows of 10 inputs, file to model",
+        "under 2 GB, linear time",
+        measured,
+        memory < 2e9 and seconds < 11 * short,
+    )

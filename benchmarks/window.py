@@ -1,0 +1,113 @@
+"""The real window: how soon it opens, and whether it stays alive while it works."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from measure import in_fresh_process, line, synthetic, timed, within, write_csv
+
+SHOWN = "window.show(); application.processEvents(); window.repaint(); import os; os._exit(0)"
+START = "from PySide6.QtWidgets import QApplication; application = QApplication([]); "
+
+
+class Bench:
+    """A window, with a timer that records the longest pause of its event loop."""
+
+    def __init__(self):
+        from PySide6.QtCore import Qt, QTimer
+        from PySide6.QtWidgets import QApplication
+
+        from krr_gui.ui import MainWindow
+
+        self.application = QApplication([])
+        self.window = MainWindow()
+        self.session = self.window.session
+        self.window.resize(1280, 720)
+        self.window.show()
+        self._last = self.pause = 0
+        self._timer = QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._beat)
+        self._timer.start()
+        opened = time.perf_counter()
+        self.run(until=lambda: time.perf_counter() > opened + 1 and self.session.idle)
+        self.session.trainer.set_pace("Full speed")
+
+    def _beat(self):
+        now = time.perf_counter()
+        self.pause, self._last = max(self.pause, now - self._last), now
+
+    def run(self, begin=None, until=None):
+        """Seconds from `begin` until the work is done and drawn."""
+        from PySide6.QtCore import QEventLoop
+
+        start = self._last = time.perf_counter()
+        self.pause = 0
+        if begin:
+            begin()
+        self.application.processEvents()
+        while not (until() if until else self.session.idle):
+            self.application.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+            self.application.processEvents()
+        self.application.processEvents()
+        self._beat()
+        return time.perf_counter() - start
+
+    def press(self, name):
+        return self.run(self.window.commands.actions[name].trigger)
+
+    def open(self, X, y, split="random"):
+        from krr_gui.io.selection import Split
+
+        with tempfile.TemporaryDirectory() as folder:
+            path = write_csv(Path(folder, "table.csv"), X, y)
+            seconds = self.run(lambda: self.window.open_file(path))
+        if split != "random":
+            self.run(lambda: self.session.workspace.select(split=Split(split)))
+        return seconds
+
+
+def _launch(code):
+    return timed(lambda: subprocess.run([sys.executable, "-c", START + code + SHOWN], check=True), 7)[0]
+
+
+def startup():
+    ours = in_fresh_process(_launch, "from krr_gui.ui import MainWindow; window = MainWindow(); ")
+    bare = _launch("import pyqtgraph; window = pyqtgraph.PlotWidget(); window.resize(1280, 720); ")
+    within("The window appears, against a bare pyqtgraph window", ours, bare, 1.5)
+
+
+def _through_the_window(rows, settings):
+    from krr_gui.core import pipeline
+
+    bench = Bench()
+    bench.open(*synthetic(rows * 5 // 4, 8))
+    trainer = bench.session.trainer
+    trainer.change(**settings)
+    headless = timed(lambda: pipeline.train(bench.session.workspace.data.dataset, trainer.settings))[0]
+    seconds, pause = bench.press("train"), bench.pause
+    stops = []
+    for share in (0.2, 0.8):
+        due = time.perf_counter() + share * seconds
+        bench.run(trainer.train, until=lambda due=due: time.perf_counter() > due)
+        stops.append(bench.press("stop"))
+    bench.window.close()
+    return headless, seconds, pause, max(stops)
+
+
+def responsive():
+    for work, rows, settings in (
+        ("Closed form, 10,000 rows", 10_000, {"ridge": 0.01}),
+        ("SGD, 10,000 rows, 200 epochs", 10_000, {"solver": "sgd", "epochs": 200}),
+        ("Nystrom, 100,000 rows", 100_000, {"ridge": 0.01}),
+    ):
+        headless, seconds, pause, stop = in_fresh_process(_through_the_window, rows, settings)
+        within(f"{work}: window against headless", seconds, headless, 1.15)
+        line(
+            f"{work}: longest pause",
+            "under 2% of the fit",
+            f"{pause / seconds:.1%} ({pause * 1000:.0f} ms)",
+            pause < 0.02 * seconds,
+        )
+        line(f"{work}: Stop", "within 10% of the fit", f"{stop / seconds:.1%} ({stop:.2f} s)", stop < 0.1 * seconds)

@@ -1,0 +1,130 @@
+"""Predictions for a typed row or a whole table."""
+
+import csv
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from krr_gui.core.metrics import Scores, score
+from krr_gui.core.model import Forecast, TrainedModel
+from krr_gui.core.monitor import UNWATCHED, Monitor
+from krr_gui.core.parallel import spans
+from krr_gui.core.preparation import UNSEEN
+from krr_gui.core.types import Flags, Floats, KrrError
+from krr_gui.io.matching import coded, match_columns
+from krr_gui.io.table import Reading, Table, cell_text, counted, shortened, unnamed
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    model: TrainedModel
+    table: Table
+    columns: list[int]  # the table's column for each of the model's inputs
+    level: float
+    forecast: Forecast
+    unseen: Flags  # rows with a category that the model never saw
+    filled: Flags  # rows with a missing number
+    actual: Floats | None
+
+    @property
+    def scores(self) -> Scores | None:
+        return None if self.actual is None else score(self.forecast.prediction, self.actual, self.model.settings)
+
+    @property
+    def coverage(self) -> float | None:
+        return None if self.actual is None else self.forecast.coverage(self.actual)
+
+    def remark(self, row: int) -> str:
+        """What to be careful of in this row."""
+        if not (self.forecast.outside[row] or self.filled[row]):
+            return ""
+        X = coded(self.table, self.columns, self.model.inputs, slice(row, row + 1))
+        beyond = self.model.out_of_range(X)[0]
+        kinds = {
+            "unseen category": beyond & (X[0] == UNSEEN) & self.model.preparation.is_category,
+            "missing": np.isnan(X[0]),
+        }
+        kinds["beyond the training range"] = beyond & ~kinds["unseen category"]
+        parts = [
+            f"{what}: {shortened(', '.join(self.model.inputs[i].name for i in np.flatnonzero(flags)[:10]), 60)}"
+            for what, flags in kinds.items()
+            if flags.any()
+        ]
+        return "; ".join(
+            parts + ["far from every training row"] * bool(self.forecast.outside[row] and not beyond.any())
+        )
+
+
+def reading_for(model: TrainedModel) -> dict[str, str]:
+    """Kinds for a file that may hold only the categories that look like numbers."""
+    return {item.name: "category" for item in model.inputs if item.kind == "category"}
+
+
+def predict_table(
+    model: TrainedModel,
+    table: Table,
+    level: float = 0.9,
+    monitor: Monitor = UNWATCHED,
+    columns: list[int] | None = None,
+) -> Predictions:
+    found, target = (columns, None) if columns else match_columns(table, model.inputs, model.target, model.columns)
+    count = len(table)
+    forecast = Forecast(np.empty(count), np.empty(count), np.empty(count), np.empty(count, bool))
+    unseen, filled = np.empty(count, bool), np.empty(count, bool)
+    for rows in spans(count, max(500, min(50_000_000 // len(model.weights), 1_000_000 // len(found)))):
+        monitor.progress(rows.start / count, f"Predicting row {rows.start + 1:,} of {count:,}")
+        X = coded(table, found, model.inputs, rows)
+        for name, values in vars(model.forecast(X, level, monitor)).items():
+            getattr(forecast, name)[rows] = values
+        unseen[rows], filled[rows] = (
+            (X[:, model.preparation.is_category] == UNSEEN).any(axis=1),
+            np.isnan(X).any(axis=1),
+        )
+    actual = None
+    if target is not None and table.kinds[target] in ("number", "date"):
+        table.require_settled([target])
+        actual = table.numbers(target)
+    return Predictions(model, table, found, level, forecast, unseen, filled, actual)
+
+
+def typical_row(model: TrainedModel) -> list[str]:
+    return [
+        item.levels[int(value)]
+        if item.levels
+        else cell_text(round(value) if item.kind == "date" else float(f"{value:.4g}"), item.kind)
+        for item, value in zip(model.inputs, model.preparation.fill, strict=True)
+    ]
+
+
+def split_typed(text: str, model: TrainedModel) -> list[str]:
+    """The cells of a typed vector, by whichever separator gives one for each input."""
+    text, count = text.strip().strip("[]()"), len(model.inputs)
+    options = [
+        [cell.strip() for cell in next(csv.reader([text], delimiter=mark, skipinitialspace=True), [])]
+        for mark in "\t;, "
+    ]
+    for cells in options:
+        if len(cells) == count:
+            return cells
+    given = next((len(cells) for cells in options if len(cells) > 1), 1)
+    raise KrrError(f"The model takes {counted(count, 'value')}, and this is {given}.")
+
+
+def predict_cells(model: TrainedModel, cells: Sequence[str], level: float, monitor: Monitor = UNWATCHED) -> Predictions:
+    import polars as pl
+
+    from krr_gui.io.columns import Cells, type_columns
+
+    kinds = {unnamed(column): item.kind for column, item in enumerate(model.inputs)}
+    table = type_columns("The row", Cells(None, [pl.Series([cell]) for cell in cells], Reading(kinds=kinds)), monitor)
+    for column, item in enumerate(model.inputs):
+        if (
+            item.kind != "category"
+            and table.missing_count(column)
+            and cells[column].strip().lower() not in ("", "?", "na", "nan")
+        ):
+            raise KrrError(f"“{shortened(cells[column])}” is not a {item.kind}, which “{item.name}” must be.")
+    for question in table.questions:
+        raise KrrError(f"“{cells[question.columns[0]]}” is ambiguous. Write numbers as 1234.5 and dates as 2026-04-03.")
+    return predict_table(model, table, level, monitor, list(range(len(cells))))

@@ -1,0 +1,43 @@
+"""A model together with the data and settings that it came from."""
+
+from dataclasses import dataclass, replace
+
+from krr_gui.core.model import TrainedModel
+from krr_gui.core.pipeline import Result
+from krr_gui.core.settings import RULES, Settings
+from krr_gui.io.selection import Data
+from krr_gui.io.wording import method_name
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    model: TrainedModel
+    requested: Settings  # with None where the choice was left to us
+    data: Data | None = None  # a model opened from a file has neither data nor result
+    result: Result | None = None
+    number: int = 0  # 0 until it is finished
+    name: str = ""
+
+    @classmethod
+    def of(cls, result: Result, data: Data, requested: Settings, name: str = "") -> "Run":
+        used = result.model.settings
+        requested = replace(requested, decay=used.decay, learning_rate=used.learning_rate)
+        return cls(result.model, requested, data, result, name=name)
+
+    @property
+    def title(self) -> str:
+        stopped = self.number and self.result and not self.result.complete
+        return self.name or method_name(self.model.settings) + (" (stopped)" if stopped else "")
+
+    def is_on(self, data: Data | None) -> bool:
+        return bool(data and self.data and data.fingerprint == self.data.fingerprint)
+
+    def differences(self, settings: Settings) -> set[str]:
+        """The settings that matter to this run and now have other values."""
+        used = self.model.settings
+        return {
+            name
+            for name in RULES
+            if used.applies(name)
+            and getattr(settings, name) not in (getattr(self.requested, name), getattr(used, name))
+        }

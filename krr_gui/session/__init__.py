@@ -1,0 +1,1 @@
+"""What is open, the runs, and the background work. No widgets."""

@@ -1,0 +1,69 @@
+"""Messages for the user."""
+
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from krr_gui.core.monitor import Stopped
+from krr_gui.core.types import KrrError
+from krr_gui.io.table import Ambiguous
+from krr_gui.session.places import state_folder
+
+LOG_NAME = "krr-gui.log"
+log = logging.getLogger("krr_gui")
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+    kind: str = "info"  # or "question" or "error"
+    about: str = ""  # the setting at fault
+    choices: Mapping[str, Callable[[], object]] = field(default_factory=dict)
+
+
+def explain(error: BaseException) -> Notice:
+    """Bad input speaks for itself. Anything else is our fault, and its traceback goes to the log."""
+    if isinstance(error, KrrError):
+        return Notice(str(error), "error", error.about)
+    if isinstance(error, Stopped):
+        return Notice("Stopped.")
+    if isinstance(error, MemoryError):
+        return Notice("The computer ran out of memory. Close other programs, or use fewer rows.", "error")
+    log.error("Unexpected error", exc_info=error)
+    return Notice(
+        f"Something unexpected went wrong ({type(error).__name__}). The details are in {state_folder() / LOG_NAME}",
+        "error",
+    )
+
+
+class Notices(QObject):
+    """The one message that is showing."""
+
+    changed = Signal()
+    confirmed = Signal(str)  # a passing word that something worked
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.current: Notice | None = None
+
+    def show(self, notice: Notice | None) -> None:
+        if notice != self.current:
+            self.current = notice
+            self.changed.emit()
+
+    def report(self, error: BaseException) -> None:
+        if not isinstance(error, Stopped):
+            self.show(explain(error))
+
+    def ask(self, error: Ambiguous, retry: Callable[..., object], prefix: str = "") -> None:
+        """Offer each answer; `retry` gets it as a keyword of `Reading`."""
+        question = error.question
+        choices = {label: partial(retry, **{question.option: value}) for label, value in question.answers.items()}
+        self.show(Notice(prefix + question.text, "question", choices=choices))
+
+    def clear_error(self) -> None:
+        if self.current and self.current.kind == "error":
+            self.show(None)

@@ -1,0 +1,57 @@
+"""Holding SGD back so that it can be watched, stepped and steered. None of it changes the result."""
+
+import time
+
+from krr_gui.core.settings import Settings
+from krr_gui.session.tasks import FRAME_SECONDS, Job
+
+PACES = {"Watch (3 s)": 3.0, "Slow (15 s)": 15.0, "Full speed": 0.0}
+
+
+class TrainingJob(Job):
+    wants_curves = True
+
+    def __init__(self, wanted: Settings, play_seconds: float = 0.0) -> None:
+        super().__init__()
+        self.wanted = wanted
+        self.play_seconds = play_seconds
+        self.steps_asked = 0
+        self._steps_taken = 0
+        self._played = 0.0  # the share of the playing time that has passed
+        self._first: int | None = None
+
+    @property
+    def play_seconds(self) -> float:
+        return self._play_seconds
+
+    @play_seconds.setter
+    def play_seconds(self, seconds: float) -> None:
+        self._play_seconds, self.paced = seconds, bool(seconds)
+
+    def held(self) -> bool:
+        return self.paused and self._steps_taken >= self.steps_asked
+
+    def steer(self, epoch: int, settings: Settings) -> tuple[int, Settings]:
+        self.wait_while(self.held)
+        if self.paused:
+            self._steps_taken += 1
+            return 1, self.wanted
+        if not (seconds := self.play_seconds):
+            return self.wanted.epochs, self.wanted
+        self._first = epoch if self._first is None else self._first
+        span = settings.epochs - self._first
+        # Epochs go as the square of the time, because most of what there is to see happens early.
+        self._played = max(self._played, ((epoch - self._first) / span) ** 0.5)
+        allowed = 0
+        while allowed < 1:
+            frame = time.perf_counter()
+            self.wait_while(lambda: time.perf_counter() < frame + FRAME_SECONDS or self.held())  # noqa: B023
+            self._played += min(time.perf_counter() - frame, 2 * FRAME_SECONDS) / seconds
+            allowed = round(span * self._played**2) + self._first - epoch
+            if self.paused:
+                return self.steer(epoch, settings)
+        return allowed, self.wanted
+
+    def seconds_left(self) -> float | None:
+        working = super().seconds_left()
+        return max(working or 0, (1 - self._played) * self.play_seconds) if self.paced else working

@@ -1,0 +1,84 @@
+"""The finished runs, and which are selected."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoCommand, QUndoStack
+
+from krr_gui.io.run import Run
+
+
+class Change(QUndoCommand):
+    def __init__(self, text: str, do: Callable[[], object], undo: Callable[[], object]) -> None:
+        super().__init__(text)
+        self._do, self._undo = do, undo
+
+    def redo(self) -> None:
+        self._do()
+
+    def undo(self) -> None:
+        self._undo()
+
+
+class Runs(QObject):
+    changed = Signal()
+    selection_changed = Signal()
+
+    def __init__(self, parent: QObject, history: QUndoStack) -> None:
+        super().__init__(parent)
+        self._history = history
+        self._runs: dict[int, Run] = {}
+        self._selected: tuple[int, ...] = ()
+        self._last_number = 0
+
+    @property
+    def all(self) -> list[Run]:
+        return [self._runs[number] for number in sorted(self._runs)]
+
+    @property
+    def selected(self) -> list[Run]:
+        """The one that is shown comes last."""
+        return [self._runs[number] for number in self._selected]
+
+    def add(self, run: Run, instead_of: Run | None = None) -> Run:
+        if instead_of is None:
+            self._last_number += 1
+        run = replace(run, number=instead_of.number if instead_of else self._last_number)
+        self._runs[run.number], self._selected = run, (run.number,)
+        self.changed.emit()
+        self.selection_changed.emit()
+        return run
+
+    def replace_all(self, runs: Sequence[Run]) -> None:
+        self._history.clear()
+        self._runs, self._selected = {run.number: run for run in runs}, ()
+        self._last_number = max(self._runs, default=0)
+        self.changed.emit()
+        self.selection_changed.emit()
+
+    def select(self, numbers: Sequence[int]) -> None:
+        if tuple(numbers) != self._selected:
+            self._selected = tuple(numbers)
+            self.selection_changed.emit()
+
+    def rename(self, number: int, name: str) -> None:
+        self._runs[number] = replace(self._runs[number], name=name.strip())
+        self.changed.emit()
+        self.selection_changed.emit()
+
+    def delete_selected(self) -> None:
+        doomed = self.selected
+
+        def delete() -> None:
+            doomed[:] = [self._runs.pop(run.number) for run in doomed]
+            self._selected = tuple(number for number in self._selected if number in self._runs)
+            self.changed.emit()
+            self.selection_changed.emit()
+
+        def bring_back() -> None:
+            self._runs |= {run.number: run for run in doomed}
+            self.changed.emit()
+
+        if doomed:
+            self._history.push(Change("delete run" if len(doomed) == 1 else "delete runs", delete, bring_back))

@@ -1,0 +1,162 @@
+"""Everything that one window has open."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoStack
+
+from krr_gui.core.model import TrainedModel
+from krr_gui.core.pipeline import warm_up
+from krr_gui.core.settings import Settings
+from krr_gui.io.model_file import load_model
+from krr_gui.io.run import Run
+from krr_gui.io.table import Reading, Source
+from krr_gui.session.examples import Example
+from krr_gui.session.notices import Notice, Notices, explain
+from krr_gui.session.runs import Runs
+from krr_gui.session.tasks import Analysis, Job, Runner
+from krr_gui.session.trainer import Trainer
+from krr_gui.session.workspace import Workspace
+
+
+class RowChoice(NamedTuple):
+    """A row of the dataset."""
+
+    place: int
+    test: bool
+
+
+class Session(QObject):
+    shown_changed = Signal()  # the run on show, or something that its plots depend on
+    activity_changed = Signal()
+    view_wanted = Signal(str)
+    file_used = Signal(object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.history = QUndoStack(self, undoLimit=100)
+        self.notices = Notices(self)
+        self.workspace = Workspace(self, self.notices)
+        self.runs = Runs(self, self.history)
+        self.trainer = Trainer(self, self.workspace, self.runs, self.notices)
+        self.writer = Runner(self, self.notices.report)
+        self.chosen_row: RowChoice | None = None
+        self._input_names: object = None
+        for runner in (self.workspace.loader, self.trainer.runner, self.writer):
+            runner.changed.connect(self.activity_changed)
+        for signal in (self.runs.selection_changed, self.trainer.preview_changed):
+            signal.connect(self.shown_changed)
+        self.workspace.changed.connect(self._data_changed)
+        self.workspace.opened.connect(self._table_opened)
+
+    @property
+    def shown(self) -> Run | None:
+        """What the plots show: the run under way, or else the selected one."""
+        return self.trainer.preview or self.selected
+
+    @property
+    def selected(self) -> Run | None:
+        return next(reversed(self.runs.selected), None)
+
+    @property
+    def usable(self) -> Run | None:
+        """The run whose model is saved or predicts."""
+        return self.selected if self.trainer.diverged else self.shown
+
+    @property
+    def idle(self) -> bool:
+        return not any(runner.busy for runner in self.findChildren(Runner))
+
+    def staleness(self) -> str:
+        """Why the results on show do not belong to the data and settings on show."""
+        run = self.shown
+        if self.trainer.diverged:
+            return "Diverged: not kept as a model"
+        if run is None or run.data is None or self.trainer.runner.busy:
+            return ""
+        if not run.is_on(self.workspace.data):
+            return "Made with other data: press Train"
+        return "Made with other settings: press Train" if run.differences(self.trainer.settings) else ""
+
+    def analysis(self) -> Analysis:
+        return Analysis(self, lambda error: explain(error).text)
+
+    def warm_up(self) -> None:
+        """Load the numerical libraries now, so that the first Train does not wait for them."""
+        Runner(self, self.notices.report).submit(warm_up, lambda _: None)
+
+    def open_file(self, path: Path) -> None:
+        if path.suffix.lower() == ".krr":
+            self.workspace.loader.submit(lambda _: load_model(path), lambda model: self._adopt_model(model, path))
+        else:
+            self.open_table(Source.file(path))
+
+    def open_table(self, source: Source, reading: Reading | None = None) -> None:
+        def then() -> None:
+            self.trainer.use(Settings())
+            if isinstance(source.content, Path):
+                self.file_used.emit(source.content)
+
+        self.workspace.open(source, reading, then=then)
+
+    def open_example(self, example: Example) -> None:
+        def then() -> None:
+            self.trainer.use(example.settings)
+            self.notices.show(Notice(example.advice))
+
+        self.workspace.open(example.source, arrange=example.arrange, then=then)
+
+    def select_runs(self, numbers: list[int]) -> None:
+        """Bring back the data and settings of the last of them."""
+        if not self.trainer.runner.busy:
+            self.trainer.show(None)
+        self.runs.select(numbers)
+        if (run := self.selected) and run.data and not self.trainer.runner.busy:
+            self.workspace.restore(run.data)
+            self.trainer.use(run.requested)
+
+    def choose_row(self, row: RowChoice | None) -> None:
+        if row != self.chosen_row:
+            self.chosen_row = row
+            self.shown_changed.emit()
+
+    def save(self, path: Path, write: Callable[[Job], object], remark: str = "") -> None:
+        def work(job: Job) -> None:
+            job.progress(0, f"Saving {path.name}")
+            write(job)
+
+        self.writer.submit(work, lambda _: self.notices.confirmed.emit(f"Saved {path.name}. {remark}"), earlier="keep")
+
+    def stop(self) -> None:
+        if self.trainer.runner.busy:
+            self.trainer.stop()
+        elif self.workspace.loader.busy:
+            self.workspace.cancel()
+        else:
+            self.writer.stop()
+
+    def close(self) -> None:
+        for runner in self.findChildren(Runner):
+            runner.close(finish=runner is self.writer)
+
+    def _adopt_model(self, model: TrainedModel, path: Path) -> None:
+        self.notices.show(None)
+        self.trainer.keep(Run(model, model.settings, name=path.name))
+        self.file_used.emit(path)
+        self.view_wanted.emit("Predict")
+
+    def _table_opened(self) -> None:
+        self.trainer.stop()
+        self.trainer.show(None)
+        self.runs.select([])
+
+    def _data_changed(self) -> None:
+        self.chosen_row = None
+        if data := self.workspace.data:
+            if self._input_names != (names := [item.name for item in data.dataset.inputs]):
+                self.trainer.use(replace(self.trainer.settings, scales=None))  # they belonged to the old inputs
+            self._input_names = names
+        self.shown_changed.emit()

@@ -1,0 +1,180 @@
+"""The data that is open."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from krr_gui.core.types import KrrError
+from krr_gui.io.roles import default_roles
+from krr_gui.io.selection import Data, Selection, build_data
+from krr_gui.io.table import Ambiguous, Reading, Source, Table
+from krr_gui.session.notices import Notice, Notices, explain
+from krr_gui.session.tasks import Job, Runner
+
+Arrange = Callable[[Table], Selection]
+
+
+def as_found(table: Table) -> Selection:
+    return Selection(table, default_roles(table))
+
+
+def read(source: Source, reading: Reading, job: Job) -> Table:
+    from krr_gui.io.read import read_table
+
+    return read_table(source, reading, job)
+
+
+class Workspace(QObject):
+    changed = Signal()
+    opened = Signal(object)  # a new table has arrived, from this Source
+    needs_reading = Signal(object, object)  # the user wants to say how a Source is read, starting from this Reading
+
+    def __init__(self, parent: QObject, notices: Notices) -> None:
+        super().__init__(parent)
+        self._notices = notices
+        self.selection: Selection | None = None
+        self.data: Data | None = None
+        self.problem = ""  # why the selection makes no data
+        self.loader = Runner(self, notices.report)
+
+    def open(
+        self,
+        source: Source,
+        reading: Reading | None = None,
+        arrange: Arrange = as_found,
+        then: Callable[[], object] | None = None,
+    ) -> None:
+        """What is open stays until the new table has made a dataset."""
+        reading = reading or Reading()
+
+        def work(job: Job) -> tuple[Selection, Data | KrrError]:
+            return _build(arrange(read(source, reading, job)), job)
+
+        def accept(selection: Selection, data: Data | KrrError) -> None:
+            self._notices.show(None)
+            self._adopt((selection, data))
+            self.opened.emit(source)
+            if then:
+                then()
+
+        def done(answer: tuple[Selection, Data | KrrError]) -> None:
+            selection, data = answer
+            if isinstance(data, Ambiguous):
+                self._notices.ask(
+                    data,
+                    lambda **change: self.open(source, replace(reading, **change), arrange, then),
+                    f"{source.name}: ",
+                )
+            elif isinstance(data, KrrError):
+                self._notices.show(
+                    Notice(str(data), "error", choices={"Open it anyway": partial(accept, selection, data)})
+                )
+            else:
+                accept(selection, data)
+
+        def failed(error: BaseException) -> None:
+            exists = isinstance(source.content, bytes) or source.content.is_file()
+            choices = {"Choose how to read it…": partial(self.needs_reading.emit, source, reading)} if exists else {}
+            self._notices.show(replace(explain(error), choices=choices))
+
+        self.loader.submit(work, done, failed)
+
+    def select(self, then: Callable[[], object] | None = None, **changes: Any) -> None:
+        """Change the roles, the split or the test table."""
+        if self.selection is None:
+            return
+        # Shown at once, so that a second change builds on the first.
+        self.selection, self.data, self.problem = replace(self.selection, **changes), None, ""
+
+        def done(answer: tuple[Selection, Data | KrrError]) -> None:
+            self._adopt(answer)
+            if then and self.data:
+                then()
+
+        self.loader.submit(partial(_build, self.selection), done)
+        self.changed.emit()
+
+    def reread(self, **changes: Any) -> None:
+        """Read the open table again with other choices, keeping the roles of columns that are still there."""
+        old = self.selection
+        if old is None or old.table.source is None:
+            return
+        source, reading = old.table.source, replace(old.table.asked, **changes)
+        if "sheet" in changes:
+            reading = Reading(sheet=reading.sheet, missing=reading.missing)
+
+        def work(job: Job) -> tuple[Selection, Data | KrrError]:
+            table = read(source, reading, job)
+            roles = default_roles(table)
+            if table.names == old.table.names:
+                roles = tuple(
+                    kept
+                    if before == after or (kept == "target" and after in ("number", "date"))
+                    else "input"
+                    if fresh == "target" and "target" in old.roles
+                    else fresh
+                    for kept, fresh, before, after in zip(old.roles, roles, old.table.kinds, table.kinds, strict=True)
+                )
+            test = old.test_table
+            if test and test.source:
+                test = read(test.source, replace(test.asked, missing=reading.missing), job)
+            return _build(Selection(table, roles, old.split, test), job)
+
+        def failed(error: BaseException) -> None:
+            self._notices.report(error)
+            self.changed.emit()
+
+        self._notices.clear_error()
+        self.loader.submit(work, self._adopt, failed)
+
+    def open_test_file(self, path: Path, reading: Reading | None = None) -> None:
+        old = self.selection
+        if old is None:
+            return
+        known = old.table.reading
+        chosen = reading or Reading(missing=known.missing, kinds=old.table.text_kinds())
+
+        def work(job: Job) -> Data:
+            table = read(Source.file(path), chosen, job)
+            return build_data(replace(old, test_table=table, split=replace(old.split, kind="file")))
+
+        def failed(error: BaseException) -> None:
+            if isinstance(error, Ambiguous):
+                self._notices.ask(
+                    error, lambda **change: self.open_test_file(path, replace(chosen, **change)), f"{path.name}: "
+                )
+            else:
+                self._notices.report(error)
+            self.changed.emit()
+
+        self.loader.submit(work, self.restore, failed)
+
+    def restore(self, data: Data) -> None:
+        self.loader.cancel()
+        if data is not self.data:
+            self._adopt((data.selection, data))
+
+    def cancel(self) -> None:
+        self.loader.cancel()
+        if self.selection and not self.data and not self.problem:
+            self.problem = "Preparing the rows was stopped. Change the target, inputs or split to try again."
+        self.changed.emit()
+
+    def _adopt(self, answer: tuple[Selection, Data | KrrError]) -> None:
+        self.selection, data = answer
+        self.data, self.problem = (None, str(data)) if isinstance(data, KrrError) else (data, "")
+        if isinstance(data, Ambiguous):
+            self._notices.ask(data, self.reread)
+        self.changed.emit()
+
+
+def _build(selection: Selection, job: Job) -> tuple[Selection, Data | KrrError]:
+    job.progress(0.95, "Preparing the rows")
+    try:
+        return selection, build_data(selection)
+    except KrrError as error:
+        return selection, error

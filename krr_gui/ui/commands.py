@@ -1,0 +1,209 @@
+"""Every action of the window, and the menus and toolbar that hold them."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QSize, Qt
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu, QToolBar, QToolButton
+
+from krr_gui.session.examples import DEMO
+from krr_gui.ui.theme import APPEARANCES
+
+if TYPE_CHECKING:
+    from krr_gui.ui.window import MainWindow
+
+Key = QKeySequence.StandardKey
+
+
+class Commands(QObject):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self._window, self._session = window, window.session
+        self.actions: dict[str, QAction] = {}
+        self._conditions: dict[str, Callable[[], object]] = {}
+        self._icons: dict[QAction, str] = {}
+        bar = window.menuBar()
+        file_menu, edit, self._examples, run, view = (
+            bar.addMenu(title) for title in ("&File", "&Edit", "E&xamples", "&Run", "&View")
+        )
+        self._fill_file(file_menu)
+        self._fill_edit(edit)
+        self._fill_examples(self._examples)
+        self._fill_run(run)
+        self._fill_view(view)
+        self.toolbar = self._make_toolbar()
+        session = self._session
+        for signal in (session.activity_changed, session.shown_changed, session.trainer.settings_changed):
+            signal.connect(self.refresh)
+        window.theme.changed.connect(self._restyle)
+        self._restyle()
+        self.refresh()
+
+    def _add(
+        self, menu: QMenu, name: str, text: str, tip: str, do: Callable[[], object],
+        keys: str | Key = "", when: Callable[[], object] | None = None, icon: str = "",
+    ) -> QAction:  # fmt: skip
+        action = self.actions[name] = QAction(text, self._window)
+        action.setObjectName(name)
+        action.setToolTip(tip)
+        action.setShortcuts(
+            QKeySequence.keyBindings(keys) if isinstance(keys, Key) else [QKeySequence(key) for key in keys.split()]
+        )
+        action.setIconVisibleInMenu(False)
+        action.triggered.connect(lambda: do())
+        menu.addAction(action)
+        menu.setToolTipsVisible(True)
+        self._window.addAction(action)  # so that its keys work while the menu bar is hidden
+        if when:
+            self._conditions[name] = when
+        if icon:
+            self._icons[action] = icon
+        return action
+
+    def _fill_file(self, menu: QMenu) -> None:
+        window, files, session = self._window, self._window.files, self._session
+        self._add(menu, "open", "&Open…", "Open a table, a model or a project.", files.open, Key.Open, icon="open")
+        self._recent = menu.addMenu("Open &recent")
+        menu.aboutToShow.connect(self._list_recent)
+        menu.addSeparator()
+        self._export = menu.addMenu("&Export")
+        self._add(
+            self._export,
+            "save_model",
+            "&Model…",
+            "Save the model, to open here again.",
+            files.save_model,
+            "Ctrl+E",
+            lambda: session.usable,
+        )
+        menu.addSeparator()
+        self._add(menu, "quit", "&Quit", "Close krr-gui.", window.close, "Ctrl+Q").setMenuRole(
+            QAction.MenuRole.QuitRole
+        )
+
+    def _list_recent(self) -> None:
+        self._recent.clear()
+        for path in self._window.preferences.recent_files:
+            self._recent.addAction(
+                f"{path.name}  ({path.parent})".replace("&", "&&"), partial(self._window.open_file, path)
+            )
+        self._recent.setEnabled(not self._recent.isEmpty())
+
+    def _fill_edit(self, menu: QMenu) -> None:
+        self._add(
+            menu,
+            "paste",
+            "&Paste cells",
+            "Use cells copied from a spreadsheet as the table.",
+            self._window.files.paste,
+            Key.Paste,
+        )
+
+    def _fill_examples(self, menu: QMenu) -> None:
+        self._add(menu, "example_demo", DEMO.title, DEMO.advice, partial(self._session.open_example, DEMO))
+
+    def _fill_run(self, menu: QMenu) -> None:
+        session, trainer = self._session, self._session.trainer
+
+        def can_step() -> object:
+            return (
+                trainer.job.wanted.solver == "sgd"
+                if trainer.job
+                else trainer.can_train and trainer.settings.solver == "sgd"
+            )
+
+        def is_busy() -> bool:
+            return trainer.runner.busy or session.workspace.loader.busy or session.writer.busy
+
+        self._add(
+            menu,
+            "train",
+            "&Train",
+            "Train a model with these settings.",
+            trainer.train,
+            "Ctrl+R F5",
+            lambda: trainer.can_train,
+            "train",
+        )
+        self._add(
+            menu,
+            "pause",
+            "&Pause",
+            "Hold the run, or let it go on.",
+            trainer.toggle_pause,
+            "F6",
+            lambda: trainer.job,
+            "pause",
+        ).setCheckable(True)
+        self._add(menu, "step", "St&ep", "Run one epoch and pause.", trainer.step, "F7", can_step, "step")
+        self._add(
+            menu, "stop", "&Stop", "Stop now, and keep the model so far.", session.stop, "Ctrl+.", is_busy, "stop"
+        )
+        self._add(
+            menu, "continue", "&Continue", "Carry on from the selected run for more epochs.", trainer.continue_training,
+            "F8", lambda: trainer.can_train and trainer.continuable, "continue",
+        )  # fmt: skip
+
+    def _fill_view(self, menu: QMenu) -> None:
+        window = self._window
+        for number, title in enumerate(window.tabs.titles, 1):
+            self._add(
+                menu,
+                f"view_{title.lower()}",
+                title,
+                f"Show the {title} tab.",
+                partial(window.tabs.show_page, title),
+                f"Ctrl+{number}",
+            )
+        menu.addSeparator()
+        appearance, group = menu.addMenu("&Appearance"), QActionGroup(self)
+        for title in APPEARANCES:
+            action = self._add(
+                appearance, f"appearance_{title.split()[-1].lower()}", title, "", partial(window.set_appearance, title)
+            )
+            action.setCheckable(True)
+            action.setChecked(title == window.theme.appearance)
+            group.addAction(action)
+
+    def _make_toolbar(self) -> QToolBar:
+        toolbar = self._window.addToolBar("Toolbar")
+        toolbar.setMovable(False)
+        toolbar.toggleViewAction().setVisible(False)
+        toolbar.setIconSize(QSize(18, 18))
+        toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        menus = {
+            "examples": (self._examples, "Open a lesson or a real data set."),
+            "export": (self._export, "Save the model, its numbers or a report."),
+        }
+        for name in ("open", "examples", "", "train", "pause", "step", "stop", "continue", "", "export"):
+            if not name:
+                toolbar.addSeparator()
+                continue
+            action = menus[name][0].menuAction() if name in menus else self.actions[name]
+            if name in menus:  # an action of its own, or the menu bar would show the icon in place of the title
+                action = QAction(action.text(), toolbar)
+                action.setMenu(menus[name][0])
+                action.setToolTip(menus[name][1])
+                self._icons[action] = name
+            toolbar.addAction(action)
+            if isinstance(made := toolbar.widgetForAction(action), QToolButton):
+                made.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+                made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+                made.setObjectName("primary" if name == "train" else "")
+        return toolbar
+
+    def _restyle(self) -> None:
+        for action, name in self._icons.items():
+            action.setIcon(self._window.theme.icon(name, "white" if name == "train" else None))
+
+    def refresh(self) -> None:
+        for name, condition in self._conditions.items():
+            self.actions[name].setEnabled(bool(condition()))
+        trainer = self._session.trainer
+        paused = bool(trainer.job and trainer.job.paused)
+        self.actions["pause"].setChecked(paused)
+        self.actions["pause"].setText("&Resume" if paused else "&Pause")
+        for name in ("step", "continue"):
+            self.actions[name].setVisible(trainer.settings.solver == "sgd" or self.actions[name].isEnabled())

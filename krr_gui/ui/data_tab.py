@@ -1,0 +1,102 @@
+"""The Data tab: the table, how it was read, and what each column is for."""
+
+import numpy as np
+from PySide6.QtCore import QModelIndex
+from PySide6.QtWidgets import QSplitter, QTableView
+
+from krr_gui.io.summaries import summarise
+from krr_gui.io.table import NUMERIC, Table
+from krr_gui.session.session import RowChoice, Session
+from krr_gui.ui.columns_view import ColumnsView, role_colour
+from krr_gui.ui.grid_model import GridModel, fit_columns
+from krr_gui.ui.page import Page
+from krr_gui.ui.reading_form import ReadingForm
+from krr_gui.ui.theme import Theme
+from krr_gui.ui.widgets import Segments, box, column, label, say, table_view
+
+MOST_NOTES = 5
+
+
+class DataTab(Page):
+    def __init__(self, session: Session, theme: Theme) -> None:
+        super().__init__(session, theme)
+        self._workspace = session.workspace
+        self._table: Table | None = None
+        self._followed: RowChoice | None = None
+        self._summaries = self.add_analysis()
+        self.reading, self.columns = ReadingForm(), ColumnsView(session.workspace, theme)
+        self.notes = label(style="warning", wrap=True)
+        self.which = Segments(
+            "Show the rows of the training file or of the test file.", {False: "Training file", True: "Test file"}
+        )
+        self.rows, self._grid = table_view("Rows"), GridModel(self)
+        self._grid.colour, self._grid.row_name = self._colour, self._row_name
+        self.rows.setModel(self._grid)
+        self.rows.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.rows.selectionModel().currentRowChanged.connect(self._row_clicked)
+        self.reading.changed.connect(lambda name, value: self._workspace.reread(**{name: value}))
+        halves = QSplitter(handleWidth=0, childrenCollapsible=False)
+        halves.addWidget(self.columns)
+        halves.addWidget(box(column(self.which, self.rows, margins=(10, 0, 0, 0))))
+        halves.setSizes([450, 500])
+        layout = column(self.reading, self.notes, halves, margins=(12, 8, 12, 8), spacing=8)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        self.follow(self.which.chosen)
+
+    def refresh(self) -> None:
+        selection, data, chosen = self._workspace.selection, self._workspace.data, self.session.chosen_row
+        self.reading.setVisible(bool(selection and selection.table.source))
+        if selection is None:
+            say(self.notes, "Open a table, drop one here, or paste cells from a spreadsheet.")
+            return
+        table = selection.table
+        test_table = selection.test_table if selection.split.kind == "file" else None
+        self._summaries.request(table, lambda job: summarise(table, job))
+        self.columns.display(selection, self._summaries.value)
+        self.reading.display(table.asked, table.reading, table.sheets, "date" in table.kinds)
+        notes = data.warnings if data else table.notes
+        say(
+            self.notes,
+            "\n".join([*notes[:MOST_NOTES], *[f"And {len(notes) - MOST_NOTES} more."] * (len(notes) > MOST_NOTES)]),
+        )
+        self.which.setVisible(test_table is not None)
+        if chosen and chosen != self._followed:
+            self.which.display(chosen.test)
+        shown = test_table if test_table and self.which.value else table
+        if shown is not self._table:
+            self._table = shown
+            self._grid.fill(shown.names, len(shown), shown.cell, lambda column: shown.kinds[column] in NUMERIC)
+            fit_columns(self.rows, self._grid)
+        self.rows.verticalHeader().setFixedWidth(self.fontMetrics().horizontalAdvance(f"{len(shown)}  test") + 18)
+        self.rows.viewport().update()
+        self.rows.verticalHeader().viewport().update()
+        if chosen != self._followed:
+            self._followed = chosen
+            if chosen and data:
+                self.rows.selectRow(int((data.test_rows if chosen.test else data.train_rows)[chosen.place]))
+            else:
+                self.rows.clearSelection()
+
+    def _choice_at(self, row: int) -> RowChoice | None:
+        data = self._workspace.data
+        for test, rows in ((False, data.train_rows), (True, data.test_rows)) if data else ():
+            place = int(np.searchsorted(rows, row))
+            if data and data.table_of(test) is self._table and place < len(rows) and rows[place] == row:
+                return RowChoice(place, test)
+        return None
+
+    def _row_name(self, row: int) -> str:
+        choice = self._choice_at(row)
+        return f"{row + 1}  test" if choice and choice.test else str(row + 1)
+
+    def _colour(self, row: int, column: int) -> str | None:
+        selection = self._workspace.selection
+        return (
+            role_colour(selection.roles[column], self.theme) if selection and selection.table is self._table else None
+        )
+
+    def _row_clicked(self, index: QModelIndex) -> None:
+        if index.isValid():
+            self._followed = self._choice_at(index.row())
+            self.session.choose_row(self._followed)

@@ -1,0 +1,52 @@
+"""The commands that ask for a file, then have the session read or write it."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QWidget
+
+from krr_gui.io.exports import export_model
+from krr_gui.io.table import Reading, Source
+from krr_gui.session.notices import Notice
+from krr_gui.session.session import Session
+from krr_gui.ui.file_dialogs import TABLES, ask_to_open, ask_to_save
+from krr_gui.ui.reading_form import ReadingDialog
+
+
+def clipboard_cells(session: Session) -> Source | None:
+    if text := QApplication.clipboard().text().strip("\r\n"):
+        return Source("Pasted cells", text.encode(errors="replace"))
+    session.notices.show(Notice("The clipboard holds no text. Copy some cells in a spreadsheet first.", "error"))
+    return None
+
+
+class FileCommands:
+    def __init__(self, parent: QWidget, session: Session) -> None:
+        self._parent, self._session = parent, session
+        session.workspace.needs_reading.connect(self._ask_how_to_read)
+
+    def open(self) -> None:
+        ask_to_open(
+            self._parent, "Open", self._session.open_file, f"Tables, models and projects ({TABLES} *.krr *.krrproj)"
+        )
+
+    def open_test_file(self) -> None:
+        ask_to_open(self._parent, "Open the test file", self._session.workspace.open_test_file)
+
+    def paste(self) -> None:
+        if source := clipboard_cells(self._session):
+            self._session.open_table(source)
+
+    def _ask_how_to_read(self, source: Source, reading: Reading) -> None:
+        dialog = ReadingDialog(self._parent, source.name, reading)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.accepted.connect(lambda: self._session.open_table(source, dialog.reading))
+        dialog.open()
+
+    def save_model(self) -> None:
+        if run := self._session.usable:
+
+            def save(path: Path) -> None:
+                self._session.save(path, lambda job: export_model(run.model, path, job))
+
+            ask_to_save(self._parent, "Save the model", "model", {"krr": "krr-gui model"}, save)

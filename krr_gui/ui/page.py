@@ -1,0 +1,63 @@
+"""What every tab has in common."""
+
+from PySide6.QtCore import Qt, QTimer, Signal, SignalInstance
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from krr_gui.session.session import Session
+from krr_gui.session.tasks import Analysis
+from krr_gui.ui.plot_view import PlotView
+from krr_gui.ui.theme import Theme
+
+
+class Page(QWidget):
+    """Refreshes once however many things change together, and does no work while it is hidden."""
+
+    plot_menu_wanted = Signal(object, object)
+
+    def __init__(self, session: Session, theme: Theme) -> None:
+        super().__init__()
+        self.setObjectName("page")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        self.session, self.theme = session, theme
+        self.plots: list[PlotView] = []
+        self._analyses: list[Analysis] = []
+        self._pending = QTimer(self, singleShot=True, interval=0)
+        self._pending.timeout.connect(self._refresh_if_visible)
+        theme.changed.connect(self._restyle)
+        self.follow(session.shown_changed, theme.changed)
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+    def follow(self, *signals: SignalInstance) -> None:
+        for signal in signals:
+            signal.connect(self.refresh_soon)
+
+    def refresh_soon(self) -> None:
+        self._pending.start()
+
+    def add_plot(self, kind: type[PlotView] = PlotView) -> PlotView:
+        self.plots.append(plot := kind(self.theme.look))
+        plot.menu_wanted.connect(self.plot_menu_wanted)
+        return plot
+
+    def add_analysis(self) -> Analysis:
+        self._analyses.append(analysis := self.session.analysis())
+        self.follow(analysis.changed)
+        return analysis
+
+    def _refresh_if_visible(self) -> None:
+        if self.isVisible():
+            self.refresh()
+
+    def _restyle(self) -> None:
+        for plot in self.plots:
+            plot.set_look(self.theme.look)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        for analysis in self._analyses:
+            analysis.pause()

@@ -1,0 +1,327 @@
+"""A widget that draws a `Figure`."""
+
+import html
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, Qt, QTimer, Signal
+from PySide6.QtGui import QColor, QContextMenuEvent, QFont, QMouseEvent, QResizeEvent
+from PySide6.QtWidgets import QApplication, QGraphicsTextItem, QToolTip
+
+from krr_gui.core.types import Floats
+from krr_gui.io.table import shortened
+from krr_gui.ui.figure import Axis, Band, Field, Figure, Line, Points, Range
+from krr_gui.ui.plot_items import ITEMS, Canvas, PlainAxis, cell_edges, colour_map, placed
+from krr_gui.ui.theme import Look
+from krr_gui.ui.widgets import plain_tip
+
+REACH_PIXELS = 12
+_DASH_SWATCHES = ("—", "- -", "···", "–·–", "— —", "· ·", "–··", "—&nbsp; —")
+
+
+class PlotView(pg.GraphicsView):
+    """Drag pans, the wheel zooms, and a double click shows everything again."""
+
+    menu_wanted = Signal(object, object)  # this view, and where on the screen
+
+    def __init__(self, look: Look) -> None:
+        self.figure: Figure | None = None
+        super().__init__()
+        self.plot = pg.PlotItem(axisItems={side: PlainAxis(side) for side in ("left", "bottom")}, enableMenu=False)
+        self.plot.hideButtons()
+        self.plot.showGrid(x=True, y=True, alpha=0.1)
+        self.setCentralItem(self.plot)
+        self.setAntialiasing(True)
+        self.setMinimumSize(120, 90)
+        self.box = self.plot.getViewBox()
+        self.box.disableAutoRange()
+        self._heading, self._message = QGraphicsTextItem(self.plot), QGraphicsTextItem(self.plot)
+        self._items: list[Any] = []
+        self._colour_bar: Any = None
+        self._dressed: object = None
+        self._zoomed = False
+        self._pressed = QPointF()
+        self._refill = QTimer(self, singleShot=True, interval=30)
+        self._refill.timeout.connect(self._fill)
+        self.box.sigRangeChangedManually.connect(self._moved_by_hand)
+        self.look = look
+
+    def set_look(self, look: Look) -> None:
+        self.look = look
+        if self.figure:
+            self.draw(self.figure, hold=True)
+
+    def draw(self, figure: Figure, hold: bool = False) -> None:
+        """With `hold`, the axes stay as they are, so that the eye can see what moves."""
+        before, self.figure = self.figure, figure
+        same_axes = bool(before and before.layers and (before.x.name, before.y.name) == (figure.x.name, figure.y.name))
+        self._zoomed = self._zoomed and same_axes
+        self._dress(figure)
+        if not (same_axes and (hold or self._zoomed)):
+            self._frame(figure)
+        self._fill()
+
+    def text_font(self) -> QFont:
+        font = QApplication.font()
+        font.setPointSizeF(font.pointSizeF() * 0.92 * self.look.zoom)
+        return font
+
+    def _dress(self, figure: Figure) -> None:
+        """The heading, legend and axes, which seldom change and are slow to lay out."""
+        look = self.look
+        legend = {
+            layer.legend: (_swatch(layer), layer.colour)
+            for layer in figure.layers
+            if isinstance(layer, Line | Points | Band) and layer.legend
+        }
+        scale = next((layer.scale for layer in figure.layers if isinstance(layer, Field)), None)
+        axes = [(axis.name, axis.log, axis.names, axis.dates, axis.whole) for axis in (figure.x, figure.y)]
+        dressing = (
+            look,
+            figure.title,
+            legend,
+            axes,
+            figure.message,
+            bool(figure.layers),
+            scale,
+            self.width(),
+            self.height(),
+        )
+        if dressing == self._dressed:
+            return
+        self._dressed, font = dressing, self.text_font()
+        self.setBackground(look.base)
+        self.setAccessibleName(f"Plot: {figure.title}")
+        keys = "".join(
+            " &nbsp;&nbsp;<span style='white-space: nowrap'><span style='color: "
+            f"{getattr(look, colour)}'>{swatch}</span>&nbsp;{html.escape(name)}</span>"
+            for name, (swatch, colour) in legend.items()
+        )
+        self._write(
+            self._heading,
+            f"<b style='color: {look.text}'>{html.escape(shortened(figure.title, 90))}</b> {keys}",
+            self.width() - 12,
+        )
+        self._heading.setPos(8, 0)
+        self.plot.layout.setContentsMargins(4, self._heading.boundingRect().height() + 5, 18 * look.zoom, 2)
+        self._write(self._message, f"<center>{html.escape(figure.message)}</center>", self.width() * 0.7)
+        self._message.setPos(self.width() * 0.18, (self.height() - self._message.boundingRect().height() - 20) / 2)
+        for side, axis in (("bottom", figure.x), ("left", figure.y)):
+            self._dress_axis(self.plot.getAxis(side), axis, font, bool(figure.layers))
+        self._dress_colour_bar(scale, font)
+
+    def _write(self, item: QGraphicsTextItem, markup: str, width: float) -> None:
+        item.setFont(self.text_font())
+        item.setDefaultTextColor(QColor(self.look.muted))
+        item.setTextWidth(width)
+        item.setHtml(markup)
+        item.setZValue(10)
+
+    def _dress_axis(self, item: Any, axis: Axis, font: QFont, ticks: bool) -> None:
+        item.axis = axis
+        item.setPen(self.look.faint)
+        item.setTickPen(self.look.muted if ticks else self.look.base)
+        item.setTextPen(self.look.muted)
+        item.setStyle(tickFont=font, showValues=ticks, hideOverlappingLabels=False, tickLength=0)
+        item.setGrid(30 if ticks else False)
+        item.label.setFont(font)
+        item.setLabel(html.escape(shortened(axis.name, 44)), color=self.look.muted)
+        line = self._heading.font().pointSizeF() * self.logicalDpiY() / 72
+        if item.orientation == "bottom":
+            item.setHeight(3.1 * line)
+        else:
+            letters = min(22, max(map(len, axis.names), default=0)) if axis.names is not None else 6
+            item.setWidth((1.9 * bool(axis.name) + 0.62 * letters + 0.5) * line)
+
+    def _dress_colour_bar(self, scale: Axis | None, font: QFont) -> None:
+        if scale and self._colour_bar is None:
+            self._colour_bar = _ColourBar()
+            self.plot.layout.addItem(self._colour_bar, 2, 4)
+        if self._colour_bar:
+            self._colour_bar.setVisible(scale is not None)
+            self._colour_bar.setMaximumWidth(1000 if scale else 0)
+        if scale:
+            self._dress_axis(self._colour_bar.scale, scale, font, True)
+            self._colour_bar.fill(scale)
+
+    def _frame(self, figure: Figure) -> None:
+        ranges = []
+        for place, axis in enumerate((figure.x, figure.y)):
+            fields = [layer for layer in figure.layers if isinstance(layer, Field)]
+            if fields:
+                ranges.append(cell_edges((fields[0].x, fields[0].y)[place], axis))
+            else:
+                ranges.append(
+                    tuple(placed(axis.range, axis)) if axis.range else _roomy(list(_framed(figure, place)), axis)
+                )
+        if ranges != [tuple(each) for each in self.box.viewRange()]:
+            self.box.setRange(xRange=ranges[0], yRange=ranges[1], padding=0)
+
+    def _fill(self) -> None:
+        if self.figure is None:
+            return
+        across, up = map(tuple, self.box.viewRange())
+        size = max(self.box.width(), self.width() * 0.6), max(self.box.height(), self.height() * 0.4)
+        canvas = Canvas(self.figure, self.look, self.text_font(), across, up, *size)
+        spare, self._items = self._items, []
+        for depth, layer in enumerate(self.figure.layers):
+            item = next((item for item in spare if type(item) is ITEMS[type(layer)]), None)
+            if item is None:
+                self.box.addItem(item := ITEMS[type(layer)](), ignoreBounds=True)
+            else:
+                spare.remove(item)
+            item.setZValue(depth)
+            item.show()
+            item.fill(layer, canvas)
+            self._items.append(item)
+        for item in spare:
+            item.hide()
+        self._items += spare
+
+    def _moved_by_hand(self) -> None:
+        self._zoomed = True
+        self._refill.start()
+
+    def data_position(self, position: QPointF) -> tuple[float, float]:
+        point = self.box.mapSceneToView(self.mapToScene(position.toPoint()))
+        return point.x(), point.y()
+
+    def point_at(self, position: QPointF) -> tuple[Points, int] | None:
+        if self.figure is None or not self.box.sceneBoundingRect().adjusted(-5, -5, 5, 5).contains(position):
+            return None
+        (x, y), (wide, high) = self.data_position(position), self.box.viewPixelSize()
+        best, found = float(REACH_PIXELS**2), None
+        for layer in self.figure.layers:
+            if isinstance(layer, Points) and layer.describe:
+                across, up = placed(layer.x, self.figure.x), placed(layer.y, self.figure.y)
+                near = np.flatnonzero(
+                    (np.abs(up - y) < REACH_PIXELS * high)
+                    if layer.style == "bar"
+                    else np.abs(across - x) < REACH_PIXELS * wide
+                )
+                across, up = across[near], up[near]
+                if layer.style == "stem":  # anywhere along it
+                    up = np.clip(y, np.minimum(up, 0), np.maximum(up, 0))
+                elif layer.style == "bar":
+                    across = np.full(len(near), x)
+                gaps = np.nan_to_num(((across - x) / wide) ** 2 + ((up - y) / high) ** 2, nan=np.inf)
+                if len(near) and gaps.min() < best:
+                    best, found = gaps.min(), (layer, int(near[gaps.argmin()]))
+        return found
+
+    def _cell_at(self, position: QPointF) -> tuple[Field, int, int] | None:
+        for layer in self.figure.layers if self.figure and self.box.sceneBoundingRect().contains(position) else ():
+            if isinstance(layer, Field) and self.figure:
+                x, y = self.data_position(position)
+                return (
+                    layer,
+                    int(np.abs(placed(layer.x, self.figure.x) - x).argmin()),
+                    int(np.abs(placed(layer.y, self.figure.y) - y).argmin()),
+                )
+        return None
+
+    def description_at(self, position: QPointF) -> str:
+        if (point := self.point_at(position)) and point[0].describe:
+            return point[0].describe(point[1])
+        if (cell := self._cell_at(position)) and cell[0].describe:
+            return cell[0].describe(*cell[1:])
+        return ""
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        if not event.buttons():
+            QToolTip.showText(event.globalPosition().toPoint(), plain_tip(self.description_at(event.position())), self)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pressed = event.position()
+        if event.button() != Qt.MouseButton.RightButton:
+            super().mousePressEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        if event.button() == Qt.MouseButton.LeftButton and (event.position() - self._pressed).manhattanLength() < 4:
+            if (point := self.point_at(event.position())) and point[0].choose:
+                point[0].choose(point[1])
+            elif (cell := self._cell_at(event.position())) and cell[0].choose:
+                cell[0].choose(*cell[1:])
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.show_everything()
+
+    def show_everything(self) -> None:
+        self._zoomed = False
+        if self.figure:
+            self.draw(self.figure)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self.menu_wanted.emit(self, event.globalPos())
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if self.figure:
+            self._dress(self.figure)
+            self._refill.start()
+
+
+class _ColourBar(pg.GraphicsWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.scale, self._box, self._image = (
+            PlainAxis("right"),
+            pg.ViewBox(enableMouse=False, enableMenu=False),
+            pg.ImageItem(),
+        )
+        self._box.addItem(self._image)
+        self._box.setFixedWidth(12)
+        self.scale.linkToView(self._box)
+        layout = pg.QtWidgets.QGraphicsLinearLayout(self)
+        layout.setContentsMargins(8, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addItem(self._box)
+        layout.addItem(self.scale)
+
+    def fill(self, scale: Axis) -> None:
+        low, high = placed(scale.range, scale)
+        self.scale.setGrid(False)
+        self._image.setImage(
+            colour_map(scale.log).getLookupTable(nPts=64)[None], autoLevels=False, axisOrder="col-major"
+        )
+        self._image.setRect(0, low, 1, (high - low) or 1)
+        self._box.setRange(xRange=(0, 1), yRange=(low, high), padding=0)
+
+
+def _swatch(layer: Line | Points | Band) -> str:
+    if isinstance(layer, Points):
+        return {"ring": "○", "star": "★", "dot": "●", "mark": "•"}.get(layer.style, "■")
+    return (
+        "<span style='color: #40808890'>■</span>" if isinstance(layer, Band) else f"<b>{_DASH_SWATCHES[layer.dash]}</b>"
+    )
+
+
+def _framed(figure: Figure, place: int) -> Iterator[Floats]:
+    for layer in figure.layers:
+        if isinstance(layer, Points) or (isinstance(layer, Line) and layer.frames):
+            yield (layer.x, layer.y)[place]
+            if isinstance(layer, Points) and layer.style == ("bar", "stem")[place]:
+                yield np.zeros(1)
+        elif isinstance(layer, Band) and layer.frames:
+            yield from ([layer.x], [layer.low, layer.high])[place]
+
+
+def _roomy(arrays: list[Floats], axis: Axis) -> Range:
+    """A range with round ends, so that it seldom moves while the values do."""
+    usable = [
+        kept for values in arrays if len(kept := values[np.isfinite(values) & (values > 0 if axis.log else True)])
+    ]
+    if not usable:
+        return 0.0, 1.0
+    low, high = placed([min(values.min() for values in usable), max(values.max() for values in usable)], axis)
+    if axis.log:
+        low, step = max(low, high - 16), 0.5 if high - low > 1 else 0.1
+    else:
+        span = max(high - low, 1e-9 * abs(high)) if high > low else abs(high) or 1.0
+        low, high, step = low - 0.03 * span, high + 0.03 * span, 2.0 ** math.floor(math.log2(span / 8))
+    return math.floor(low / step - 0.1) * step, math.ceil(high / step + 0.1) * step

@@ -1,0 +1,56 @@
+"""The tabs. Each is built when it is first shown, so that the window opens quickly."""
+
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QTabWidget
+
+from krr_gui.session.session import Session
+from krr_gui.ui.data_tab import DataTab
+from krr_gui.ui.page import Page
+from krr_gui.ui.predict_tab import PredictTab
+from krr_gui.ui.theme import Theme
+from krr_gui.ui.training_tab import TrainingTab
+from krr_gui.ui.widgets import box, column, label, row, say
+
+PAGES: dict[str, type[Page]] = {"Training": TrainingTab, "Predict": PredictTab, "Data": DataTab}
+
+
+class Tabs(QTabWidget):
+    plot_menu_wanted = Signal(object, object)
+    titles = tuple(PAGES)
+
+    def __init__(self, session: Session, theme: Theme) -> None:
+        super().__init__()
+        self._session, self._theme = session, theme
+        self._pages: dict[str, Page] = {}
+        self._holders = {title: column() for title in PAGES}
+        self.tabBar().setAccessibleName("Views")
+        for title, holder in self._holders.items():
+            self.addTab(box(holder), title)
+        self.stale = label(style="badge")
+        self.setCornerWidget(box(row(self.stale, margins=(0, 2, 10, 3))))
+        self.currentChanged.connect(lambda index: self.page(self.titles[index]))
+        session.view_wanted.connect(self.show_page)
+        for signal in (session.shown_changed, session.activity_changed, session.trainer.settings_changed):
+            signal.connect(self._mark_stale)
+        self.page(self.titles[0])
+        self._mark_stale()
+
+    @property
+    def current(self) -> Page:
+        page: Page = self.page(self.titles[self.currentIndex()])
+        return page
+
+    def page(self, title: str) -> Any:
+        if title not in self._pages:
+            self._pages[title] = page = PAGES[title](self._session, self._theme)
+            page.plot_menu_wanted.connect(self.plot_menu_wanted)
+            self._holders[title].addWidget(page)
+        return self._pages[title]
+
+    def show_page(self, title: str) -> None:
+        self.setCurrentIndex(self.titles.index(title))
+
+    def _mark_stale(self) -> None:
+        say(self.stale, self._session.staleness())

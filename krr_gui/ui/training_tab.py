@@ -1,0 +1,84 @@
+"""The Training tab: the errors, and four plots that follow a run."""
+
+from PySide6.QtWidgets import QGridLayout
+
+from krr_gui.io.run import Run
+from krr_gui.io.table import counted
+from krr_gui.session.session import Session
+from krr_gui.ui.figure import Figure
+from krr_gui.ui.figures import training
+from krr_gui.ui.page import Page
+from krr_gui.ui.scores_strip import ScoresStrip
+from krr_gui.ui.theme import Theme
+from krr_gui.ui.widgets import STRETCH, Segments, column, label, row, say
+
+
+class TrainingTab(Page):
+    def __init__(self, session: Session, theme: Theme) -> None:
+        super().__init__(session, theme)
+        self.scores = ScoresStrip(theme)
+        self.weights_by = Segments(
+            "Show the linear model's weight for each input or each row.", {"input": "Per input", "row": "Per row"}
+        )
+        self.remark = label(style="hint", wrap=True)
+        grid = QGridLayout()
+        grid.setSpacing(2)
+        for place in range(4):
+            grid.addWidget(self.add_plot(), *divmod(place, 2))
+            grid.setRowStretch(place // 2, 1)
+            grid.setColumnStretch(place % 2, 1)
+        top = row(self.scores, STRETCH, self.remark, self.weights_by, margins=(12, 0, 12, 0), spacing=12)
+        self.setLayout(column(top, grid, margins=(4, 6, 4, 2), spacing=4))
+        self.follow(self.weights_by.chosen, session.trainer.settings_changed)
+        self._drawn: object = None
+
+    def refresh(self) -> None:
+        session, run = self.session, self.session.shown
+        result = run.result if run else None
+        self.scores.display(
+            run.model.settings if run else session.trainer.settings,
+            train=result.train if result else None,
+            test=result.test if result else None,
+        )
+        self.weights_by.setVisible(bool(run and run.model.slopes is not None))
+        state = (
+            run,
+            session.runs.selected,
+            session.chosen_row,
+            self.weights_by.value,
+            run or (session.workspace.data, session.trainer.settings.solver),
+        )
+        if state != self._drawn:
+            self._drawn = state
+            for plot, figure in zip(self.plots, self.figures(run), strict=True):
+                plot.draw(figure)
+
+    def figures(self, run: Run | None) -> list[Figure]:
+        session, trainer = self.session, self.session.trainer
+        say(self.remark, "")
+        if run is None:
+            advice = (
+                "Press Train to see the error fall."
+                if session.workspace.data
+                else "Open a table or an example to begin."
+            )
+            return training.empty(advice, trainer.settings.solver == "sgd")
+        rows = training.Rows.of(session, run.data) if run.data else None
+        per_input = run.model.slopes is not None and self.weights_by.value == "input"
+        weights = training.input_weights(run) if per_input else training.row_weights(run, rows)
+        if run.result is None or rows is None:
+            figures = training.empty(
+                "A saved model has no curves. Use it in the Predict tab.", run.model.settings.solver == "sgd"
+            )
+            return [*figures[:2], weights, figures[3]]
+        selected = session.runs.selected if run.number else [run]
+        others = training.comparable(run, selected)
+        if apart := len(selected) - 1 - len(others):
+            say(self.remark, f"{counted(apart, 'run')} not overlaid: other data, another kind of step, or too many.")
+        last_epoch = trainer.last_epoch if not run.number and not trainer.diverged else 0
+        return [
+            training.curves(run, others, "mse", last_epoch),
+            training.curves(run, others, "accuracy", last_epoch),
+            weights,
+            training.predicted_against_actual(run.result, rows),
+        ]

@@ -1,0 +1,92 @@
+"""The main window: it lays the panels out around one session."""
+
+from pathlib import Path
+
+from pyqtgraph.util.garbage_collector import GarbageCollector
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QScrollArea, QSplitter
+
+from krr_gui.session.examples import DEMO
+from krr_gui.session.session import Session
+from krr_gui.ui.banner import Banner
+from krr_gui.ui.commands import Commands
+from krr_gui.ui.data_panel import DataPanel
+from krr_gui.ui.file_commands import FileCommands
+from krr_gui.ui.preferences import Preferences
+from krr_gui.ui.settings_panel import SettingsPanel
+from krr_gui.ui.status_bar import StatusBar
+from krr_gui.ui.tabs import Tabs
+from krr_gui.ui.theme import APPEARANCES, Theme
+from krr_gui.ui.widgets import STRETCH, box, column
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        # Python's collector would destroy Qt objects on whichever thread set it off; this runs it on the GUI thread.
+        self._collector = GarbageCollector(interval=2.0)
+        self._collector.timer.setParent(self)
+        self.preferences = Preferences()
+        self.theme = Theme(self, self.preferences.get("appearance", next(iter(APPEARANCES))))
+        self.session = session = Session(self)
+        self.files = FileCommands(self, session)
+        self.data_panel = DataPanel(session, self.files.open_test_file)
+        self.settings_panel = SettingsPanel(session, self.theme)
+        self.banner = Banner(session.notices, self.theme, self.settings_panel.claims)
+        self.tabs = Tabs(session, self.theme)
+        self.status = StatusBar(session)
+        self.commands = Commands(self)
+        self._lay_out()
+        self.setWindowTitle("krr-gui")
+        self.setWindowIcon(self.theme.icon("app"))
+        self.setAcceptDrops(True)
+        session.file_used.connect(self.preferences.remember)
+        session.trainer.use(DEMO.settings)
+        session.open_example(DEMO)
+        self.tabs.setFocus()
+        QTimer.singleShot(300, self, session.warm_up)
+
+    def open_file(self, path: str | Path) -> None:
+        """Open a table, a model or a project in the background."""
+        self.session.open_file(Path(path).absolute())
+
+    def set_appearance(self, appearance: str) -> None:
+        self.preferences.set("appearance", appearance)
+        self.theme.choose(appearance)
+
+    def _lay_out(self) -> None:
+        self._side = QScrollArea(widgetResizable=True)
+        self._side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._side.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._side.setWidget(
+            box(column(self.data_panel, self.settings_panel, STRETCH, margins=(14, 10, 14, 8)), "panel")
+        )
+        self._side.setMinimumWidth(19 * self.fontMetrics().height())
+        results = column(self.banner, self.tabs, spacing=0)
+        results.setStretch(1, 1)
+        self._across = QSplitter(handleWidth=1, childrenCollapsible=False)
+        self._across.addWidget(self._side)
+        self._across.addWidget(box(results, "results"))
+        self._across.setStretchFactor(1, 1)
+        self._across.setSizes([290, 990])
+        self.setCentralWidget(self._across)
+        self.setStatusBar(self.status)
+        self.resize(
+            self.screen().availableSize().boundedTo(self.size().scaled(1360, 860, Qt.AspectRatioMode.IgnoreAspectRatio))
+        )
+        if geometry := self.preferences.get("geometry"):
+            self.restoreGeometry(geometry)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.open_file(next(url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.preferences.set("geometry", self.saveGeometry())
+        self.hide()
+        self.session.close()
+        event.accept()

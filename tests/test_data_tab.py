@@ -1,0 +1,82 @@
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QLabel
+from reference import DATA, sample, save_csv
+
+from krr_gui.ui.reading_form import ReadingDialog
+
+
+def cells(view, row):
+    return [view.model().index(row, column).data() for column in range(view.model().columnCount())]
+
+
+def test_it_shows_the_table_and_each_column(user):
+    user.open(DATA / "penguins.csv")
+    page = user.tab("Data")
+    assert cells(page.rows, 0)[:3] == ["Adelie", "Torgersen", "39.1"]
+    assert cells(page.columns.list, 6) == ["7", "sex", "input", "category", "11", "2 values"]
+    assert page.reading.choices["separator"].currentText() == "Comma (auto)"
+    user.type(page.columns.search, "mass")
+    user.click(page.columns.roles["target"])
+    assert "2 rows with no target left out" in user.window.data_panel.notes.text()
+    user.type(page.columns.search, "year")
+    user.choose(page.columns.kind, "Category")
+    dataset = user.session.workspace.data.dataset
+    assert dataset.target == "body_mass_g" and dataset.inputs[-1].levels == ("2007", "2008", "2009")
+
+
+def test_hundreds_of_roles_at_once(user):
+    user.open(DATA / "solubility_lab.txt")
+    columns = user.tab("Data").columns
+    user.type(columns.search, "10-400")
+    user.click(columns.roles["ignored"])
+    assert len(user.session.workspace.data.dataset.inputs) == 525 - 391
+
+
+def test_overrides(user, write):
+    user.open(write("5,1.5\n-200,2.5\n7,4\n9,1\n8,3\n"))
+    form = user.tab("Data").reading
+    user.type(form.missing, "-200")
+    user.choose(form.choices["header"], "Names")
+    table = user.session.workspace.selection.table
+    assert table.names == ("5", "1.5") and np.isnan(table.columns[0][0])
+
+
+def test_an_ambiguity_is_asked_about_before_anything_changes(user):
+    before = user.session.workspace.data
+    QApplication.clipboard().setText("when\ty\n03/04/2026\t1.5\n05/06/2026\t2\n07/08/2026\t4\n")
+    user.press("paste")
+    assert "03/04/2026" in user.message and user.session.workspace.data is before
+    user.click("Month first")
+    assert user.session.workspace.selection.table.cell(0, 0) == "2026-03-04"
+
+
+def test_a_file_that_fails_can_be_read_by_hand(user, write):
+    user.open(write("a,b\n1,2,3\n4,5,7\n2,9,1\n4,1,1\n"))
+    user.click("Choose how to read it…")
+    dialog = user.window.findChild(ReadingDialog)
+    user.type(dialog.form.skip, 1)
+    user.until(lambda: user.session.workspace.selection.table.name == "table.csv")
+    assert len(user.session.workspace.selection.table.names) == 3
+
+
+def test_loading_can_be_cancelled(user, tmp_path):
+    before = user.session.workspace.data
+    user.window.open_file(save_csv(tmp_path / "t.csv", *sample(5000)))
+    user.press("stop")
+    assert (
+        user.session.workspace.data is before
+        and user.action("train").isEnabled()
+        and not user.message.startswith("t.csv")
+    )
+
+
+def test_markup_in_names_stays_text(user, write):
+    user.open(write("x,a<b (mg)\n1.5,2\n2.5,3\n4,1\n7,2\n"))
+    user.train()
+    assert user.tab("Training").plots[3].plot.getAxis("bottom").label.toPlainText().strip() == "Actual a<b (mg)"
+    for title in user.window.tabs.titles:
+        user.tab(title)
+    assert all(
+        label.textFormat() == Qt.TextFormat.PlainText for label in user.window.centralWidget().findChildren(QLabel)
+    )
