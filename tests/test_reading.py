@@ -150,10 +150,19 @@ def test_text_that_looks_like_syntax():
         (["1.5D+02", "1,5E-1"], [150, 0.15]),
         (["1.234", "2.500"], [1.234, 2.5]),
         (["-", "7"], [NAN, 7]),
+        (["2.5-", "１２"], [-2.5, 12]),
     ],
 )
 def test_number_spellings(cells, expected):
     assert_allclose(matrix(read("a\tb\n" + "".join(f"{cell}\t7\n" for cell in cells)))[:, 0], expected)
+
+
+@pytest.mark.parametrize(
+    ("usual", "late", "value"),
+    [("2,5", "1.234", 1234), ("2.5", "1,234", 1234), ("2,5", "1,234", 1.234), ("2.5", "NA", NAN)],
+)
+def test_a_new_spelling_far_down_the_file(usual, late, value):
+    assert_array_equal(matrix(read("a;b\n" + f"{usual};1\n" * 900 + f"{late};1\n"))[-2:, 0], [2.5, value])
 
 
 def test_a_single_column_with_decimal_commas():
@@ -216,6 +225,10 @@ def test_missing_codes_and_overrides():
     assert read("1,2\n3,4\n5,6\n", header=True).names == ("1", "2")
     assert read("9,9\na,b\n1,2\n", skip=1).names == ("a", "b")
     assert read("цена,b\n1,2\n".encode("cp1251"), encoding="cp1251").names == ("цена", "b")
+
+
+def test_numbers_with_units_do_not_become_labels_in_silence():
+    assert "“1.5 kg” in row 1" in read("a,b\n1.5 kg,1\n2 kg,2\n7 kg,5\n9 g,1\n").notes[0]
 
 
 def test_letter_case_does_not_split_a_category():

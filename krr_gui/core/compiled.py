@@ -20,7 +20,7 @@ def visit_order(seed: int, epoch: int, count: int) -> Indices:
     return order
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, fastmath={"contract"})
 def visit(kernel: Floats, slots: Indices, order: Indices, weights: Floats, errors: Floats, step: float) -> None:
     """Visit the rows in `order`, keeping errors = K w − y current. Visit v's kernel row is kernel[slots[v]]."""
     whole = len(order) - len(order) % 4
@@ -36,7 +36,7 @@ def visit(kernel: Floats, slots: Indices, order: Indices, weights: Floats, error
         weights[k] -= c
         weights[m] -= d
         for n in range(len(errors)):
-            errors[n] -= (a * p[n] + b * q[n]) + (c * r[n] + d * s[n])
+            errors[n] = errors[n] - a * p[n] - b * q[n] - c * r[n] - d * s[n]
     for v in range(whole, len(order)):
         a, p = step * errors[order[v]], kernel[slots[v]]
         weights[order[v]] -= a

@@ -7,8 +7,8 @@ from krr_gui.core.settings import Settings
 from krr_gui.core.types import KrrError
 
 # A modest laptop core. The estimate is only a guide: once a run starts, its own pace gives the time left.
-FLOPS = 17e9 * CORES**0.9
-KERNEL_ENTRIES_PER_SECOND = 1.1e8 * CORES**0.9
+FLOPS: float = 17e9 * CORES**0.9
+KERNEL_ENTRIES_PER_SECOND: float = 1.1e8 * CORES**0.9
 BYTES_PER_SECOND = 14e9
 
 SMALL_ROWS = 3000  # up to here the closed form works in float64, and refitting for its residuals is cheap

@@ -80,6 +80,7 @@ def continue_sgd(earlier: Result, settings: Settings, monitor: Monitor) -> Resul
 
 def warm_up(monitor: Monitor) -> None:
     """Two tiny fits, which import scipy and load or compile the SGD loop."""
+    time.sleep(0.3)  # the first table is being read, and is wanted sooner
     X = np.arange(4.0)[:, None]
     for solver in ("closed-form", "sgd"):
         monitor.check()
@@ -93,7 +94,7 @@ class Training:
         self.dataset, self.settings, self.monitor = dataset, settings, monitor
         self.started = started or time.perf_counter() - monitor.waited
         self.preparation, X = dataset.prepared(settings.preprocess)
-        most = min(MOST_WATCHED_ROWS, max(30, 10_000_000 // (settings.centers or len(X))))
+        most = min(MOST_WATCHED_ROWS, max(30, 4_000_000 // (settings.centers or len(X))))
         if settings.form == "primal":
             most = MOST_WATCHED_ROWS
         count = min(len(dataset.y_test), most) if monitor.wants_curves else 0

@@ -11,7 +11,7 @@ from krr_gui.core.parallel import in_order, spans
 from krr_gui.core.types import Flags, Floats, Indices
 from krr_gui.io.dates import DATE_START, parse_dates
 from krr_gui.io.numbers import MISSING_NUMBER, MISSING_TEXT, Parsed, marks, parse_numbers
-from krr_gui.io.table import NUMERIC, Question, Reading, Table, counted, shortened, unnamed
+from krr_gui.io.table import NUMERIC, Question, Reading, Table, counted, folded, shortened, unnamed
 
 MOST_LEVELS = 50  # text with more different values than this is free text
 BATCH_CELLS = 500_000
@@ -28,6 +28,7 @@ class Cells:
     sheets: tuple[str, ...] = ()
     notes: list[str] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
+    decimal_seen: str | None = None  # the mark in the columns that are already floats
 
 
 def unique_names(header: list[str]) -> tuple[str, ...]:
@@ -83,7 +84,18 @@ class _Typing:
     def _stacked(self, batch: list[int]) -> pl.Series:
         return pl.concat([self.cells.columns[column] for column in batch], rechunk=len(batch) > 1)
 
+    def _convert(self, columns: list[int]) -> None:
+        for column in columns:
+            series = self.cells.columns[column]
+            if series.dtype.is_temporal():
+                series = series.cast(pl.Datetime("us")).cast(pl.Int64) / 86_400e6
+            values = (series if series.dtype == pl.Float64 else series.cast(pl.Float64)).to_numpy(writable=True)
+            values[infinite := np.isinf(values)] = np.nan
+            self.parsed[column] = Parsed(values, infinite, np.zeros(self.rows, bool))
+
     def read_numbers(self, monitor: Monitor) -> None:
+        typed = [i for i, column in enumerate(self.cells.columns) if column.dtype != pl.String]
+        list(in_order(self._convert, self._batches(typed), blas=False))
         batches = self._batches([i for i, column in enumerate(self.cells.columns) if column.dtype == pl.String])
         answers = in_order(lambda batch: parse_numbers(self._stacked(batch), self.reading.missing), batches, blas=False)
         for done, (batch, whole) in enumerate(zip(batches, answers, strict=True)):
@@ -93,14 +105,8 @@ class _Typing:
 
     def finish(self, column: int) -> None:
         series, wanted = self.cells.columns[column], self.reading.kinds.get(self.names[column])
-        if column not in self.parsed:
-            is_date = series.dtype.is_temporal()
-            numbers = series.cast(pl.Datetime("us")).cast(pl.Int64) / 86_400e6 if is_date else series.cast(pl.Float64)
-            values = numbers.to_numpy()
-            self.parsed[column] = Parsed(
-                np.where(np.isinf(values), np.nan, values), np.isinf(values), np.zeros(self.rows, bool)
-            )
-            wanted = wanted or ("date" if is_date else "number")
+        if series.dtype != pl.String:
+            wanted = wanted or ("date" if series.dtype.is_temporal() else "number")
         parsed = self.parsed[column]
         strays = int(np.count_nonzero(parsed.stray))
         if wanted in NUMERIC and (wanted == "number" or not strays):
@@ -140,6 +146,16 @@ class _Typing:
             distinct = text.drop_nulls().n_unique()
         few = distinct <= min(MOST_LEVELS, max(2, (self.rows - text.null_count()) / 2))
         self.kinds[column], self.values[column] = wanted or ("category" if few else "text"), text
+        sample = text.drop_nulls().head(200)
+        if (
+            not (wanted or few)
+            and sample.str.contains(r"^[<>~≈]?\s?[-+]?[\d.,]+\s?[^\d\s]{0,6}$").sum() > len(sample) / 2
+        ):
+            row = int(self.parsed[column].stray.argmax())
+            self.notes.append(
+                f"“{self.names[column]}” is read as text because of cells such as "
+                f"“{shortened(text[row])}” in {self._place(row)}."
+            )
 
     def _one_case(self, column: int, text: pl.Series) -> pl.Series:
         """Male, male and MALE are one category. Short codes, such as the genotypes Aa and aa, are not."""
@@ -148,12 +164,12 @@ class _Typing:
         for level, _ in sorted(
             text.drop_nulls().rename("level").value_counts().rows(), key=lambda row: (-row[1], row[0])
         ):
-            if len(level) > 2 and commonest.setdefault(level.casefold(), level) != level:
-                changes[level] = commonest[level.casefold()]
+            if len(level) > 2 and commonest.setdefault(folded(level), level) != level:
+                changes[level] = commonest[folded(level)]
         if not changes:
             return text
         old, new = next(iter(changes.items()))
-        self.notes.append(f"In “{self.names[column]}”, letter case is ignored: “{old}” is read as “{new}”.")
+        self.notes.append(f"In “{self.names[column]}”, “{old}” is taken to mean “{new}”.")
         return text.replace(changes)
 
     def _place(self, row: int) -> str:
@@ -176,7 +192,9 @@ class _Typing:
             i for i, kind in enumerate(self.kinds) if kind == "number" and self.cells.columns[i].dtype == pl.String
         ]
         may_group_by_points = self.reading.separator == "semicolon" or self.reading.decimal == "comma"
+        may_group_by_points |= self.cells.decimal_seen == "comma"
         if not may_group_by_points and not any(self.parsed[column].comma.any() for column in numeric):
+            self.reading = replace(self.reading, decimal="point")
             return
         doubts: dict[int, Flags] = {}
         evidence: dict[int, set[str]] = {}
@@ -192,7 +210,7 @@ class _Typing:
                 doubts[column] = doubtful[part]
 
         list(in_order(examine, self._batches(numeric), blas=False))
-        in_file = set().union(*evidence.values())
+        in_file = set().union(*evidence.values(), filter(None, [self.cells.decimal_seen]))
         unsettled = []
         for column in (column for column in numeric if doubts[column].any()):
             parsed, doubtful = self.parsed[column], doubts[column]

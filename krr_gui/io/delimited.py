@@ -5,22 +5,23 @@ import io
 import itertools
 import re
 from dataclasses import replace
-from typing import Any
 
 import charset_normalizer
 import numpy as np
 import polars as pl
 
 from krr_gui.core.monitor import Monitor
-from krr_gui.core.types import Indices, KrrError
+from krr_gui.core.parallel import spans
+from krr_gui.core.types import KrrError
 from krr_gui.io import limits
 from krr_gui.io.columns import Cells
 from krr_gui.io.grid import filled, row_cells, table_body
 from krr_gui.io.layout import Layout, Row, find_layout, is_value, is_word, usual_width
 from krr_gui.io.numbers import SPREADSHEET_ERRORS
+from krr_gui.io.parsing import Body, parse_body, row_reader
 from krr_gui.io.table import ENCODINGS, SEPARATORS, Question, Reading, counted
 
-HEAD_LINES, HEAD_BYTES = 400, 150_000
+HEAD_LINES, HEAD_BYTES, LEAST_LINES = 400, 30_000, 12
 # Spaces and commas also occur inside cells, so they need more evidence.
 _PRIOR = {"tab": 1.06, "semicolon": 1.04, "bar": 1.02, "comma": 1.0, "spaces": 0.7}
 _GLUED = re.compile(r"[-+\d.,eE]*\d[.]?(?:[;|\t ]+[-+\d.,eE?]+)+")
@@ -29,7 +30,7 @@ _TRAILING_COMMENT = re.compile(r'(?m)(?<=\d)[ \t]+# (?![^\n]*[,;|\t] ?[-\d])[^"\
 _SPACED_COMMENT = r"[ \t]*#(?![^\s#])"  # leaves labels such as #12 alone
 
 
-def read_delimited(data: bytes, reading: Reading, monitor: Monitor) -> Cells:
+def read_delimited(data: bytes, reading: Reading, monitor: Monitor, keep_text: bool) -> Cells:
     monitor.progress(0.2, "Finding the layout")
     lines = _head(data, reading.skip or 0)
     if declared := re.fullmatch(r'"?sep=(.)"?', lines[0]):  # Excel's own hint
@@ -47,9 +48,10 @@ def read_delimited(data: bytes, reading: Reading, monitor: Monitor) -> Cells:
     )
     comment, layout = _find_table(lines, separator, reading)
 
-    line_count = data.count(b"\n") + 1
     width = max(layout.width, len(layout.header or ()))
-    limits.check_shape(line_count, width)
+    if len(data) * width > limits.MOST_CELLS / 10:
+        codes = np.frombuffer(data, np.uint8)
+        limits.check_shape(sum(int(np.count_nonzero(codes[part] == 10)) for part in spans(len(codes), 250_000)), width)
     start = 0
     for _ in range(layout.start):
         start = data.find(b"\n", start) + 1 or len(data)
@@ -57,11 +59,28 @@ def read_delimited(data: bytes, reading: Reading, monitor: Monitor) -> Cells:
     if not re.search(rb"\S", data):
         raise KrrError("It holds no rows of data.")
     monitor.progress(0.3, "Reading the rows")
-    columns, numbers, data, separator = _parse(data, separator, width + 1, layout.start + 1, monitor)
-    surplus = columns.pop()
-    cells = table_body(columns, numbers, layout, reading)
-    _check_row_lengths(data, separator, [*columns, surplus], numbers, cells, layout)
-    return cells
+    plain, mark = (
+        ([], None)
+        if keep_text or reading.kinds or reading.decimal
+        else _plain_columns(lines[layout.start :], data, separator, layout)
+    )
+    body = parse_body(data, separator, width + 1, layout.start + 1, plain, mark == "comma", monitor)
+    cells = table_body(body.columns[:-1], body.lines, layout, reading)
+    _check_row_lengths(body, cells)
+    return replace(cells, decimal_seen=mark)
+
+
+def _plain_columns(lines: list[str], data: bytes, separator: str, layout: Layout) -> tuple[list[int], str | None]:
+    """The columns that begin with nothing but bare numbers, and their decimal mark, if nothing about it is in doubt."""
+    rows = [row for row in _split(lines[:50], separator) if len(row) == layout.width]
+    for mark, sign in (("comma", ","), ("point", r"\.")):
+        bare = re.compile(rf"(?:-?\d*{sign}?\d+(?:[eE][-+]?\d+)?)?")
+        plain = [column for column in layout.numeric if all(bare.fullmatch(row[column]) for row in rows)]
+        decimals = re.compile(rf"-?(?:0{sign}\d+|\d+{sign}(?:\d\d?|\d{{4,}}))")
+        if any(decimals.fullmatch(row[column]) for row in rows for column in plain):
+            grouped = mark == "comma" and (separator == "," or (b"." in data and re.search(rb"\.\d{3}(?!\d)", data)))
+            return ([], None) if grouped else (plain, mark)
+    return [], None
 
 
 def as_utf8(data: bytes, reading: Reading) -> tuple[bytes, Reading]:
@@ -73,7 +92,7 @@ def as_utf8(data: bytes, reading: Reading) -> tuple[bytes, Reading]:
     match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
     if match is None or "\0" in str(match):
         raise KrrError(f"It is not a table that krr-gui can read, nor text in {', '.join(candidates)}.")
-    data = str(match).encode().removeprefix(b"\xef\xbb\xbf").rstrip(b"\x1a")
+    data = (data if match.encoding == "utf_8" else str(match).encode()).removeprefix(b"\xef\xbb\xbf").rstrip(b"\x1a")
     if b"\r" in data:
         data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return data, replace(reading, encoding=match.encoding)
@@ -85,23 +104,13 @@ def _head(data: bytes, skip: int) -> list[str]:
     for line in itertools.islice(io.BytesIO(data), skip + 100_000):
         lines.append(line.decode().rstrip("\n"))
         if len(lines) > skip and line.strip(b" \t\n,;") and not line.startswith(b"# "):
-            counted_lines, size = counted_lines + 1, size + len(line)
-        if counted_lines >= HEAD_LINES or (size > HEAD_BYTES and counted_lines >= 12):
+            mostly_digits = 3 * len(line.translate(None, b"0123456789")) < 2 * len(line)
+            counted_lines, size = counted_lines + 1, size + len(line) // (1 if mostly_digits else 5)
+        if counted_lines >= HEAD_LINES or (size > HEAD_BYTES and counted_lines >= LEAST_LINES):
             break
     if not counted_lines:
         raise KrrError("It holds no rows of data.")
     return lines
-
-
-def _reader(lines: "list[str] | io.StringIO", separator: str, strict: bool = False) -> Any:
-    if separator == " ":
-        return csv.reader(
-            (line.replace("\t", " ").strip() + "\n" for line in lines),
-            delimiter=" ",
-            skipinitialspace=True,
-            strict=strict,
-        )
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _split(lines: list[str], separator: str) -> list[Row]:
@@ -109,7 +118,7 @@ def _split(lines: list[str], separator: str) -> list[Row]:
     rows: list[Row] = []
     while len(rows) < len(lines):
         start = len(rows)
-        reader = _reader(
+        reader = row_reader(
             [line + "\n" for line in lines[start : start + (8 if lines[start].count('"') % 2 else 1)]], separator
         )
         try:
@@ -124,6 +133,8 @@ def _split(lines: list[str], separator: str) -> list[Row]:
 
 
 def _choose_separator(lines: list[str]) -> str:
+    lines = lines[:40] + lines[40:][-60:]
+
     def merit(name: str) -> float:
         try:
             rows = [row for row in _split(lines, SEPARATORS[name]) if any(row)]
@@ -195,66 +206,10 @@ def _without_comments(data: bytes, comment: str) -> bytes:
     return re.sub(_TRAILING_COMMENT.pattern.encode(), b"", data) if b" # " in data or b"\t# " in data else data
 
 
-def _single_spaced(data: bytes) -> bytes:
-    codes = np.frombuffer(data.replace(b"\t", b" ") + b"\n", np.uint8)
-    blank = codes == 32
-    blank[:-1] &= (codes[1:] == 32) | (codes[1:] == 10)
-    return bytes(codes[~blank].data).replace(b"\n ", b"\n").removeprefix(b" ")
-
-
-def _rewritten(data: bytes, separator: str, first_line: int, monitor: Monitor) -> bytes:
-    """Standard CSV from text with loose quoting, which Python's reader forgives and polars' does not."""
-    text = re.sub(rf'" +(?=[\n{separator}])', '"', data.decode()) if separator != " " else data.decode()
-    reader, out = _reader(io.StringIO(text), separator, strict=True), io.StringIO()
-    writer, line = csv.writer(out, lineterminator="\n"), 0
-    try:
-        for row in reader:
-            monitor.check()
-            writer.writerow(row)
-            line = reader.line_num
-    except csv.Error:
-        raise KrrError(
-            f"Line {first_line + line} has a quotation mark that does not close at the end of its cell."
-        ) from None
-    return out.getvalue().encode()
-
-
-def _parse(
-    data: bytes, separator: str, width: int, first_line: int, monitor: Monitor
-) -> tuple[list[pl.Series], Indices, bytes, str]:
-    """The columns, each row's line number, and the text and separator that they were parsed from."""
-
-    def parse() -> pl.DataFrame:
-        schema = {str(column): pl.String for column in range(width)}
-        return pl.read_csv(
-            data, has_header=False, separator=separator, schema=schema, truncate_ragged_lines=True,
-            missing_columns="insert", extra_columns="ignore", raise_if_empty=False,
-        )  # fmt: skip
-
-    quoted, frame = b'"' in data, None
-    if separator == " " and not quoted:
-        data = _single_spaced(data)
-    if not quoted or (separator != " " and f'{separator} "'.encode() not in data and b'\n "' not in data):
-        try:
-            frame = parse()
-        except pl.exceptions.ComputeError:
-            if not quoted:
-                raise
-    if frame is None:
-        data, separator = _rewritten(data, separator, first_line, monitor), ","
-        frame = parse()
-    numbers = first_line + np.arange(frame.height)
-    if quoted and frame.height < data.count(b"\n"):
-        inner = frame.select(pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))).to_series().to_numpy()
-        numbers[1:] += np.cumsum(inner[:-1], dtype=int)
-    return frame.get_columns(), numbers, data, separator
-
-
-def _check_row_lengths(
-    data: bytes, separator: str, columns: list[pl.Series], numbers: Indices, cells: Cells, layout: Layout
-) -> None:
+def _check_row_lengths(body: Body, cells: Cells) -> None:
     """A row with a cell too many or too few may have its values under the wrong columns."""
     assert cells.lines is not None
+    columns, numbers = body.columns, body.lines
     in_body = np.isin(numbers, cells.lines) if len(cells.lines) < len(numbers) else np.ones(len(numbers), bool)
     for row in np.flatnonzero(filled(columns[-1]) & in_body)[:1000].tolist():
         if row_cells(columns[-1:], row)[0]:
@@ -265,8 +220,8 @@ def _check_row_lengths(
     suspects = np.flatnonzero(columns[last].is_null().to_numpy() & in_body)
     if cells.reading.short_rows or not len(suspects):
         return
-    lines = pl.Series(data.split(b"\n")).gather(numbers[suspects] - numbers[0]).cast(pl.String)
-    counts = lines.str.replace_all('"[^"]*"', "").str.count_matches(separator, literal=True).to_numpy() + 1
+    lines = pl.Series(body.text.split(b"\n")).gather(numbers[suspects] - numbers[0]).cast(pl.String)
+    counts = lines.str.replace_all('"[^"]*"', "").str.count_matches(body.separator, literal=True).to_numpy() + 1
     short = (counts <= last) & (lines.str.count_matches('"', literal=True).to_numpy() % 2 == 0)
     if short.any():
         text = (

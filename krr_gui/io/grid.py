@@ -15,11 +15,18 @@ _TOTAL = re.compile(r"(grand )?(total|sum|mean|average|median|summe|gesamt)s?:?"
 
 
 def filled(column: pl.Series) -> Flags:
-    return (column.str.len_bytes() > 0).fill_null(False).to_numpy()
+    return (
+        (column.str.len_bytes() > 0 if column.dtype == pl.String else column.is_not_null()).fill_null(False).to_numpy()
+    )
+
+
+def _written(column: pl.Series) -> pl.Series:
+    """Whether each cell holds more than spaces."""
+    return column.str.contains(r"\S") if column.dtype == pl.String else column.is_not_null()
 
 
 def row_cells(columns: list[pl.Series], row: int) -> Row:
-    return [(column[row] or "").strip() for column in columns]
+    return ["" if column[row] is None else str(column[row]).strip() for column in columns]
 
 
 def table_body(columns: list[pl.Series], lines: Indices, layout: Layout, reading: Reading) -> Cells:
@@ -28,13 +35,15 @@ def table_body(columns: list[pl.Series], lines: Indices, layout: Layout, reading
     for index, column in enumerate(columns):
         present = filled(column)
         counts += present
-        if (header and header[index]) or (present.any() and column.str.contains(r"\S").any()):
+        if (header and header[index]) or (
+            present.any() and (_written(column.head(100)).any() or _written(column).any())
+        ):
             kept_columns.append(index)
     if not kept_columns or not counts.any():
         raise KrrError("It holds no rows of data.")
     first = columns[kept_columns[0]]
-    lone = np.flatnonzero((counts == 1) & filled(first))
-    counts[lone[~first.gather(lone).str.contains(r"\S").to_numpy()]] = 0
+    lone = np.flatnonzero((counts == 1) & filled(first) & (first.dtype == pl.String))
+    counts[lone[~_written(first.gather(lone)).to_numpy()]] = 0
 
     remarks = []
     if layout.numeric and len(kept_columns) > 1:
@@ -47,7 +56,13 @@ def table_body(columns: list[pl.Series], lines: Indices, layout: Layout, reading
                 and is_word(first[row].strip())
                 and (" " in first[row].strip() or kept_columns[0] not in layout.numeric)
             ]
-    if header and layout.numeric and is_word(name := header[layout.numeric[0]]):  # files that were joined repeat it
+    # Files that were joined repeat their header.
+    if (
+        header
+        and layout.numeric
+        and columns[layout.numeric[0]].dtype == pl.String
+        and is_word(name := header[layout.numeric[0]])
+    ):
         again = (columns[layout.numeric[0]] == name).arg_true()
         remarks += [row for row in again.head(10_000) if row_cells(columns[:5], row) == header[: len(columns[:5])]]
     notes = []
@@ -84,7 +99,9 @@ def _footer(columns: list[pl.Series], rows: Indices, layout: Layout, width: int)
         numbers = [cells[i] for i in layout.numeric if i < len(cells)]
         remark = not any(map(is_value, numbers)) and (len(written) <= min(width, 200) / 2 or all(map(is_word, numbers)))
         if written and _TOTAL.fullmatch(written[0]):
-            if (columns[cells.index(written[0])] == written[0]).sum() > 1:  # a category that happens to be "average"
+            if (
+                columns[cells.index(written[0])].cast(pl.String) == written[0]
+            ).sum() > 1:  # a category that happens to be "average"
                 break
         elif not (remark and any(map(is_word, written))) or (len(written) == width and len(layout.numeric) < width):
             break

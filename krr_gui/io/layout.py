@@ -27,7 +27,7 @@ class Layout:
     question: Question | None = None
 
 
-@functools.lru_cache(maxsize=4096)
+@functools.lru_cache(maxsize=32_768)
 def is_value(cell: str) -> bool:
     return looks_numeric(cell) or looks_like_date(cell)
 

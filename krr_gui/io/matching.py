@@ -7,7 +7,7 @@ import numpy as np
 from krr_gui.core.preparation import UNSEEN, Input
 from krr_gui.core.types import Floats, Indices, KrrError
 from krr_gui.io.roles import find_name
-from krr_gui.io.table import Table, counted, shortened, unnamed
+from krr_gui.io.table import Table, counted, folded, shortened, unnamed
 
 
 def match_columns(
@@ -55,6 +55,6 @@ def level_code(item: Input, cell: str) -> int:
     alike = [
         code
         for code, level in enumerate(item.levels)
-        if level.casefold().removesuffix(".0") == cell.casefold().removesuffix(".0")
+        if folded(level).removesuffix(".0") == folded(cell).removesuffix(".0")
     ]
     return alike[0] if len(alike) == 1 else UNSEEN

@@ -36,7 +36,7 @@ _GROUPED_COMMA = rf"^[+-]?[1-9]\d{{0,2}}(?:(?:\.\d{{3}})+|(?:{_GAP}\d{{3}})+)(?:
 _EITHER_WAY = r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,%]*$"
 _LOOKS_NUMERIC = re.compile(
     rf"\(?[+\-−–]?{_CURRENCY}?\s?-?(?:\d{{1,3}}(?:(?:[.,]|{_GAP})\d{{3}})+(?:[.,]\d*)?|\d+(?:[.,]\d*)?|[.,]\d+)"
-    rf"(?:[eEdD][+\-−]?\d+)?\s?(?:%|{_CURRENCY})?\)?"
+    rf"(?:[eEdD][+\-−]?\d+)?\s?(?:%|{_CURRENCY})?[-)]?"
 )
 
 
@@ -58,7 +58,8 @@ def _floats(cells: pl.Series) -> Floats:
 
 
 def _undecorated(cells: pl.Series) -> pl.Series:
-    plain = cells.str.replace_all("[−–]", "-").str.replace_all(rf"\s?(?:%|{_CURRENCY})\s?", "")
+    plain = cells.str.replace_many(list("−–－＋．０１２３４５６７８９"), list("---+.0123456789"))
+    plain = plain.str.replace(r"^([\d.,]+)-$", "-${1}").str.replace_all(rf"\s?(?:%|{_CURRENCY})\s?", "")
     return plain.str.replace(r"^\((.*)\)$", "-${1}").str.replace(r"(\d)[dD]([+-]\d+)$", "${1}e${2}")
 
 

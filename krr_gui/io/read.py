@@ -29,13 +29,13 @@ def read_table(
 ) -> Table:
     with blaming(source.name):
         monitor.progress(0, f"Opening {source.name}")
-        cells = _cells(source, reading or Reading(), monitor)
+        cells = _cells(source, reading or Reading(), monitor, keep_text)
         if not cells.columns or not len(cells.columns[0]):
             raise KrrError("It holds no rows of data.")
         return replace(type_columns(source.name, cells, monitor, keep_text), source=source, asked=reading or Reading())
 
 
-def _cells(source: Source, reading: Reading, monitor: Monitor) -> Cells:
+def _cells(source: Source, reading: Reading, monitor: Monitor, keep_text: bool) -> Cells:
     data = _content(source.content, monitor)
     for signature, reader in _SIGNATURES.items():
         if data.startswith(signature):
@@ -45,7 +45,7 @@ def _cells(source: Source, reading: Reading, monitor: Monitor) -> Cells:
     data, reading = as_utf8(data, reading)
     if re.search(rb"(?im)^[ \t]*@relation\s", data[:200_000]):
         return formats.read_arff(data.decode(), reading)
-    return read_delimited(data, reading, monitor)
+    return read_delimited(data, reading, monitor, keep_text)
 
 
 def _content(content: Path | bytes, monitor: Monitor) -> bytes:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from krr_gui.core.types import KrrError
-from krr_gui.io.table import NUMERIC, Table, shortened
+from krr_gui.io.table import NUMERIC, Table, folded, shortened
 
 ROLES = ("target", "input", "label", "ignored")
 _ID_NAME = re.compile(
@@ -65,7 +65,7 @@ def with_inputs(roles: Sequence[str], inputs: Sequence[int]) -> tuple[str, ...]:
 
 
 def comparable(name: str) -> str:
-    return " ".join(name.casefold().replace("_", " ").split())
+    return folded(name.replace("_", " "))
 
 
 def find_name(names: Sequence[str], wanted: Sequence[str]) -> list[int | None]:

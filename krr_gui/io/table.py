@@ -1,5 +1,6 @@
 """A table as it was read, and the choices that went into reading it."""
 
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -123,6 +124,11 @@ def cell_text(value: Any, kind: str) -> str:
     if kind == "date" and abs(value) < 3e6:
         return str(np.datetime64(round(value * 86400), "s")).removesuffix("T00:00:00").replace("T", " ")
     return f"{value:.15g}"
+
+
+def folded(text: str) -> str:
+    """Text without what differs between typists: letter case, spacing, Unicode form and a closing full stop."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
 
 
 def unnamed(column: int) -> str:

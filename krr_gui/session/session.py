@@ -43,6 +43,7 @@ class Session(QObject):
         self.runs = Runs(self, self.history)
         self.trainer = Trainer(self, self.workspace, self.runs, self.notices)
         self.writer = Runner(self, self.notices.report)
+        self._warmer = Runner(self, self.notices.report)
         self.chosen_row: RowChoice | None = None
         self._input_names: object = None
         for runner in (self.workspace.loader, self.trainer.runner, self.writer):
@@ -84,9 +85,10 @@ class Session(QObject):
     def analysis(self) -> Analysis:
         return Analysis(self, lambda error: explain(error).text)
 
-    def warm_up(self) -> None:
-        """Load the numerical libraries now, so that the first Train does not wait for them."""
-        Runner(self, self.notices.report).submit(warm_up, lambda _: None)
+    def begin(self) -> None:
+        """Let loading start, and fetch the numerical libraries, so that the first Train does not wait for them."""
+        self.workspace.loader.hold(False)
+        self._warmer.submit(warm_up, lambda _: None)
 
     def open_file(self, path: Path) -> None:
         if path.suffix.lower() == ".krr":

@@ -87,7 +87,7 @@ class Runner(QObject):
         self._running: _Request | None = None
         self._waiting: deque[_Request] = deque()
         self._thread: threading.Thread | None = None
-        self._closed = False
+        self._closed = self._held = False
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._tick)
         self._finished.connect(self._finish, Qt.ConnectionType.QueuedConnection)
@@ -121,6 +121,11 @@ class Runner(QObject):
         self._start_next()
         self.changed.emit()
 
+    def hold(self, held: bool) -> None:
+        """Keep requests waiting, or let them start."""
+        self._held = held
+        self._start_next()
+
     def stop(self) -> None:
         """Ask the running job to end with what it has, and drop those that wait."""
         self._waiting.clear()
@@ -149,7 +154,7 @@ class Runner(QObject):
             self._running.job.stop()
 
     def _start_next(self) -> None:
-        if self._running is None and self._waiting and not self._closed:
+        if self._running is None and self._waiting and not (self._closed or self._held):
             self._running = self._waiting.popleft()
             self._thread = threading.Thread(target=self._run, args=(self._running,), name="krr-gui worker")
             self._thread.start()

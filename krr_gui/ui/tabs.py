@@ -1,24 +1,22 @@
 """The tabs. Each is built when it is first shown, so that the window opens quickly."""
 
+from importlib import import_module
 from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QTabWidget
 
 from krr_gui.session.session import Session
-from krr_gui.ui.data_tab import DataTab
 from krr_gui.ui.page import Page
-from krr_gui.ui.predict_tab import PredictTab
 from krr_gui.ui.theme import Theme
-from krr_gui.ui.training_tab import TrainingTab
 from krr_gui.ui.widgets import box, column, label, row, say
 
-PAGES: dict[str, type[Page]] = {"Training": TrainingTab, "Predict": PredictTab, "Data": DataTab}
+PAGES = ("Training", "Predict", "Data")  # each is the class <Title>Tab in <title>_tab.py
 
 
 class Tabs(QTabWidget):
     plot_menu_wanted = Signal(object, object)
-    titles = tuple(PAGES)
+    titles = PAGES
 
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__()
@@ -44,7 +42,8 @@ class Tabs(QTabWidget):
 
     def page(self, title: str) -> Any:
         if title not in self._pages:
-            self._pages[title] = page = PAGES[title](self._session, self._theme)
+            kind = getattr(import_module(f"krr_gui.ui.{title.lower()}_tab"), f"{title}Tab")
+            self._pages[title] = page = kind(self._session, self._theme)
             page.plot_menu_wanted.connect(self.plot_menu_wanted)
             self._holders[title].addWidget(page)
         return self._pages[title]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
 from PySide6.QtWidgets import QMainWindow, QScrollArea, QSplitter
 
 from krr_gui.session.examples import DEMO
@@ -27,6 +27,7 @@ class MainWindow(QMainWindow):
         # Python's collector would destroy Qt objects on whichever thread set it off; this runs it on the GUI thread.
         self._collector = GarbageCollector(interval=2.0)
         self._collector.timer.setParent(self)
+        self._begun = False
         self.preferences = Preferences()
         self.theme = Theme(self, self.preferences.get("appearance", next(iter(APPEARANCES))))
         self.session = session = Session(self)
@@ -43,9 +44,20 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         session.file_used.connect(self.preferences.remember)
         session.trainer.use(DEMO.settings)
+        # Loading imports polars, which would slow the first paint. A window that is never shown goes on by the timer.
+        session.workspace.loader.hold(True)
+        QTimer.singleShot(500, self, self._begin)
         session.open_example(DEMO)
         self.tabs.setFocus()
-        QTimer.singleShot(300, self, session.warm_up)
+
+    def _begin(self) -> None:
+        if not self._begun:
+            self._begun = True
+            self.session.begin()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self._begun:
+            QTimer.singleShot(0, self, self._begin)
 
     def open_file(self, path: str | Path) -> None:
         """Open a table, a model or a project in the background."""

@@ -69,7 +69,7 @@ class GrowingCholesky:
         vectors: Floats = (vector / size).astype(self.dtype)[None]
         self.forward(vectors)
         self.backward(vectors)
-        return np.asarray(vectors[0], float) * size
+        return np.asarray(vectors[0].astype(float) * size)
 
     def inverse_diagonal(self, start: int, stop: int) -> Floats:
         """Entries start..stop of the diagonal of (L Lᵀ)⁻¹ for `stop` rows: they depend on L's last corner alone."""
