@@ -43,6 +43,7 @@ class Result:
     seconds: float
     complete: bool
     left_out: Callable[[Monitor], LeftOut]
+    kernel_scale: float
 
 
 def resolve(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED) -> Settings:
@@ -165,6 +166,7 @@ class Training:
             seconds,
             solution.complete,
             checks.left_out,
+            solution.kernel_scale,
         )
 
 

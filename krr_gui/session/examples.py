@@ -6,6 +6,7 @@ from krr_gui.core.settings import Settings
 from krr_gui.io.roles import default_roles, find_columns
 from krr_gui.io.selection import Selection, Split
 from krr_gui.io.table import Reading, Source, Table
+from krr_gui.session.lab import LAB_RUNS, TRAINING_ROWS
 from krr_gui.session.places import bundled
 from krr_gui.session.tasks import Job
 from krr_gui.session.workspace import read
@@ -43,4 +44,15 @@ DEMO = Example(
     split=Split("file"),
     test_file="synthetic_test_40.txt",
     names=("x1", "x2", "x3", "x4", "x5", "y"),
+)
+RIDGE_LAB = Example(
+    "Ridge lab",
+    "Ridge, dual ridge and kernel ridge on 197 molecules: select a run and "
+    "press Show the maths to see how they differ. "
+    "The file stands in for the course's Aqua-all.txt, so its errors are not the course's.",
+    "solubility_lab.txt",
+    LAB_RUNS[0],
+    target="2",
+    split=Split("first", count=TRAINING_ROWS),
+    names=("id", "log solubility", *(f"descriptor {number}" for number in range(1, 526))),
 )

@@ -13,8 +13,9 @@ from krr_gui.core.pipeline import warm_up
 from krr_gui.core.settings import Settings
 from krr_gui.io.model_file import load_model
 from krr_gui.io.run import Run
-from krr_gui.io.table import Reading, Source
-from krr_gui.session.examples import Example
+from krr_gui.io.table import Reading, Source, shortened
+from krr_gui.session.examples import RIDGE_LAB, Example
+from krr_gui.session.lab import LAB_RUNS, arranged_for_lab
 from krr_gui.session.notices import Notice, Notices, explain
 from krr_gui.session.runs import Runs
 from krr_gui.session.tasks import Analysis, Job, Runner
@@ -33,6 +34,7 @@ class Session(QObject):
     shown_changed = Signal()  # the run on show, or something that its plots depend on
     activity_changed = Signal()
     view_wanted = Signal(str)
+    runs_wanted = Signal(int)  # this many rows of the Runs table should be in view
     file_used = Signal(object)
 
     def __init__(self, parent: QObject | None = None) -> None:
@@ -43,6 +45,7 @@ class Session(QObject):
         self.runs = Runs(self, self.history)
         self.trainer = Trainer(self, self.workspace, self.runs, self.notices)
         self.writer = Runner(self, self.notices.report)
+        self._analyses: dict[str, Analysis] = {}
         self._warmer = Runner(self, self.notices.report)
         self.chosen_row: RowChoice | None = None
         self._input_names: object = None
@@ -82,8 +85,10 @@ class Session(QObject):
             return "Made with other data: press Train"
         return "Made with other settings: press Train" if run.differences(self.trainer.settings) else ""
 
-    def analysis(self) -> Analysis:
-        return Analysis(self, lambda error: explain(error).text)
+    def analysis(self, name: str) -> Analysis:
+        if name not in self._analyses:
+            self._analyses[name] = Analysis(self, lambda error: explain(error).text)
+        return self._analyses[name]
 
     def begin(self) -> None:
         """Let loading start, and fetch the numerical libraries, so that the first Train does not wait for them."""
@@ -107,9 +112,25 @@ class Session(QObject):
     def open_example(self, example: Example) -> None:
         def then() -> None:
             self.trainer.use(example.settings)
-            self.notices.show(Notice(example.advice))
+            self.notices.show(
+                Notice(
+                    example.advice, choices={"Fill the eight rows": self.fill_lab_table} if example is RIDGE_LAB else {}
+                )
+            )
 
         self.workspace.open(example.source, arrange=example.arrange, then=then)
+
+    def fill_lab_table(self) -> None:
+        if selection := self.workspace.selection:
+            wanted = arranged_for_lab(selection)
+
+            def then() -> None:
+                target = shortened(selection.table.names[wanted.columns("target")[0]])
+                self.notices.confirmed.emit(f"The lab's eight runs predict {target}, with {wanted.split_text}.")
+                self.trainer.train_each(LAB_RUNS)
+                self.runs_wanted.emit(len(LAB_RUNS))
+
+            self.workspace.select(then, roles=wanted.roles, split=wanted.split)
 
     def select_runs(self, numbers: list[int]) -> None:
         """Bring back the data and settings of the last of them."""

@@ -72,9 +72,13 @@ class Trainer(QObject):
         ratio = settings.decay / settings.learning_rate
         if KERNELS[settings.kernel].measure != "dot" and not settings.intercept:
             return ratio
-        if shown and shown.is_on(self._workspace.data) and not shown.differences(settings) - {*STEERABLE, "epochs"}:
-            used = shown.model.settings
-            return ratio * used.number("ridge") * used.learning_rate / used.decay if used.decay else None
+        if (
+            shown
+            and shown.result
+            and shown.is_on(self._workspace.data)
+            and not shown.differences(settings) - {*STEERABLE, "epochs"}
+        ):
+            return ratio * shown.result.kernel_scale
         return None
 
     def change(self, **changes: Any) -> None:

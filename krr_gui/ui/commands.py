@@ -8,7 +8,8 @@ from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QToolBar, QToolButton
 
-from krr_gui.session.examples import DEMO
+from krr_gui.io.run_table import FORMATS
+from krr_gui.session.examples import DEMO, RIDGE_LAB
 from krr_gui.ui.theme import APPEARANCES
 
 if TYPE_CHECKING:
@@ -33,12 +34,17 @@ class Commands(QObject):
         self._fill_examples(self._examples)
         self._fill_run(run)
         self._fill_view(view)
+        window.runs_panel.offer([self.actions[name] for name in ("maths", "copy_tsv", "delete")], self._runs_menu)
         self.toolbar = self._make_toolbar()
         session = self._session
-        for signal in (session.activity_changed, session.shown_changed, session.trainer.settings_changed):
+        for signal in (
+            session.activity_changed,
+            session.shown_changed,
+            session.trainer.settings_changed,
+            session.runs.changed,
+        ):
             signal.connect(self.refresh)
         window.theme.changed.connect(self._restyle)
-        self._restyle()
         self.refresh()
 
     def _add(
@@ -72,11 +78,19 @@ class Commands(QObject):
         self._add(
             self._export,
             "save_model",
-            "&Model…",
+            "The &model…",
             "Save the model, to open here again.",
             files.save_model,
             "Ctrl+E",
             lambda: session.usable,
+        )
+        self._add(
+            self._export,
+            "save_runs",
+            "The &Runs table…",
+            "Save the Runs table as TSV, CSV, Markdown or LaTeX.",
+            partial(files.save_runs, window.runs_panel.text),
+            when=lambda: session.runs.all,
         )
         menu.addSeparator()
         self._add(menu, "quit", "&Quit", "Close krr-gui.", window.close, "Ctrl+Q").setMenuRole(
@@ -92,6 +106,58 @@ class Commands(QObject):
         self._recent.setEnabled(not self._recent.isEmpty())
 
     def _fill_edit(self, menu: QMenu) -> None:
+        session, panel = self._session, self._window.runs_panel
+        for name, action, keys in (
+            ("undo", session.history.createUndoAction(self), Key.Undo),
+            ("redo", session.history.createRedoAction(self), Key.Redo),
+        ):
+            action.setShortcuts(keys)
+            menu.addAction(action)
+            self._window.addAction(action)
+            self.actions[name] = action
+        menu.addSeparator()
+
+        def has_runs() -> object:
+            return session.runs.all
+
+        copy = self._add(
+            menu,
+            "copy_tsv",
+            "&Copy the Runs table",
+            "Copy the table, to paste into a spreadsheet.",
+            partial(panel.copy, "tsv"),
+            Key.Copy,
+            has_runs,
+            "copy",
+        )
+        copy.setIconText("Copy")
+        others = menu.addMenu("Copy the Runs table &as")
+        for kind, title in list(FORMATS.items())[1:]:
+            self._add(
+                others, f"copy_{kind}", title, f"Copy the table as {title}.", partial(panel.copy, kind), when=has_runs
+            )
+        rename = self._add(
+            menu,
+            "rename",
+            "Re&name run",
+            "Give the selected run a name.",
+            panel.start_renaming,
+            when=lambda: session.selected,
+        )
+        delete = self._add(
+            menu,
+            "delete",
+            "&Delete run",
+            "Delete the selected runs; Undo brings them back.",
+            session.runs.delete_selected,
+            Key.Delete,
+            lambda: session.selected,
+            "delete",
+        )
+        delete.setIconText("Delete")
+        delete.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        self._runs_menu = [copy, others.menuAction(), self.actions["save_runs"], rename, delete]
+        menu.addSeparator()
         self._add(
             menu,
             "paste",
@@ -103,6 +169,9 @@ class Commands(QObject):
 
     def _fill_examples(self, menu: QMenu) -> None:
         self._add(menu, "example_demo", DEMO.title, DEMO.advice, partial(self._session.open_example, DEMO))
+        self._add(
+            menu, "example_ridge_lab", RIDGE_LAB.title, RIDGE_LAB.advice, partial(self._session.open_example, RIDGE_LAB)
+        )
 
     def _fill_run(self, menu: QMenu) -> None:
         session, trainer = self._session, self._session.trainer
@@ -145,6 +214,26 @@ class Commands(QObject):
             menu, "continue", "&Continue", "Carry on from the selected run for more epochs.", trainer.continue_training,
             "F8", lambda: trainer.can_train and trainer.continuable, "continue",
         )  # fmt: skip
+
+        menu.addSeparator()
+        self._add(
+            menu,
+            "maths",
+            "Show the &maths",
+            "The selected run's objective and solution, and a script that repeats it.",
+            self._window.show_maths,
+            "Ctrl+Shift+M",
+            lambda: session.selected and session.selected.result,
+            "maths",
+        )
+        self._add(
+            menu,
+            "lab",
+            "Fill the ridge &lab table",
+            "Train the lab's eight models on a file of id, response and descriptors.",
+            session.fill_lab_table,
+            when=lambda: trainer.can_train,
+        )
 
     def _fill_view(self, menu: QMenu) -> None:
         window = self._window

@@ -23,7 +23,7 @@ class DataTab(Page):
         self._workspace = session.workspace
         self._table: Table | None = None
         self._followed: RowChoice | None = None
-        self._summaries = self.add_analysis()
+        self._summaries = self.add_analysis("summaries")
         self.reading, self.columns = ReadingForm(), ColumnsView(session.workspace, theme)
         self.notes = label(style="warning", wrap=True)
         self.which = Segments(

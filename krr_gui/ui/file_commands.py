@@ -1,11 +1,14 @@
 """The commands that ask for a file, then have the session read or write it."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QWidget
 
 from krr_gui.io.exports import export_model
+from krr_gui.io.files import write_text
+from krr_gui.io.run_table import FORMATS
 from krr_gui.io.table import Reading, Source
 from krr_gui.session.notices import Notice
 from krr_gui.session.session import Session
@@ -50,3 +53,14 @@ class FileCommands:
                 self._session.save(path, lambda job: export_model(run.model, path, job))
 
             ask_to_save(self._parent, "Save the model", "model", {"krr": "krr-gui model"}, save)
+
+    def save_runs(self, text_as: Callable[[str], str]) -> None:
+        def save(path: Path) -> None:
+            kind = path.suffix[1:].lower()
+            text = text_as(kind if kind in FORMATS else "tsv")
+            # Excel needs the byte-order mark to see that a file is UTF-8.
+            self._session.save(
+                path, lambda _: write_text(path, text, "utf-8" if kind in ("md", "tex") else "utf-8-sig")
+            )
+
+        ask_to_save(self._parent, "Save the Runs table", "runs", FORMATS, save)

@@ -1,4 +1,4 @@
-"""A read-only Qt table model that asks for each cell only when it is in view."""
+"""A Qt table model that asks for each cell only when it is in view."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -20,6 +20,7 @@ _DISPLAY, _TIP, _ALIGN, _COLOUR = (
         Qt.ItemDataRole.ForegroundRole,
     )
 )
+_EDIT, _USUAL = int(Qt.ItemDataRole.EditRole), Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 _LEFT, _RIGHT = (
     int(side | Qt.AlignmentFlag.AlignVCenter) for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
 )
@@ -33,6 +34,8 @@ class GridModel(QAbstractTableModel):
         self.cell: Callable[[int, int], str] = lambda row, column: ""
         self.is_numeric: Callable[[int], bool] = lambda column: False
         self.colour: Callable[[int, int], str | None] = lambda row, column: None
+        self.editable = -1  # the one column that can be edited
+        self.edited: Callable[[int, str], None] = lambda row, text: None
         self.row_name: Callable[[int], str] = lambda row: str(row + 1)
 
     def fill(
@@ -48,9 +51,18 @@ class GridModel(QAbstractTableModel):
     def columnCount(self, parent: Index = ROOT) -> int:
         return len(self.names)
 
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        return _USUAL | Qt.ItemFlag.ItemIsEditable if index.column() == self.editable else _USUAL
+
+    def setData(self, index: Index, value: Any, role: int = _EDIT) -> bool:
+        self.edited(index.row(), str(value))
+        return True
+
     def data(self, index: Index, role: int = _DISPLAY) -> Any:
         if role == _DISPLAY:
             return self.cell(index.row(), index.column())[:300].replace("\n", " ")
+        if role == _EDIT:
+            return self.cell(index.row(), index.column())
         if role == _ALIGN:
             return _RIGHT if self.is_numeric(index.column()) else _LEFT
         if role == _COLOUR and (colour := self.colour(index.row(), index.column())):

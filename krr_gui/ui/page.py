@@ -42,8 +42,8 @@ class Page(QWidget):
         plot.menu_wanted.connect(self.plot_menu_wanted)
         return plot
 
-    def add_analysis(self) -> Analysis:
-        self._analyses.append(analysis := self.session.analysis())
+    def add_analysis(self, name: str) -> Analysis:
+        self._analyses.append(analysis := self.session.analysis(name))
         self.follow(analysis.changed)
         return analysis
 

@@ -79,17 +79,7 @@ class PlotView(pg.GraphicsView):
         }
         scale = next((layer.scale for layer in figure.layers if isinstance(layer, Field)), None)
         axes = [(axis.name, axis.log, axis.names, axis.dates, axis.whole) for axis in (figure.x, figure.y)]
-        dressing = (
-            look,
-            figure.title,
-            legend,
-            axes,
-            figure.message,
-            bool(figure.layers),
-            scale,
-            self.width(),
-            self.height(),
-        )
+        dressing = (look, figure.title, legend, axes, figure.message, bool(figure.layers), scale)
         if dressing == self._dressed:
             return
         self._dressed, font = dressing, self.text_font()
@@ -101,22 +91,24 @@ class PlotView(pg.GraphicsView):
             for name, (swatch, colour) in legend.items()
         )
         self._write(
-            self._heading,
-            f"<b style='color: {look.text}'>{html.escape(shortened(figure.title, 90))}</b> {keys}",
-            self.width() - 12,
+            self._heading, f"<b style='color: {look.text}'>{html.escape(shortened(figure.title, 90))}</b> {keys}"
         )
-        self._heading.setPos(8, 0)
-        self.plot.layout.setContentsMargins(4, self._heading.boundingRect().height() + 5, 18 * look.zoom, 2)
-        self._write(self._message, f"<center>{html.escape(figure.message)}</center>", self.width() * 0.7)
-        self._message.setPos(self.width() * 0.18, (self.height() - self._message.boundingRect().height() - 20) / 2)
+        self._write(self._message, f"<center>{html.escape(figure.message)}</center>")
+        self._place_text()
         for side, axis in (("bottom", figure.x), ("left", figure.y)):
             self._dress_axis(self.plot.getAxis(side), axis, font, bool(figure.layers))
         self._dress_colour_bar(scale, font)
 
-    def _write(self, item: QGraphicsTextItem, markup: str, width: float) -> None:
+    def _place_text(self) -> None:
+        self._heading.setTextWidth(self.width() - 12)
+        self._heading.setPos(8, 0)
+        self.plot.layout.setContentsMargins(4, self._heading.boundingRect().height() + 5, 18 * self.look.zoom, 2)
+        self._message.setTextWidth(self.width() * 0.7)
+        self._message.setPos(self.width() * 0.19, (self.height() - self._message.boundingRect().height() - 16) / 2)
+
+    def _write(self, item: QGraphicsTextItem, markup: str) -> None:
         item.setFont(self.text_font())
         item.setDefaultTextColor(QColor(self.look.muted))
-        item.setTextWidth(width)
         item.setHtml(markup)
         item.setZValue(10)
 
@@ -262,7 +254,7 @@ class PlotView(pg.GraphicsView):
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
         if self.figure:
-            self._dress(self.figure)
+            self._place_text()
             self._refill.start()
 
 

@@ -10,7 +10,7 @@ from krr_gui.ui.widgets import row
 class PredictTab(Page):
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__(session, theme)
-        self.one_row = RowPredictor(self.add_analysis(), self.refresh_soon)
+        self.one_row = RowPredictor(self.add_analysis("row"), self.refresh_soon)
         self.setLayout(row(self.one_row, margins=(12, 10, 12, 10)))
 
     def refresh(self) -> None:

@@ -1,9 +1,7 @@
 """Typing one row and seeing its prediction."""
 
 from collections.abc import Callable
-from typing import Any
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QTableView, QWidget
 
 from krr_gui.core.model import TrainedModel
@@ -12,24 +10,8 @@ from krr_gui.io.predictions import Predictions, predict_cells, split_typed, typi
 from krr_gui.io.table import cell_text, shortened
 from krr_gui.io.wording import number
 from krr_gui.session.tasks import Analysis
-from krr_gui.ui.grid_model import GridModel, Index
+from krr_gui.ui.grid_model import GridModel
 from krr_gui.ui.widgets import ElidedLabel, column, describe, label, say, table_view
-
-
-class _ValuesModel(GridModel):
-    """Each input's name, its value, which can be edited, and what the training rows held."""
-
-    edited: Callable[[int, str], None]
-
-    def flags(self, index: Index) -> Qt.ItemFlag:
-        return super().flags(index) | (Qt.ItemFlag.ItemIsEditable if index.column() == 1 else Qt.ItemFlag.NoItemFlags)
-
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        return super().data(index, Qt.ItemDataRole.DisplayRole if role == Qt.ItemDataRole.EditRole else role)
-
-    def setData(self, index: Index, value: Any, role: int = Qt.ItemDataRole.EditRole) -> bool:
-        self.edited(index.row(), str(value))
-        return True
 
 
 class RowPredictor(QWidget):
@@ -44,8 +26,8 @@ class RowPredictor(QWidget):
         self.vector.setPlaceholderText("Type all the values here, or edit them below")
         describe(self.vector, "Input vector", "One value for each input, separated by commas or spaces.")
         self.vector.textEdited.connect(self._typed)
-        self.values, self._grid = table_view("Input values"), _ValuesModel(self)
-        self._grid.edited = self._edited
+        self.values, self._grid = table_view("Input values"), GridModel(self)
+        self._grid.editable, self._grid.edited = 1, self._edited
         self.values.setModel(self._grid)
         self.values.verticalHeader().hide()
         self.values.horizontalHeader().setStretchLastSection(True)

@@ -12,6 +12,7 @@ from krr_gui.core.settings import PREPROCESSING, RULES, SOLVERS, Settings
 from krr_gui.io.wording import duration, number
 from krr_gui.session.pacing import PACES
 from krr_gui.session.session import Session
+from krr_gui.ui.duality_note import DualityNote
 from krr_gui.ui.log_slider import LogSlider
 from krr_gui.ui.theme import Theme
 from krr_gui.ui.widgets import (
@@ -71,6 +72,7 @@ class SettingsPanel(QWidget):
         self._pace_line = field("Pace", self.pace)
         reset = button("Reset", "Go back to one gamma for all inputs.", lambda: self._trainer.change(scales=None))
         self._scales_line = box(row(label("Each input has its own scale", "hint"), STRETCH, reset))
+        self.duality = DualityNote(session)
         self.more = QToolButton()
         self.more.setObjectName("disclosure")
         self.more.setText("More")
@@ -85,7 +87,7 @@ class SettingsPanel(QWidget):
             column(
                 self._headings[0], *(lines[name] for name in MODEL), self._scales_line,
                 self._headings[1], *(lines[name] for name in TRAINING[:5]), self.like_ridge,
-                *(lines[name] for name in TRAINING[5:]), self._pace_line, self.cost,
+                *(lines[name] for name in TRAINING[5:]), self._pace_line, self.duality, self.cost,
                 row(self.more, STRETCH), *(lines[name] for name in MORE), spacing=5,
             )
         )  # fmt: skip
@@ -94,7 +96,6 @@ class SettingsPanel(QWidget):
         self.more.toggled.connect(self._restyle)
         theme.changed.connect(self._restyle)
         session.notices.changed.connect(self._show_problem)
-        self._restyle()
 
     def _line(self, name: str) -> QWidget:
         title, rule = title_of(name), RULES[name]
@@ -165,6 +166,7 @@ class SettingsPanel(QWidget):
         for widget in (*self._headings, self.more):
             widget.setVisible(full)
         self._scales_line.setVisible(full and settings.scales is not None)
+        self.duality.setVisible(full and planned.applies("form"))
         self._pace_line.setVisible(full and settings.solver == "sgd")
         self.pace.display(self._trainer.pace)
         say(self.like_ridge, self._ridge_hint() if settings.solver == "sgd" else "")

@@ -53,7 +53,6 @@ class Theme(QObject):
         self.appearance, self.presenting = appearance, False
         self.look = LIGHT
         QApplication.styleHints().colorSchemeChanged.connect(self.apply)
-        self.apply()
 
     @property
     def font_size(self) -> float:

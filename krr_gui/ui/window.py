@@ -14,6 +14,7 @@ from krr_gui.ui.commands import Commands
 from krr_gui.ui.data_panel import DataPanel
 from krr_gui.ui.file_commands import FileCommands
 from krr_gui.ui.preferences import Preferences
+from krr_gui.ui.runs_panel import RunsPanel
 from krr_gui.ui.settings_panel import SettingsPanel
 from krr_gui.ui.status_bar import StatusBar
 from krr_gui.ui.tabs import Tabs
@@ -36,12 +37,15 @@ class MainWindow(QMainWindow):
         self.settings_panel = SettingsPanel(session, self.theme)
         self.banner = Banner(session.notices, self.theme, self.settings_panel.claims)
         self.tabs = Tabs(session, self.theme)
+        self.runs_panel = RunsPanel(session, self.theme)
         self.status = StatusBar(session)
         self.commands = Commands(self)
         self._lay_out()
+        self.theme.apply()  # last, as every widget that is placed under a style sheet is styled again
         self.setWindowTitle("krr-gui")
         self.setWindowIcon(self.theme.icon("app"))
         self.setAcceptDrops(True)
+        session.runs_wanted.connect(self._make_room_for_runs)
         session.file_used.connect(self.preferences.remember)
         session.trainer.use(DEMO.settings)
         # Loading imports polars, which would slow the first paint. A window that is never shown goes on by the timer.
@@ -63,6 +67,13 @@ class MainWindow(QMainWindow):
         """Open a table, a model or a project in the background."""
         self.session.open_file(Path(path).absolute())
 
+    def show_maths(self) -> None:
+        from krr_gui.ui.maths_dialog import MathsDialog
+
+        dialog = self.findChild(MathsDialog) or MathsDialog(self, self.session)
+        dialog.show()
+        dialog.raise_()
+
     def set_appearance(self, appearance: str) -> None:
         self.preferences.set("appearance", appearance)
         self.theme.choose(appearance)
@@ -75,7 +86,13 @@ class MainWindow(QMainWindow):
             box(column(self.data_panel, self.settings_panel, STRETCH, margins=(14, 10, 14, 8)), "panel")
         )
         self._side.setMinimumWidth(19 * self.fontMetrics().height())
-        results = column(self.banner, self.tabs, spacing=0)
+        self._down = QSplitter(Qt.Orientation.Vertical, handleWidth=1)
+        self._down.addWidget(self.tabs)
+        self._down.addWidget(self.runs_panel)
+        self._down.setCollapsible(0, False)
+        self._down.setStretchFactor(0, 1)
+        self._make_room_for_runs(2)
+        results = column(self.banner, self._down, spacing=0)
         results.setStretch(1, 1)
         self._across = QSplitter(handleWidth=1, childrenCollapsible=False)
         self._across.addWidget(self._side)
@@ -89,6 +106,11 @@ class MainWindow(QMainWindow):
         )
         if geometry := self.preferences.get("geometry"):
             self.restoreGeometry(geometry)
+
+    def _make_room_for_runs(self, count: int) -> None:
+        wanted = (count + 2) * self.runs_panel.table.verticalHeader().defaultSectionSize() + 10
+        if not self.isVisible() or self._down.sizes()[1] < wanted:
+            self._down.setSizes([max(self._down.height(), 600) - wanted, wanted])
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

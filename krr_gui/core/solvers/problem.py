@@ -34,6 +34,7 @@ class Solution:
     slopes: Floats | None = None  # the linear kernel's weight per feature
     left_out: LeftOut | None = None
     complete: bool = True
+    kernel_scale: float = 1.0  # for SGD, max K_ii: the step is the learning rate over this
 
 
 @dataclass(frozen=True, eq=False)

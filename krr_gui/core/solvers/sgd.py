@@ -190,5 +190,13 @@ class _Descent:
         settings = replace(settings, ridge=settings.decay / settings.learning_rate * self.kernel.largest)
         fitted, watched = self.errors + self.problem.y, self.watched_kernel @ weights + bias
         return Solution(
-            settings, self.problem.X, weights, float(bias), self.recorder.history(), fitted, watched, complete=False
+            settings,
+            self.problem.X,
+            weights,
+            float(bias),
+            self.recorder.history(),
+            fitted,
+            watched,
+            complete=False,
+            kernel_scale=self.kernel.largest,
         )

@@ -1,0 +1,221 @@
+import csv
+import gc
+import io
+import runpy
+import tracemalloc
+
+import numpy as np
+import pytest
+from driver import LEFT, layers, pixel
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QLineEdit
+from reference import DATA, KERNEL_CASES, Watcher, sample, save_csv
+
+from krr_gui import Settings
+from krr_gui.core import pipeline
+from krr_gui.core.history import History, Mark
+from krr_gui.core.solvers.sgd import Replay
+from krr_gui.io import maths
+from krr_gui.io.read import read_table
+from krr_gui.io.roles import default_roles
+from krr_gui.io.selection import Selection, build_data
+from krr_gui.io.table import Source
+from krr_gui.ui.figure import Line, Points
+from krr_gui.ui.maths_dialog import MathsDialog
+
+# Train and test MSE from the lab's MATLAB statements, run in GNU Octave
+LAB_TABLE = [
+    ("Ridge", 0.2189693219, 0.8007252022),
+    ("Ridge", 0.04292744288, 0.8260103374),
+    ("Ridge with bias", 0.2178230046, 0.8017588803),
+    ("Ridge with bias", 0.04388256231, 0.8101815834),
+    ("Dual ridge with bias", 0.2178230046, 0.8017588803),
+    ("Polynomial kernel ridge with bias", 0.002586285608, 0.861663212),
+    ("Polynomial kernel ridge with bias", 0.02711673501, 0.8692723625),
+    ("Polynomial kernel ridge with bias", 0.0001189348755, 0.9147513061),
+]
+EXPECTED = [(name, pytest.approx(train, rel=1e-6), pytest.approx(test, rel=1e-6)) for name, train, test in LAB_TABLE]
+
+
+def copied(user):
+    user.press("copy_tsv")
+    return list(csv.DictReader(io.StringIO(QApplication.clipboard().text()), delimiter="\t"))
+
+
+def errors(user):
+    return [(row["Method"], float(row["Train MSE"]), float(row["Test MSE"])) for row in copied(user)]
+
+
+def pick(user, place, modifier=Qt.KeyboardModifier.NoModifier):
+    table = user.window.runs_panel.table
+    table.scrollTo(index := table.model().index(place, 2))
+    QTest.mouseClick(table.viewport(), LEFT, modifier, table.visualRect(index).center())
+    user.wait()
+
+
+@pytest.fixture
+def lab(user):
+    user.press("example_ridge_lab")
+    assert "stands in" in user.message
+    user.click("Fill the eight rows")
+    return user
+
+
+def test_the_example_fills_the_eight_rows(lab):
+    assert errors(lab) == EXPECTED
+
+
+def test_the_action_works_on_a_users_own_file(user, write):
+    lines = (DATA / "solubility_lab.txt").read_text().splitlines()
+    user.open(write("".join(f"{9000 - 7 * i} {line.split(maxsplit=1)[1]}\n" for i, line in enumerate(lines))))
+    user.press("lab")
+    assert errors(user) == EXPECTED
+
+
+def test_the_eight_rows_by_clicking(user):
+    user.open(DATA / "solubility_lab.txt")
+    panel, controls = user.window.data_panel, user.controls
+    user.choose(panel.target, "Column 2")
+    user.choose(panel.split, "After the first rows")
+    user.choose(controls["kernel"], "Linear")
+    user.click("Primal")
+    user.click("More")
+    user.choose(controls["preprocess"], "None")
+    user.click(controls["intercept"])
+
+    def train_with(**typed):
+        for name, value in typed.items():
+            user.set(name, value)
+        user.press("train")
+
+    train_with(ridge=10)
+    train_with(ridge=1)
+    user.choose(controls["preprocess"], "Centre")
+    user.click(controls["intercept"])
+    train_with(ridge=10)
+    train_with(ridge=1)
+    user.click("Dual")
+    train_with(ridge=10)
+    user.choose(controls["kernel"], "Polynomial")
+    train_with(degree=2, gamma=1)
+    train_with(ridge=50)
+    train_with(degree=3)
+    assert errors(user) == EXPECTED
+
+
+def test_selecting_sorting_renaming_and_deleting(lab):
+    panel, page = lab.window.runs_panel, lab.tab("Training")
+    pick(lab, 1)
+    assert lab.controls["kernel"].currentText() == "Linear" and lab.controls["ridge"].box.text() == "1"
+    assert page.scores.rows["test"]["MSE"] == "0.826"
+    pick(lab, 5, Qt.KeyboardModifier.ControlModifier)
+    assert {round(line.y[-1], 4) for line in layers(page.plots[0], Line, colour="test")} == {0.826, 0.8617}
+    lab.press("delete")
+    assert [run.number for run in panel.runs] == [1, 3, 4, 5, 7, 8]
+    lab.press("undo")
+    header = panel.table.horizontalHeader()
+    QTest.mouseClick(header.viewport(), LEFT, pos=QPoint(header.sectionViewportPosition(4) + 20, 8))
+    assert [train for _, train, _ in errors(lab)] == pytest.approx(sorted(train for _, train, _ in LAB_TABLE))
+    pick(lab, 0)
+    lab.press("rename")
+    lab.type(panel.table.findChild(QLineEdit), "=cubic_1 | <b>")
+    assert copied(lab)[0]["Method"] == "'=cubic_1 | <b>"
+    assert r"| 8 | =cubic\_1 \| \<b\> |" in panel.text("md") and r"8 & =cubic\_1 \textbar{} \textless{}b" in panel.text(
+        "tex"
+    )
+
+
+def test_runs_on_other_data_are_kept_apart(lab, tmp_path):
+    lab.choose(lab.window.data_panel.split, "Random share")
+    lab.train()
+    assert [row["Data"][0] for row in copied(lab)] == [*"AAAAAAAA", "B"]
+    pick(lab, 0, Qt.KeyboardModifier.ControlModifier)
+    page = lab.tab("Training")
+    assert len(layers(page.plots[0], Line, colour="test")) == 1 and "not overlaid" in page.remark.text()
+    assert lab.window.data_panel.split.currentText() == "After the first rows"
+    pick(lab, 0)
+    lab.press("save_runs")
+    lab.give_file(tmp_path / "runs.csv")
+    assert len(list(csv.reader((tmp_path / "runs.csv").read_text("utf-8-sig").splitlines()))) == 10
+
+
+def test_primal_and_dual_are_compared_and_weights_are_named(lab):
+    pick(lab, 2)
+    lab.click("Compare primal and dual")
+    found = lab.session.analysis("duality").value
+    assert found.sizes == (525, 100) and 0 < found.weight_gap < 1e-10
+    assert "525 × 525" in lab.window.settings_panel.duality.text.text()
+    weights = lab.tab("Training").plots[2]
+    assert layers(weights, Points)[0].describe(6).startswith("descriptor 7\n")
+    lab.click("Per row")
+    assert len(layers(weights, Points)[0].y) == 100
+
+
+def test_a_point_is_named_and_highlighted_everywhere(user):
+    user.open(DATA / "solubility.csv")
+    run, page = user.train(), user.tab("Training")
+    index = int(np.abs(run.model.weights).argmax())
+    row = int(run.data.train_rows[index])
+    position = pixel(page.plots[2], index + 1, run.model.weights[index])
+    assert run.data.selection.table.cell(row, 0)[:20] in page.plots[2].description_at(QPointF(position))
+    QTest.mouseClick(page.plots[2].viewport(), LEFT, pos=position)
+    user.wait()
+    assert layers(page.plots[3], Points, style="ring")[0].y == run.result.fitted[index]
+    assert user.tab("Data").rows.currentIndex().row() == row
+
+
+def printed_errors(path, capsys):
+    runpy.run_path(str(path))["data"].close()
+    return [float(line.split()[-1]) for line in capsys.readouterr().out.splitlines()]
+
+
+def test_show_the_maths(lab, tmp_path, capsys):
+    pick(lab, 4)
+    lab.press("maths")
+    dialog = lab.window.findChild(MathsDialog)
+    assert "100 × 100" in dialog.explanation.text() and "+ 10 I" in dialog.explanation.text()
+    lab.click(dialog.save)
+    lab.give_file(tmp_path / "run.py")
+    assert printed_errors(tmp_path / "run.py", capsys) == pytest.approx(LAB_TABLE[4][1:])
+
+
+@pytest.mark.parametrize("intercept", [False, True])
+@pytest.mark.parametrize("solver", ["closed-form", "sgd", "nystrom"])
+@pytest.mark.parametrize("kernel", KERNEL_CASES)
+def test_the_script_reproduces_the_errors(kernel, solver, intercept, tmp_path, capsys):
+    table = read_table(Source.file(DATA / "penguins.csv"))
+    dataset = build_data(Selection(table, default_roles(table, 5))).dataset
+    scales = (1, 0.5, 2, 1, 1, 1, 0.1) if intercept else None
+    settings = Settings(
+        solver=solver, ridge=0.1, epochs=4, centers=25, intercept=intercept, scales=scales, **KERNEL_CASES[kernel]
+    )
+    result = pipeline.train(dataset, settings, Watcher())
+    maths.save_script(result, tmp_path / "run.py")
+    assert printed_errors(tmp_path / "run.py", capsys) == pytest.approx([result.train.mse, result.test.mse], rel=1e-5)
+    assert f"{len(dataset.y)} rows" in maths.explanation(result)
+
+
+def test_the_script_repeats_changes_made_during_a_run(tmp_path, capsys):
+    table = read_table(Source.file(save_csv(tmp_path / "t.csv", *sample(40))))
+    changes = History(marks=(Mark(3, "decay", 1e-5, 0.1), Mark(6, "learning_rate", 0.05, 0.5)))
+    result = pipeline.train(
+        build_data(Selection(table, default_roles(table))).dataset,
+        Settings(solver="sgd", epochs=9),
+        Replay(Watcher(), changes),
+    )
+    maths.save_script(result, tmp_path / "run.py")
+    assert result.history.marks == changes.marks
+    assert printed_errors(tmp_path / "run.py", capsys) == pytest.approx([result.train.mse, result.test.mse])
+
+
+def test_a_hundred_runs_keep_no_kernel_matrix(user, tmp_path):
+    user.open(save_csv(tmp_path / "t.csv", *sample(400)))
+    user.train()
+    tracemalloc.start()
+    user.session.trainer.train_each([Settings(ridge=1 + number) for number in range(100)])
+    user.wait()
+    gc.collect()
+    kept = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert len(user.session.runs.all) == 101 and kept < 100 * 320 * 320 * 8 / 10
