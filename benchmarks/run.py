@@ -2,6 +2,7 @@
 
 import argparse
 
+import explore
 import solvers
 import tables
 import window
@@ -16,6 +17,8 @@ GROUPS = (
     tables.million,
     window.startup,
     window.responsive,
+    explore.dragging,
+    explore.maps,
 )
 
 if __name__ == "__main__":

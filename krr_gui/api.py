@@ -3,11 +3,13 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from krr_gui.core import pipeline
 from krr_gui.core.model import TrainedModel
 from krr_gui.core.settings import Settings
+from krr_gui.core.sweeps import leave_one_out_map
 from krr_gui.core.types import Floats
 from krr_gui.io import model_file
 from krr_gui.io.arrays import as_dataset, as_rows
@@ -41,6 +43,12 @@ class Model:
 def fit(X: ArrayLike, y: ArrayLike, **settings: Any) -> Model:
     """Train on every row. Any field of `Settings` may be given by keyword."""
     return Model(pipeline.fit(as_dataset(X, y), Settings().but(**settings)))
+
+
+def error_map(X: ArrayLike, y: ArrayLike, gammas: ArrayLike, ridges: ArrayLike, **settings: Any) -> Floats:
+    """The exact leave-one-out mean squared error, with a row for each gamma and a column for each ridge."""
+    grid = np.array(gammas, float).ravel(), np.array(ridges, float).ravel()
+    return leave_one_out_map(as_dataset(X, y), Settings().but(**settings), *grid).errors
 
 
 def load_model(path: str | Path) -> Model:

@@ -1,7 +1,7 @@
 """Operates the real window with the mouse and keyboard."""
 
 import numpy as np
-from PySide6.QtCore import QCoreApplication, QEvent, QPoint, QPointF, Qt
+from PySide6.QtCore import QCoreApplication, QEvent, QPoint, QPointF, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLineEdit, QStyle, QStyleOptionSlider
 
@@ -39,7 +39,8 @@ class User:
             self.until(lambda: self.session.idle)
             for _ in range(3):
                 QCoreApplication.processEvents()
-            if self.session.idle:
+            redraws = [timer for timer in self.window.findChildren(QTimer) if timer.isActive() and not timer.interval()]
+            if self.session.idle and not redraws:
                 return
 
     def action(self, name):

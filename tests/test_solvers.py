@@ -70,11 +70,12 @@ def test_closed_form_curves_are_the_models_of_the_rows_used(settings):
     result = pipeline.train(dataset(X, y, Z, z), Settings(ridge=0.01, preprocess="none", **settings), Watcher())
     order = np.random.default_rng(0).permutation(200)
     assert result.history.steps[-1] == 200
-    for used, train_mse, _, test_mse, _ in result.history.points[::4]:
+    for used, train_mse, accuracy, test_mse, _ in result.history.points[::4]:
         rows = order[: int(used)]
         predicted = reference.closed_form(
             X[rows], y[rows], np.vstack([Z, X[rows]]), 0.01, preprocess="none", **settings
         )
+        assert accuracy == pytest.approx(np.mean(np.abs(predicted[40:] - y[rows]) < 0.1 * y[rows]))
         assert test_mse == pytest.approx(mean_squared_error(z, predicted[:40]), rel=1e-6)
         assert train_mse == pytest.approx(mean_squared_error(y[rows], predicted[40:]), rel=1e-6)
 

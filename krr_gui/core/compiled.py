@@ -87,14 +87,14 @@ def distances(rows: Floats, columns: Floats, first: int, count: int, squared: bo
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def weighted_gaps(columns: Floats, weights: Floats, first: int) -> Floats:
-    """For each feature, the sum of weights[i, j] · |x[first + i] − x[j]|."""
-    out = np.zeros(len(columns))
+def weighted_gaps(weights: Floats, columns: Floats) -> Floats:
+    """out[i, f] = Σ_k weights[i, k] · |x[i, f] − x[k, f]|, where `columns` is x transposed."""
+    out = np.zeros((len(weights), len(columns)))
     for i in range(len(weights)):
         row = weights[i]
         for feature in range(len(columns)):
             values, total = columns[feature], 0.0
-            for j in range(len(row)):
-                total += row[j] * abs(values[first + i] - values[j])
-            out[feature] += total
+            for k in range(len(row)):
+                total += row[k] * abs(values[i] - values[k])
+            out[i, feature] = total
     return out

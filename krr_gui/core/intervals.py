@@ -63,10 +63,10 @@ def calibrate(problem: Problem, solution: Solution, left_out: LeftOut) -> Calibr
         distances, _ = neighbours.nearest(rows, np.where(is_itself, nearest, -1))
 
     squares = left_out.residuals**2
-    growths = np.array([0.05, 0.15, 0.5, 1.5, 5]) / max(float(np.mean(distances**2)), (0.02 * radius) ** 2)
+    growths = np.array([0.05, 0.15, 0.5, 1.5, 5]) / max(float(np.mean(distances**2)), (0.25 * radius) ** 2)
     spreads = 1 + growths[:, None] * distances**2
     misfit = np.log((squares / spreads).mean(axis=1) + 1e-300) + np.log(spreads).mean(axis=1)  # Gaussian likelihood
-    best = int(misfit.argmin())
+    best = int((misfit * len(squares) / 2 + np.arange(len(growths))).argmin())  # a steeper growth must earn its place
 
     length = radius
     if (measure := KERNELS[solution.settings.kernel].measure) != "dot":

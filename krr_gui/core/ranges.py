@@ -12,4 +12,4 @@ def setting_span(name: str, settings: Settings, variance: float) -> tuple[float,
         return usual * 1e-3, usual * 1e3
     if name == "ridge":
         return (1e-8, 1e3) if settings.kernel not in ("linear", "poly") else (1e-6, 1e5)
-    return {"decay": (1e-7, 0.5), "learning_rate": (1e-4, 4.0)}[name]
+    return {"decay": (1e-7, 0.5), "learning_rate": (1e-4, 2.5)}[name]

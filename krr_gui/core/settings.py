@@ -85,7 +85,7 @@ class Settings:
     def __post_init__(self) -> None:
         for setting in fields(self):
             value = getattr(self, setting.name)
-            if value is not None or setting.default is not None:
+            if value is not setting.default:
                 object.__setattr__(self, setting.name, RULES[setting.name].checked(setting.name, value))
 
     def but(self, **changes: Any) -> "Settings":

@@ -69,7 +69,9 @@ class _Typing:
     def __init__(self, cells: Cells) -> None:
         self.cells, self.reading = cells, cells.reading
         self.rows = len(cells.columns[0])
-        self.names = unique_names(cells.header or [""] * len(cells.columns))
+        self.names = unique_names(
+            cells.header or [*self.reading.names, *[""] * len(cells.columns)][: len(cells.columns)]
+        )
         self.kinds = ["number"] * len(self.names)
         self.values: list[Floats | pl.Series] = list(cells.columns)
         self.parsed: dict[int, Parsed] = {}

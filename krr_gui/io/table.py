@@ -33,6 +33,7 @@ class Reading:
     missing: tuple[str, ...] = ()
     short_rows: bool = False  # whether rows may lack their last cells
     kinds: Mapping[str, str] = field(default_factory=dict)
+    names: tuple[str, ...] = ()  # for a table that has no header
 
 
 @dataclass(frozen=True)

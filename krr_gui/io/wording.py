@@ -8,6 +8,15 @@ from krr_gui.core.metrics import Scores
 from krr_gui.core.settings import Settings
 from krr_gui.core.types import KrrError
 
+_TITLES = {
+    "nu": "Smoothness",
+    "coef0": "Constant",
+    "centers": "Centres",
+    "preprocess": "Inputs",
+    "intercept": "Intercept (bias)",
+    "absolute_tolerance": "Tolerance in the target's units",
+}
+
 
 def number(value: float | None, figures: int = 4) -> str:
     if value is None or math.isnan(value):
@@ -80,3 +89,7 @@ def score_texts(scores: Scores | None, settings: Settings) -> dict[str, str]:
     return dict(
         zip(names, (*map(number, (scores.mse, scores.rmse, scores.mae)), r2, f"{scores.accuracy:.1%}"), strict=True)
     )
+
+
+def setting_title(name: str) -> str:
+    return _TITLES.get(name, name.replace("_", " ").capitalize())

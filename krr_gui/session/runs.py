@@ -42,6 +42,7 @@ class Runs(QObject):
         return [self._runs[number] for number in self._selected]
 
     def add(self, run: Run, instead_of: Run | None = None) -> Run:
+        instead_of = instead_of if instead_of in self._runs.values() else None
         if instead_of is None:
             self._last_number += 1
         run = replace(run, number=instead_of.number if instead_of else self._last_number)

@@ -14,10 +14,13 @@ from krr_gui.core.settings import Settings
 from krr_gui.io.model_file import load_model
 from krr_gui.io.run import Run
 from krr_gui.io.table import Reading, Source, shortened
-from krr_gui.session.examples import RIDGE_LAB, Example
+from krr_gui.session.examples import RIDGE_LAB, Bundled, Example
 from krr_gui.session.lab import LAB_RUNS, arranged_for_lab
+from krr_gui.session.live import LiveRefit
 from krr_gui.session.notices import Notice, Notices, explain
+from krr_gui.session.overlay import ExactOverlay
 from krr_gui.session.runs import Runs
+from krr_gui.session.sketch import Sketch, generate
 from krr_gui.session.tasks import Analysis, Job, Runner
 from krr_gui.session.trainer import Trainer
 from krr_gui.session.workspace import Workspace
@@ -46,12 +49,21 @@ class Session(QObject):
         self.trainer = Trainer(self, self.workspace, self.runs, self.notices)
         self.writer = Runner(self, self.notices.report)
         self._analyses: dict[str, Analysis] = {}
+        self.live = LiveRefit(self, self.workspace, self.trainer, self.runs, self.notices)
+        self.sketch = Sketch(self.workspace, self.trainer, self.live, self.runs, self.history)
+        self.overlay = ExactOverlay(self.analysis("overlay"))
+        self.level = 0.9  # of prediction intervals
         self._warmer = Runner(self, self.notices.report)
         self.chosen_row: RowChoice | None = None
         self._input_names: object = None
         for runner in (self.workspace.loader, self.trainer.runner, self.writer):
             runner.changed.connect(self.activity_changed)
-        for signal in (self.runs.selection_changed, self.trainer.preview_changed):
+        for signal in (
+            self.runs.selection_changed,
+            self.trainer.preview_changed,
+            self.live.changed,
+            self.overlay.analysis.changed,
+        ):
             signal.connect(self.shown_changed)
         self.workspace.changed.connect(self._data_changed)
         self.workspace.opened.connect(self._table_opened)
@@ -79,7 +91,7 @@ class Session(QObject):
         run = self.shown
         if self.trainer.diverged:
             return "Diverged: not kept as a model"
-        if run is None or run.data is None or self.trainer.runner.busy:
+        if run is None or run.data is None or self.trainer.runner.busy or (self.live.holding and self.live.possible):
             return ""
         if not run.is_on(self.workspace.data):
             return "Made with other data: press Train"
@@ -112,13 +124,24 @@ class Session(QObject):
     def open_example(self, example: Example) -> None:
         def then() -> None:
             self.trainer.use(example.settings)
-            self.notices.show(
-                Notice(
-                    example.advice, choices={"Fill the eight rows": self.fill_lab_table} if example is RIDGE_LAB else {}
-                )
-            )
+            self.overlay.want(example.overlay)
+            choices = {"Fill the eight rows": self.fill_lab_table} if example is RIDGE_LAB else {}
+            self.notices.show(Notice(example.advice, choices=choices))
+            self.view_wanted.emit(example.view)
+            if example.trains:
+                self.trainer.train(after_others=True)
 
-        self.workspace.open(example.source, arrange=example.arrange, then=then)
+        if isinstance(rows := example.rows, Bundled):
+            self.workspace.open(rows.source, Reading(names=rows.names), rows.arrange, then)
+        else:
+            self.sketch.recipe = rows
+            self.workspace.restore(generate(rows))
+            self._table_opened()
+            then()
+
+    def set_level(self, level: float) -> None:
+        self.level = level
+        self.shown_changed.emit()
 
     def fill_lab_table(self) -> None:
         if selection := self.workspace.selection:
@@ -134,6 +157,7 @@ class Session(QObject):
 
     def select_runs(self, numbers: list[int]) -> None:
         """Bring back the data and settings of the last of them."""
+        self.live.abandon()
         if not self.trainer.runner.busy:
             self.trainer.show(None)
         self.runs.select(numbers)
@@ -172,6 +196,7 @@ class Session(QObject):
         self.view_wanted.emit("Predict")
 
     def _table_opened(self) -> None:
+        self.live.abandon()
         self.trainer.stop()
         self.trainer.show(None)
         self.runs.select([])

@@ -26,6 +26,7 @@ WATCHABLE_SECONDS = 0.5  # a run that takes longer needs no slowing down
 class Trainer(QObject):
     settings_changed = Signal()
     preview_changed = Signal()
+    began = Signal()
 
     def __init__(self, parent: QObject, workspace: Workspace, runs: Runs, notices: Notices) -> None:
         super().__init__(parent)
@@ -35,6 +36,9 @@ class Trainer(QObject):
         self.preview: Run | None = None  # a run that is under way, or one that diverged
         self.diverged = False
         self.last_epoch = 0  # where the run under way will end
+        self.provisional: Run | None = None  # made by a slider; pressing Train for the same run replaces it
+        self._planned_for: object = None
+        self._planned: tuple[Settings, cost.Cost | None] = self.settings, None
         self.runner = Runner(self, self.fail)
 
     @property
@@ -57,14 +61,22 @@ class Trainer(QObject):
                 return None if run.differences(self.settings) - {*STEERABLE, "epochs"} else run
         return None
 
+    def _plan(self) -> tuple[Settings, cost.Cost | None]:
+        data = self._workspace.data
+        if self._planned_for != (key := (self.settings, data.dataset.shape if data else None)):
+            planned = choose_solver(self.settings, *data.dataset.shape) if data else self.settings
+            self._planned_for, self._planned = (
+                key,
+                (planned, cost.estimate(planned, *data.dataset.shape) if data else None),
+            )
+        return self._planned
+
     def planned(self) -> Settings:
         """The settings with the solver that the open data would get."""
-        data = self._workspace.data
-        return choose_solver(self.settings, *data.dataset.shape) if data else self.settings
+        return self._plan()[0]
 
     def expected_cost(self) -> cost.Cost | None:
-        data = self._workspace.data
-        return cost.estimate(self.planned(), *data.dataset.shape) if data else None
+        return self._plan()[1]
 
     def equivalent_ridge(self, shown: Run | None) -> float | None:
         """decay / step. Where the step depends on the data, the run on show supplies its scale."""
@@ -103,8 +115,8 @@ class Trainer(QObject):
         long_anyway = expected and expected.seconds > WATCHABLE_SECONDS and self.pace == next(iter(PACES))
         return 0.0 if long_anyway or self.settings.solver != "sgd" else PACES[self.pace]
 
-    def train(self, paced: bool = True, paused: bool = False) -> None:
-        if self.can_train and (data := self._workspace.data):
+    def train(self, paced: bool = True, paused: bool = False, after_others: bool = False) -> None:
+        if (self.can_train or after_others) and (data := self._workspace.data):
             settings, job = self.settings, TrainingJob(self.settings, self._play_seconds() * paced)
             job.paused, job.steps_asked = paused, int(paused)
             self._start(data, settings, job, lambda job: pipeline.train(data.dataset, settings, job))
@@ -143,8 +155,10 @@ class Trainer(QObject):
             run = Run.of(result, data, requested, name)
             if adopt:
                 self.use(run.requested)
-            self.keep(run)
+            last = self.provisional if self.provisional in self._runs.all[-1:] else None
+            self.keep(run, last if last and last.is_on(data) and last.model.settings == run.model.settings else None)
 
+        self.began.emit()
         self._notices.clear_error()
         self.last_epoch = job.wanted.epochs
         self.runner.submit(
@@ -170,7 +184,7 @@ class Trainer(QObject):
 
     def show(self, preview: Run | None, diverged: bool = False) -> None:
         if preview or self.preview:
-            self.preview, self.diverged = preview, diverged
+            self.preview, self.diverged = preview, diverged and preview is not None
             self.preview_changed.emit()
 
     def keep(self, run: Run, instead_of: Run | None = None) -> Run:

@@ -5,12 +5,13 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QSize, Qt
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QToolBar, QToolButton
 
 from krr_gui.io.run_table import FORMATS
-from krr_gui.session.examples import DEMO, RIDGE_LAB
+from krr_gui.session.examples import LESSONS, REAL_DATA
 from krr_gui.ui.theme import APPEARANCES
+from krr_gui.ui.widgets import plain_tip
 
 if TYPE_CHECKING:
     from krr_gui.ui.window import MainWindow
@@ -25,6 +26,7 @@ class Commands(QObject):
         self.actions: dict[str, QAction] = {}
         self._conditions: dict[str, Callable[[], object]] = {}
         self._icons: dict[QAction, str] = {}
+        self._not_for_presenting: list[QAction] = []
         bar = window.menuBar()
         file_menu, edit, self._examples, run, view = (
             bar.addMenu(title) for title in ("&File", "&Edit", "E&xamples", "&Run", "&View")
@@ -168,10 +170,16 @@ class Commands(QObject):
         )
 
     def _fill_examples(self, menu: QMenu) -> None:
-        self._add(menu, "example_demo", DEMO.title, DEMO.advice, partial(self._session.open_example, DEMO))
-        self._add(
-            menu, "example_ridge_lab", RIDGE_LAB.title, RIDGE_LAB.advice, partial(self._session.open_example, RIDGE_LAB)
-        )
+        for group in (LESSONS, REAL_DATA):
+            menu.addSeparator()
+            for name, example in group.items():
+                self._add(
+                    menu,
+                    f"example_{name}",
+                    example.title,
+                    plain_tip(example.advice),
+                    partial(self._session.open_example, example),
+                )
 
     def _fill_run(self, menu: QMenu) -> None:
         session, trainer = self._session, self._session.trainer
@@ -247,6 +255,16 @@ class Commands(QObject):
                 f"Ctrl+{number}",
             )
         menu.addSeparator()
+        self._add(
+            menu,
+            "present",
+            "P&resent",
+            "Fill the screen with just the plots and sliders; Esc comes back.",
+            window.toggle_presenting,
+            "F11 Ctrl+Shift+P",
+            icon="present",
+        ).setCheckable(True)
+        self._leave = QShortcut(Key.Cancel, window, window.toggle_presenting)
         appearance, group = menu.addMenu("&Appearance"), QActionGroup(self)
         for title in APPEARANCES:
             action = self._add(
@@ -260,19 +278,19 @@ class Commands(QObject):
         toolbar = self._window.addToolBar("Toolbar")
         toolbar.setMovable(False)
         toolbar.toggleViewAction().setVisible(False)
-        toolbar.setIconSize(QSize(18, 18))
         toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         menus = {
             "examples": (self._examples, "Open a lesson or a real data set."),
             "export": (self._export, "Save the model, its numbers or a report."),
         }
-        for name in ("open", "examples", "", "train", "pause", "step", "stop", "continue", "", "export"):
+        for name in ("open", "examples", "", "train", "pause", "step", "stop", "continue", "", "export", "present"):
             if not name:
                 toolbar.addSeparator()
                 continue
             action = menus[name][0].menuAction() if name in menus else self.actions[name]
             if name in menus:  # an action of its own, or the menu bar would show the icon in place of the title
                 action = QAction(action.text(), toolbar)
+                self._not_for_presenting += [action] * (name == "export")
                 action.setMenu(menus[name][0])
                 action.setToolTip(menus[name][1])
                 self._icons[action] = name
@@ -284,6 +302,12 @@ class Commands(QObject):
         return toolbar
 
     def _restyle(self) -> None:
+        theme = self._window.theme
+        self._leave.setEnabled(theme.presenting)
+        self.actions["present"].setChecked(theme.presenting)
+        self.toolbar.setIconSize(QSize(18, 18) * theme.look.zoom)
+        for action in self._not_for_presenting:
+            action.setVisible(not theme.presenting)
         for action, name in self._icons.items():
             action.setIcon(self._window.theme.icon(name, "white" if name == "train" else None))
 

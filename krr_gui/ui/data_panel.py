@@ -10,6 +10,7 @@ from krr_gui.core.types import KrrError
 from krr_gui.io.roles import with_role
 from krr_gui.io.table import NUMERIC, counted
 from krr_gui.session.session import Session
+from krr_gui.ui.recipe_form import RecipeForm
 from krr_gui.ui.widgets import (
     STRETCH,
     Choice,
@@ -44,16 +45,29 @@ class DataPanel(QWidget):
         self.shuffle = button("Shuffle", "Draw another random set of test rows.", self._shuffle)
         self._share_line = box(row(label("Held back (%)"), STRETCH, self.shuffle, self.share))
         self._count_line = box(row(label("Train on the first"), STRETCH, self.count))
+        self._sketch, self.recipe = session.sketch, RecipeForm(session)
+        self._file_lines = box(
+            column(
+                field("Target", self.target), field("Inputs", self.inputs), field("Test rows", self.split), spacing=5
+            )
+        )
         self.notes, self.warnings, self.problem = (
             label(style=style, wrap=True) for style in ("hint", "warning", "error")
         )
         self.setLayout(
             column(
-                label("DATA", "heading"), column(self.name, self.rows, spacing=1), field("Target", self.target),
-                field("Inputs", self.inputs), field("Test rows", self.split), self._share_line, self._count_line,
-                self.problem, self.warnings, self.notes, spacing=5,
+                label("DATA", "heading"),
+                column(self.name, self.rows, spacing=1),
+                self.recipe,
+                self._file_lines,
+                self._share_line,
+                self._count_line,
+                self.problem,
+                self.warnings,
+                self.notes,
+                spacing=5,
             )
-        )  # fmt: skip
+        )
         self.target.chosen.connect(self._set_target)
         self.split.chosen.connect(self._set_kind)
         for number_box in (self.share, self.count):
@@ -65,6 +79,8 @@ class DataPanel(QWidget):
         selection, data = self._workspace.selection, self._workspace.data
         self.setEnabled(selection is not None)
         kind = selection.split.kind if selection else ""
+        self.recipe.setVisible(self._sketch.is_generated)
+        self._file_lines.setVisible(not self._sketch.is_generated or kind != "file")
         self._share_line.setVisible(kind == "random")
         self._count_line.setVisible(kind == "first")
         say(self.problem, self._workspace.problem)
@@ -79,6 +95,7 @@ class DataPanel(QWidget):
             return
         table = selection.table
         self.name.setText(table.name)
+        self.recipe.display(table.name)
         self.rows.setText(
             f"{len(data.dataset.y):,} training and {counted(len(data.dataset.y_test), 'test row')}"
             if data

@@ -41,7 +41,7 @@ class Points:
     legend: str = ""
     describe: Callable[[int], str] | None = None
     choose: Callable[[int], object] | None = None
-    style: str = "dot"  # or "stem" (from zero), "bar" (sideways from zero), "mark", "ring" or "star"
+    style: str = "dot"  # or "stem" (from zero), "bar" (sideways from zero), "mark", "ring", "star" or "diamond"
     values: Floats | None = None  # fills each dot from the colours of the figure's `Field`
 
 

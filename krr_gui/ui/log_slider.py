@@ -19,8 +19,9 @@ class _Slider(QSlider):
 
 
 class LogSlider(QWidget):
-    moved = Signal(str, object)  # the setting and its value, or None for automatic
-    settled = Signal()
+    dragged = Signal(float)
+    released = Signal()
+    entered = Signal(object)  # a typed value, or None for automatic
 
     def __init__(self, name: str, title: str, can_be_automatic: bool) -> None:
         super().__init__()
@@ -62,16 +63,15 @@ class LogSlider(QWidget):
         return float(f"{10 ** (self.slider.value() / STEPS_PER_DECADE):.2g}")
 
     def _slid(self) -> None:
-        self.moved.emit(self._name, self._value())
+        self.dragged.emit(self._value())
         self._keys_at_rest.start()
 
     def _settle(self) -> None:
         if not self.slider.isSliderDown():
             self._keys_at_rest.stop()
-            self.settled.emit()
+            self.released.emit()
 
     def _enter(self, value: float | None) -> None:
         if value is None and not self._can_be_automatic:
             raise KrrError("Type a number, such as 0.05 or 1e-9.")
-        self.moved.emit(self._name, value if value is None else RULES[self._name].checked(self._name, value))
-        self._settle()
+        self.entered.emit(value if value is None else RULES[self._name].checked(self._name, value))

@@ -1,5 +1,7 @@
 """What every tab has in common."""
 
+from typing import TypeVar
+
 from PySide6.QtCore import Qt, QTimer, Signal, SignalInstance
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
@@ -8,6 +10,8 @@ from krr_gui.session.session import Session
 from krr_gui.session.tasks import Analysis
 from krr_gui.ui.plot_view import PlotView
 from krr_gui.ui.theme import Theme
+
+View = TypeVar("View", bound=PlotView)
 
 
 class Page(QWidget):
@@ -37,8 +41,11 @@ class Page(QWidget):
     def refresh_soon(self) -> None:
         self._pending.start()
 
-    def add_plot(self, kind: type[PlotView] = PlotView) -> PlotView:
-        self.plots.append(plot := kind(self.theme.look))
+    def add_plot(self) -> PlotView:
+        return self.adopt_plot(PlotView(self.theme.look))
+
+    def adopt_plot(self, plot: View) -> View:
+        self.plots.append(plot)
         plot.menu_wanted.connect(self.plot_menu_wanted)
         return plot
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QPen
+from PySide6.QtGui import QColor, QFont, QPainter, QPen
 from PySide6.QtWidgets import QGraphicsPathItem
 
 from krr_gui.core.thinning import density, extremes
@@ -82,7 +82,7 @@ class PlainAxis(pg.AxisItem):
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         letter = self.style["tickFont"].pointSizeF() if self.style["tickFont"] else 9
         upright = self.orientation != "bottom"
-        room = max(2.0, size / (letter * (3.0 if upright else 7.5)))
+        room = max(2.0, size / (letter * (2.6 if upright else 7.5)))
         span = max(high - low, 1e-300)
         if self.axis.names is not None:
             every = math.ceil(len(self.axis.names) / (room * (2 if upright else 1)))
@@ -95,7 +95,10 @@ class PlainAxis(pg.AxisItem):
                 power + math.log10(lead) for power in range(math.floor(low), math.ceil(high) + 1) for lead in (1, 2, 5)
             )
             return [(0, [mark for mark in marks if low <= mark <= high])]
-        return [_round_steps(low, high, min(room, span) if self.axis.log or self.axis.whole else room)]
+        if self.axis.log:
+            step = math.ceil(span / (room + 0.5))
+            return [(step, [power for power in range(math.ceil(low), math.floor(high) + 1) if power % step == 0])]
+        return [_round_steps(low, high, min(room, span) if self.axis.whole else room)]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         if self.axis.names is not None:
@@ -132,6 +135,10 @@ class LineItem(pg.PlotCurveItem):
 
 
 class BandItem(QGraphicsPathItem):
+    def paint(self, painter: QPainter, *arguments: Any) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        super().paint(painter, *arguments)
+
     def fill(self, band: Band, canvas: Canvas) -> None:
         x = placed(np.concatenate([band.x, band.x[::-1]]), canvas.figure.x)
         self.setPath(
@@ -176,8 +183,13 @@ class PointsItem(pg.ItemGroup):
             look |= {"size": 14 * zoom, "pen": canvas.pen(points.colour, 2), "brush": None}
         elif points.style == "mark":
             look |= {"size": 3.5 * zoom, "brush": tinted(colour)}
-        elif points.style == "star":
-            look |= {"symbol": "star", "size": 16 * zoom, "pen": canvas.pen("base"), "brush": tinted(colour)}
+        elif points.style in ("star", "diamond"):
+            look |= {
+                "symbol": "star" if points.style == "star" else "d",
+                "size": 17 * zoom,
+                "pen": canvas.pen("base"),
+                "brush": tinted(colour),
+            }
         elif points.values is not None:
             scale = next(layer.scale for layer in canvas.figure.layers if isinstance(layer, Field))
             shades = np.interp(points.values[kept], scale.range or (0, 1), (0, 31)).round().astype(int)

@@ -34,7 +34,6 @@ class PlotView(pg.GraphicsView):
         self.plot.hideButtons()
         self.plot.showGrid(x=True, y=True, alpha=0.1)
         self.setCentralItem(self.plot)
-        self.setAntialiasing(True)
         self.setMinimumSize(120, 90)
         self.box = self.plot.getViewBox()
         self.box.disableAutoRange()
@@ -181,13 +180,13 @@ class PlotView(pg.GraphicsView):
         point = self.box.mapSceneToView(self.mapToScene(position.toPoint()))
         return point.x(), point.y()
 
-    def point_at(self, position: QPointF) -> tuple[Points, int] | None:
+    def point_at(self, position: QPointF, colour: str | None = None) -> tuple[Points, int] | None:
         if self.figure is None or not self.box.sceneBoundingRect().adjusted(-5, -5, 5, 5).contains(position):
             return None
         (x, y), (wide, high) = self.data_position(position), self.box.viewPixelSize()
         best, found = float(REACH_PIXELS**2), None
         for layer in self.figure.layers:
-            if isinstance(layer, Points) and layer.describe:
+            if isinstance(layer, Points) and layer.describe and colour in (None, layer.colour):
                 across, up = placed(layer.x, self.figure.x), placed(layer.y, self.figure.y)
                 near = np.flatnonzero(
                     (np.abs(up - y) < REACH_PIXELS * high)
@@ -287,7 +286,7 @@ class _ColourBar(pg.GraphicsWidget):
 
 def _swatch(layer: Line | Points | Band) -> str:
     if isinstance(layer, Points):
-        return {"ring": "○", "star": "★", "dot": "●", "mark": "•"}.get(layer.style, "■")
+        return {"ring": "○", "star": "★", "diamond": "◆", "dot": "●", "mark": "•"}.get(layer.style, "■")
     return (
         "<span style='color: #40808890'>■</span>" if isinstance(layer, Band) else f"<b>{_DASH_SWATCHES[layer.dash]}</b>"
     )
@@ -312,7 +311,7 @@ def _roomy(arrays: list[Floats], axis: Axis) -> Range:
         return 0.0, 1.0
     low, high = placed([min(values.min() for values in usable), max(values.max() for values in usable)], axis)
     if axis.log:
-        low, step = max(low, high - 16), 0.5 if high - low > 1 else 0.1
+        low, step = max(low, high - 70, min(high, 0) - 16), 0.5 if high - low > 1 else 0.1
     else:
         span = max(high - low, 1e-9 * abs(high)) if high > low else abs(high) or 1.0
         low, high, step = low - 0.03 * span, high + 0.03 * span, 2.0 ** math.floor(math.log2(span / 8))

@@ -16,7 +16,7 @@ from krr_gui.ui.theme import Theme
 from krr_gui.ui.widgets import ElidedLabel, column, label, row, table_view
 
 NAME = HEADINGS.index("Method")
-WIDTHS = (2.4, 15.5, 0, 9, 5.8, 5.8, 4.8, 4.6)  # in line heights; 0 takes what is left
+WIDTHS = (2.4, 15, 0, 7.5, 6, 5.8, 5, 5.2)  # in line heights; 0 takes what is left
 
 
 class RunsPanel(QWidget):
@@ -28,7 +28,7 @@ class RunsPanel(QWidget):
         self._updating = False
         self.table, self._grid = table_view("Runs"), GridModel(self)
         self._grid.colour, self._grid.editable, self._grid.edited = self._colour, NAME, self._rename
-        self._grid.fill(HEADINGS, 0, self._cell, lambda column: column not in TEXT_COLUMNS)
+        self._grid.fill(HEADINGS, 0, self._cell, lambda column: column > max(TEXT_COLUMNS))
         self.table.setModel(self._grid)
         self.table.setFrameShape(QTableView.Shape.NoFrame)
         self.table.setObjectName("runs")

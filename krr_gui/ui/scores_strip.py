@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from krr_gui.core.metrics import Scores
 from krr_gui.core.settings import Settings
+from krr_gui.io.run import Run
 from krr_gui.io.wording import score_texts
 from krr_gui.ui.theme import Theme
 
@@ -24,11 +25,18 @@ class ScoresStrip(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
 
     def display(self, settings: Settings, **scores: Scores | None) -> None:
-        self.rows = {part: score_texts(values, settings) for part, values in scores.items()}
+        rows = {part: score_texts(values, settings) for part, values in scores.items()}
+        if rows == self.rows:
+            return
+        self.rows = rows
         self.setAccessibleDescription(
             "; ".join(f"{part} {name} {text}" for part, row in self.rows.items() for name, text in row.items())
         )
         self.update()
+
+    def display_run(self, run: Run | None, settings: Settings) -> None:
+        train, test = (run.result.train, run.result.test) if run and run.result else (None, None)
+        self.display(run.model.settings if run else settings, train=train, test=test)
 
     def sizeHint(self) -> QSize:
         line = self.fontMetrics().height()

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QLabel, QToolButton, QWidget
 from krr_gui.core.kernels import KERNELS
 from krr_gui.core.ranges import setting_span
 from krr_gui.core.settings import PREPROCESSING, RULES, SOLVERS, Settings
-from krr_gui.io.wording import duration, number
+from krr_gui.io.wording import duration, number, setting_title
 from krr_gui.session.pacing import PACES
 from krr_gui.session.session import Session
 from krr_gui.ui.duality_note import DualityNote
@@ -18,6 +18,7 @@ from krr_gui.ui.theme import Theme
 from krr_gui.ui.widgets import (
     STRETCH,
     Choice,
+    ElidedLabel,
     NumberBox,
     Segments,
     box,
@@ -30,10 +31,6 @@ from krr_gui.ui.widgets import (
     say,
 )
 
-TITLES = {
-    "nu": "Smoothness", "coef0": "Constant", "centers": "Centres", "preprocess": "Inputs",
-    "intercept": "Intercept (bias)", "absolute_tolerance": "Tolerance in the target's units",
-}  # fmt: skip
 SLIDERS = ("gamma", "ridge", "decay", "learning_rate")
 OPTIONS: dict[str, dict[Any, str]] = {
     "kernel": {name: kernel.title for name, kernel in KERNELS.items()},
@@ -48,10 +45,6 @@ MORE = ("preprocess", "intercept", "tolerance", "absolute_tolerance", "seed")
 NOTICEABLE_SECONDS = 2
 
 
-def title_of(name: str) -> str:
-    return TITLES.get(name, name.replace("_", " ").capitalize())
-
-
 class SettingsPanel(QWidget):
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__()
@@ -63,8 +56,13 @@ class SettingsPanel(QWidget):
             self.problems[name] = label(style="error", wrap=True)
             self._lines[name] = box(column(self._line(name), self.problems[name], spacing=2))
             self.problems[name].hide()
-        self.like_ridge, self.cost = label(style="hint"), label(style="hint", wrap=True)
+        self.like_ridge, self.cost = ElidedLabel("hint"), label(style="hint", wrap=True)
         self.like_ridge.setToolTip("With enough epochs, SGD settles near the closed form with this ridge.")
+        self.overlay = QCheckBox("Show it")
+        describe(self.overlay, "Show the closed form", "Draw the exact solution with this ridge, which SGD approaches.")
+        self.overlay.clicked.connect(session.overlay.want)
+        self._ridge_line = box(ridge_row := row(self.like_ridge, self.overlay))
+        ridge_row.setStretch(0, 1)
         self.pace = Choice(
             "Pace", "Slow a quick run down to watch it; the result is the same.", {name: name for name in PACES}
         )
@@ -86,24 +84,27 @@ class SettingsPanel(QWidget):
         self.setLayout(
             column(
                 self._headings[0], *(lines[name] for name in MODEL), self._scales_line,
-                self._headings[1], *(lines[name] for name in TRAINING[:5]), self.like_ridge,
+                self._headings[1], *(lines[name] for name in TRAINING[:5]), self._ridge_line,
                 *(lines[name] for name in TRAINING[5:]), self._pace_line, self.duality, self.cost,
                 row(self.more, STRETCH), *(lines[name] for name in MORE), spacing=5,
             )
         )  # fmt: skip
-        for signal in (self._trainer.settings_changed, session.shown_changed, self.more.toggled):
-            signal.connect(self.refresh)
+        self._trainer.settings_changed.connect(self._refresh_unless_dragging)
+        session.shown_changed.connect(self._refresh_unless_dragging)
         self.more.toggled.connect(self._restyle)
         theme.changed.connect(self._restyle)
         session.notices.changed.connect(self._show_problem)
 
     def _line(self, name: str) -> QWidget:
-        title, rule = title_of(name), RULES[name]
+        title, rule = setting_title(name), RULES[name]
         control: Any
         line: QWidget
         if name in SLIDERS:
             control = line = LogSlider(name, title, getattr(Settings(), name) is None)
-            control.moved.connect(self._change)
+            live = self._session.live
+            control.dragged.connect(partial(live.drag, name))
+            control.released.connect(live.release)
+            control.entered.connect(lambda value: live.enter(**{name: value}))
             control.box.refused.connect(partial(say, self.problems[name]))
         elif name in OPTIONS:
             control = (
@@ -140,28 +141,38 @@ class SettingsPanel(QWidget):
         for name, problem in self.problems.items():
             say(problem, notice.text if notice and notice.about == name else "")
 
+    def _refresh_unless_dragging(self) -> None:
+        """A drag can change only the sliders, and the plots need the time."""
+        if self._session.live.dragging:
+            self._refresh_sliders()
+        else:
+            self.refresh()
+
+    def _refresh_sliders(self) -> None:
+        settings, run, data = self._trainer.settings, self._session.shown, self._session.workspace.data
+        variance = data.dataset.rough_variance(settings.preprocess) if data else 1
+        for name in filter(settings.applies, SLIDERS):
+            was_automatic = (
+                run and run.is_on(data) and getattr(run.requested, name) is None and run.requested.applies(name)
+            )
+            chosen = getattr(run.model.settings, name) if run and was_automatic else None
+            self.controls[name].display(getattr(settings, name), chosen, setting_span(name, settings, variance))
+        if settings.solver == "sgd":
+            self.like_ridge.setText(self._ridge_hint())
+
     def refresh(self) -> None:
+        self._refresh_sliders()
         settings, planned = self._trainer.settings, self._trainer.planned()
-        run, data = self._session.shown, self._session.workspace.data
-        used = run.model.settings if run and run.is_on(data) else None
         full = not self._theme.presenting
         for name, control in self.controls.items():
             wanted = self.more.isChecked() and full if name in MORE else full or name in SLIDERS
             self._lines[name].setVisible(wanted and planned.applies(name))
             value = getattr(settings, name)
-            if name in SLIDERS:
-                chosen = (
-                    getattr(used, name)
-                    if used and run and getattr(run.requested, name) is None and used.applies(name)
-                    else None
-                )
-                variance = data.dataset.rough_variance(settings.preprocess) if data else 1
-                control.display(value, chosen, setting_span(name, settings, variance))
-            elif isinstance(control, QCheckBox):
+            if isinstance(control, QCheckBox):
                 control.setChecked(value)
             elif isinstance(control, NumberBox):
                 control.display(value, getattr(planned, name))
-            else:
+            elif name not in SLIDERS:
                 control.display(getattr(planned, name))
         for widget in (*self._headings, self.more):
             widget.setVisible(full)
@@ -169,12 +180,13 @@ class SettingsPanel(QWidget):
         self.duality.setVisible(full and planned.applies("form"))
         self._pace_line.setVisible(full and settings.solver == "sgd")
         self.pace.display(self._trainer.pace)
-        say(self.like_ridge, self._ridge_hint() if settings.solver == "sgd" else "")
+        self._ridge_line.setVisible(settings.solver == "sgd")
+        self.overlay.setChecked(self._session.overlay.wanted)
         say(self.cost, self._cost_hint(planned))
 
     def _ridge_hint(self) -> str:
         ridge = self._trainer.equivalent_ridge(self._session.shown)
-        return "like a ridge, shown after training" if ridge is None else f"like ridge {number(ridge, 2)}"
+        return "like a ridge" if ridge is None else f"like ridge {number(ridge, 2)}"
 
     def _cost_hint(self, planned: Settings) -> str:
         hints, expected = [], self._trainer.expected_cost()
@@ -185,4 +197,6 @@ class SettingsPanel(QWidget):
             )
         if expected and expected.seconds > NOTICEABLE_SECONDS:
             hints.append(f"Expect about {duration(expected.seconds)} and {expected.memory / 1e9:.1f} GB of memory.")
+        if expected and not self._session.live.possible:
+            hints.append("Too slow to follow a slider, so it refits on release.")
         return " ".join(hints)

@@ -11,7 +11,7 @@ from krr_gui.ui.page import Page
 from krr_gui.ui.theme import Theme
 from krr_gui.ui.widgets import box, column, label, row, say
 
-PAGES = ("Training", "Predict", "Data")  # each is the class <Title>Tab in <title>_tab.py
+PAGES = ("Training", "Explore", "Predict", "Data")  # each is the class <Title>Tab in <title>_tab.py
 
 
 class Tabs(QTabWidget):
@@ -36,8 +36,12 @@ class Tabs(QTabWidget):
         self._mark_stale()
 
     @property
+    def current_title(self) -> str:
+        return self.titles[self.currentIndex()]
+
+    @property
     def current(self) -> Page:
-        page: Page = self.page(self.titles[self.currentIndex()])
+        page: Page = self.page(self.current_title)
         return page
 
     def page(self, title: str) -> Any:

@@ -34,24 +34,21 @@ class TrainingTab(Page):
 
     def refresh(self) -> None:
         session, run = self.session, self.session.shown
-        result = run.result if run else None
-        self.scores.display(
-            run.model.settings if run else session.trainer.settings,
-            train=result.train if result else None,
-            test=result.test if result else None,
-        )
+        self.scores.display_run(run, session.trainer.settings)
         self.weights_by.setVisible(bool(run and run.model.slopes is not None))
         state = (
             run,
             session.runs.selected,
             session.chosen_row,
+            session.overlay.result_for(run),
+            session.live.holding,
             self.weights_by.value,
             run or (session.workspace.data, session.trainer.settings.solver),
         )
         if state != self._drawn:
             self._drawn = state
             for plot, figure in zip(self.plots, self.figures(run), strict=True):
-                plot.draw(figure)
+                plot.draw(figure, hold=session.live.holding and not session.trainer.diverged)
 
     def figures(self, run: Run | None) -> list[Figure]:
         session, trainer = self.session, self.session.trainer
@@ -64,8 +61,9 @@ class TrainingTab(Page):
             )
             return training.empty(advice, trainer.settings.solver == "sgd")
         rows = training.Rows.of(session, run.data) if run.data else None
+        exact = session.overlay.result_for(run)
         per_input = run.model.slopes is not None and self.weights_by.value == "input"
-        weights = training.input_weights(run) if per_input else training.row_weights(run, rows)
+        weights = training.input_weights(run) if per_input else training.row_weights(run, rows, exact)
         if run.result is None or rows is None:
             figures = training.empty(
                 "A saved model has no curves. Use it in the Predict tab.", run.model.settings.solver == "sgd"
@@ -77,8 +75,8 @@ class TrainingTab(Page):
             say(self.remark, f"{counted(apart, 'run')} not overlaid: other data, another kind of step, or too many.")
         last_epoch = trainer.last_epoch if not run.number and not trainer.diverged else 0
         return [
-            training.curves(run, others, "mse", last_epoch),
-            training.curves(run, others, "accuracy", last_epoch),
+            training.curves(run, others, "mse", last_epoch, exact),
+            training.curves(run, others, "accuracy", last_epoch, exact),
             weights,
             training.predicted_against_actual(run.result, rows),
         ]

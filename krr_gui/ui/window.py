@@ -4,8 +4,8 @@ from pathlib import Path
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
-from PySide6.QtWidgets import QMainWindow, QScrollArea, QSplitter
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QFontMetrics, QPaintEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QScrollArea, QSplitter
 
 from krr_gui.session.examples import DEMO
 from krr_gui.session.session import Session
@@ -20,6 +20,8 @@ from krr_gui.ui.status_bar import StatusBar
 from krr_gui.ui.tabs import Tabs
 from krr_gui.ui.theme import APPEARANCES, Theme
 from krr_gui.ui.widgets import STRETCH, box, column
+
+FULL_SCREEN = Qt.WindowState.WindowFullScreen
 
 
 class MainWindow(QMainWindow):
@@ -46,6 +48,7 @@ class MainWindow(QMainWindow):
         self.setWindowIcon(self.theme.icon("app"))
         self.setAcceptDrops(True)
         session.runs_wanted.connect(self._make_room_for_runs)
+        self.tabs.currentChanged.connect(self._show_parts)
         session.file_used.connect(self.preferences.remember)
         session.trainer.use(DEMO.settings)
         # Loading imports polars, which would slow the first paint. A window that is never shown goes on by the timer.
@@ -74,6 +77,23 @@ class MainWindow(QMainWindow):
         dialog.show()
         dialog.raise_()
 
+    def toggle_presenting(self) -> None:
+        presenting = not self.theme.presenting
+        self.theme.present(presenting)
+        self._show_parts()
+        self.setWindowState(
+            self.windowState() & ~FULL_SCREEN | (FULL_SCREEN if presenting else Qt.WindowState.WindowNoState)
+        )
+
+    def _show_parts(self) -> None:
+        presenting = self.theme.presenting
+        for part in (self.menuBar(), self.status, self.data_panel):
+            part.setVisible(not presenting)
+        self._side.setMinimumWidth(max(19 * QFontMetrics(QApplication.font()).height(), 330 * presenting))
+        self.runs_panel.setVisible(not presenting and self.tabs.current_title != "Data")
+        if presenting and (notice := self.session.notices.current) and notice.kind == "info":
+            self.session.notices.show(None)
+
     def set_appearance(self, appearance: str) -> None:
         self.preferences.set("appearance", appearance)
         self.theme.choose(appearance)
@@ -85,7 +105,6 @@ class MainWindow(QMainWindow):
         self._side.setWidget(
             box(column(self.data_panel, self.settings_panel, STRETCH, margins=(14, 10, 14, 8)), "panel")
         )
-        self._side.setMinimumWidth(19 * self.fontMetrics().height())
         self._down = QSplitter(Qt.Orientation.Vertical, handleWidth=1)
         self._down.addWidget(self.tabs)
         self._down.addWidget(self.runs_panel)
@@ -101,6 +120,7 @@ class MainWindow(QMainWindow):
         self._across.setSizes([290, 990])
         self.setCentralWidget(self._across)
         self.setStatusBar(self.status)
+        self._show_parts()
         self.resize(
             self.screen().availableSize().boundedTo(self.size().scaled(1360, 860, Qt.AspectRatioMode.IgnoreAspectRatio))
         )
@@ -108,7 +128,7 @@ class MainWindow(QMainWindow):
             self.restoreGeometry(geometry)
 
     def _make_room_for_runs(self, count: int) -> None:
-        wanted = (count + 2) * self.runs_panel.table.verticalHeader().defaultSectionSize() + 10
+        wanted = (count + 2) * self.runs_panel.table.verticalHeader().defaultSectionSize() + 18
         if not self.isVisible() or self._down.sizes()[1] < wanted:
             self._down.setSizes([max(self._down.height(), 600) - wanted, wanted])
 

@@ -103,10 +103,10 @@ class _System:
         weights, biases = self._models(sizes, done)
         watched = weights @ self.watched_kernel[:, :done].T + biases[:, None]
         fitted = self.y[:done] - self.ridge * weights
-        for m, own, others in zip(sizes, fitted, watched, strict=True):
-            self.recorder.add(self.problem.curve_points(m, own[None, :m], self.y[:m], others[None], self.settings))
+        self.recorder.add(self.problem.nested_points(sizes, fitted, self.y[:done], watched, self.settings))
         if done < len(self.y):
-            self.problem.show(self._solution(weights[-1, :m], biases[-1], own[:m], None, False))
+            used = slice(sizes[-1])
+            self.problem.show(self._solution(weights[-1, used], biases[-1], fitted[-1, used], None, False))
 
     def _verify(self, weights: Floats, bias: float, fitted: Floats) -> None:
         """A nearly singular system can pass the factorisation and still give noise."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from krr_gui.core.history import History
-from krr_gui.core.metrics import mse_and_accuracy
+from krr_gui.core.metrics import allowance, mse_and_accuracy
 from krr_gui.core.settings import Settings
 from krr_gui.core.types import Floats, Indices, KrrError
 
@@ -55,6 +55,14 @@ class Problem:
         points[:, 1], points[:, 2] = mse_and_accuracy(fitted, y, settings)
         if len(self.y_watched):
             points[:, 3], points[:, 4] = mse_and_accuracy(watched, self.y_watched, settings)
+        return points
+
+    def nested_points(self, sizes: list[int], fitted: Floats, y: Floats, watched: Floats, settings: Settings) -> Floats:
+        """For models of the first `sizes` rows, each judged on its own rows. Beyond them, `fitted` must equal `y`."""
+        points = self.curve_points(sizes, fitted, y, watched, settings)
+        unused_hits = np.append(np.cumsum(allowance(y, settings)[::-1] > 0)[::-1], 0)[sizes]
+        points[:, 1] *= len(y) / points[:, 0]
+        points[:, 2] = (np.rint(points[:, 2] * len(y)) - unused_hits) / sizes
         return points
 
     def shuffled(self, settings: Settings) -> Indices:

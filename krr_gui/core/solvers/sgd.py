@@ -151,16 +151,20 @@ class _Descent:
                         self.monitor.check()
                         compiled.visit(block, np.arange(len(chosen)), chosen, weights, errors, rate)
                 compiled.end_epoch(weights, errors, self.y, decay, record)
-        sane = epochs
         if rate >= STABLE_BELOW:
-            with np.errstate(over="ignore", invalid="ignore"):
-                sane = int(np.cumprod(np.mean((records[:, 1] - self.y) ** 2, axis=1) < 1e6 * self.first_mse).sum())
-        if sane:
-            self._record(records[:sane])
-        if sane < epochs:
-            if sane and self.monitor.wants_curves:
+            self._check_for_divergence(records)
+        self._record(records)
+
+    def _check_for_divergence(self, records: Floats) -> None:
+        """The curves are kept up to the first wild epoch, if it can be drawn."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            growth = np.mean((records[:, 1] - self.y) ** 2, axis=1) / self.first_mse
+        for wild in np.flatnonzero(~(growth < 1e6))[:1].tolist():
+            error = Diverged(self.settings, self.epoch + wild + 1)
+            if (drawable := wild + bool(growth[wild] < 1e60)) and self.monitor.wants_curves:
+                self._record(records[:drawable])
                 self.problem.show(self.solution())
-            raise Diverged(settings, self.epoch + 1)
+            raise error
 
     def _record(self, records: Floats) -> None:
         if self.monitor.wants_curves:

@@ -1,0 +1,110 @@
+"""Dragging sliders, and maps of two settings."""
+
+import statistics
+import time
+
+import numpy as np
+from measure import faster, in_fresh_process, synthetic, timed, within
+from window import Bench
+
+import krr_gui
+
+
+def _moves(bench, name, painted, count=40):
+    """The median time from a slider's move until its result has arrived, or has been painted."""
+    slider, session = bench.window.settings_panel.controls[name].slider, bench.session
+    arrivals, times = [], []
+    session.trainer.preview_changed.connect(lambda: arrivals.append(time.perf_counter()))
+    slider.setSliderDown(True)
+    for step in range(count):
+        start = time.perf_counter()
+        bench.run(lambda step=step: slider.setValue(slider.value() + (-1) ** step))
+        times.append((time.perf_counter() if painted else arrivals[-1]) - start)
+    slider.setSliderDown(False)
+    return statistics.median(times[5:])
+
+
+def _bare_redraw(bench):
+    """pyqtgraph alone, given the same curves and points at the same size and with the same pens."""
+    import pyqtgraph as pg
+
+    from krr_gui.ui.figure import Line, Points
+
+    page, canvas, drawn = bench.window.tabs.current, pg.GraphicsLayoutWidget(), []
+    for place, view in enumerate(page.plots):
+        plot = canvas.addPlot(
+            *divmod(place, 2),
+            title=view.figure.title,
+            labels={"left": view.figure.y.name, "bottom": view.figure.x.name},
+        )
+        plot.setLogMode(y=view.figure.y.log)
+        for layer in view.figure.layers:
+            if isinstance(layer, Line):
+                drawn.append((plot.plot(layer.x, layer.y, pen=pg.mkPen("b", width=2)), layer))
+            elif isinstance(layer, Points):
+                drawn.append((plot.plot(layer.x, layer.y, pen=None, symbol="o", symbolSize=6), layer))
+    canvas.resize(page.size())
+    canvas.show()
+    bench.run()
+    for plot in canvas.ci.items:
+        plot.disableAutoRange()
+
+    def redraw():
+        for item, layer in drawn:
+            item.setData(layer.x, layer.y * np.random.uniform(0.99, 1.01))
+
+    seconds = statistics.median(bench.run(redraw) for _ in range(40))
+    canvas.close()
+    return seconds
+
+
+def _drag_demo(solver):
+    bench = Bench()
+    bench.session.trainer.change(solver=solver, ridge=1e-3)
+    bench.press("train")
+    times = _moves(bench, "gamma", painted=True), _bare_redraw(bench)
+    bench.window.close()
+    return times
+
+
+def _drag_ridge():
+    from sklearn.kernel_ridge import KernelRidge
+
+    bench = Bench()
+    bench.open(*synthetic(2500, 8))
+    bench.press("train")
+    data = bench.session.workspace.data.dataset
+    times = _moves(bench, "ridge", painted=False), _moves(bench, "ridge", painted=True)
+    bench.window.close()
+    return *times, timed(
+        lambda: KernelRidge(kernel="rbf", gamma=0.1, alpha=0.01).fit(data.X, data.y).predict(data.X_test), 5
+    )[0]
+
+
+def dragging():
+    for solver, title, target in (("closed-form", "closed form", 2), ("sgd", "2,000 SGD epochs", 3)):
+        within(
+            f"Slider to repainted plots, {title}, against a bare redraw", *in_fresh_process(_drag_demo, solver), target
+        )
+    fitted, painted, theirs = in_fresh_process(_drag_ridge)
+    faster(
+        "Ridge move to new model, 2,000 rows, against a refit", fitted, theirs, 20, f"; {painted:.3g} s until painted"
+    )
+
+
+def maps():
+    from himalaya.kernel_ridge import KernelRidgeCV
+    from sklearn.kernel_ridge import KernelRidge
+    from sklearn.model_selection import GridSearchCV
+
+    (X, y), gammas, ridges = synthetic(1000, 8), np.logspace(-3, 0, 10), np.logspace(-5, 1, 25)
+    ours = timed(lambda: krr_gui.error_map(X, y, gammas, ridges), 3)[0]
+    search = GridSearchCV(KernelRidge(kernel="rbf"), {"gamma": gammas, "alpha": ridges}, cv=5, n_jobs=2)
+    faster("10 x 25 map, 1,000 rows, against GridSearchCV", ours, timed(lambda: search.fit(X, y))[0], 15)
+    theirs = timed(
+        lambda: [
+            KernelRidgeCV(ridges, kernel="rbf", kernel_params={"gamma": gamma}, cv=5).fit(X, y[:, None])
+            for gamma in gammas
+        ]
+    )[0]
+    faster("10 x 25 map, 1,000 rows, against himalaya", ours, theirs, 15)

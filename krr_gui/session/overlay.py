@@ -1,0 +1,32 @@
+"""The closed form that an SGD run approaches, for drawing beside it."""
+
+from dataclasses import replace
+from functools import partial
+
+from krr_gui.core import pipeline
+from krr_gui.core.pipeline import Result
+from krr_gui.core.settings import Settings
+from krr_gui.io.run import Run
+from krr_gui.session.tasks import Analysis
+
+
+class ExactOverlay:
+    def __init__(self, analysis: Analysis) -> None:
+        self.analysis = analysis
+        self.wanted = False
+
+    def want(self, wanted: bool) -> None:
+        self.wanted = wanted
+        self.analysis.changed.emit()
+
+    def result_for(self, run: Run | None) -> Result | None:
+        """Asks for it if need be. During a drag it may be one step behind."""
+        if not (self.wanted and run and run.result and run.model.settings.solver == "sgd"):
+            return None
+        dataset = run.result.dataset
+        settings = replace(run.model.settings, solver="closed-form", form="dual", epochs=Settings.epochs)
+        self.analysis.request((dataset, settings), partial(pipeline.train, dataset, settings), follow=True)
+        found: Result | None = self.analysis.value
+        if found and found.dataset is dataset:
+            return found
+        return None

@@ -1,0 +1,105 @@
+"""The sketch pad: made-up points that can be added, moved and removed, while the fit follows."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from PySide6.QtGui import QUndoStack
+
+from krr_gui.core.generators import SHAPES, Recipe
+from krr_gui.core.types import Floats, KrrError
+from krr_gui.io.run import Run
+from krr_gui.io.selection import Data, Selection, Split, build_data
+from krr_gui.io.table import Reading, Table
+from krr_gui.session.live import LiveRefit
+from krr_gui.session.runs import Change, Runs
+from krr_gui.session.trainer import Trainer
+from krr_gui.session.workspace import Workspace
+
+MOST_POINTS = 5000
+
+
+def _table(name: str, rows: Floats) -> Table:
+    names = ("x", "y") if rows.shape[1] == 2 else ("x1", "x2", "y")
+    return Table(name, names, ("number",) * len(names), tuple(rows.T), Reading(header=True))
+
+
+def generate(recipe: Recipe) -> Data:
+    table, test = _table(recipe.shape, recipe.draw()), _table("Fresh points", recipe.draw(test=True))
+    return build_data(Selection(table, (*["input"] * (len(table.names) - 1), "target"), Split("file"), test))
+
+
+class Sketch:
+    def __init__(
+        self, workspace: Workspace, trainer: Trainer, live: LiveRefit, runs: Runs, history: QUndoStack
+    ) -> None:
+        self._workspace, self._trainer, self._live, self._runs, self._history = workspace, trainer, live, runs, history
+        self.recipe = Recipe()
+        self._before: Data | None = None  # as it was when the gesture began
+        self._held = 0
+
+    @property
+    def is_generated(self) -> bool:
+        selection = self._workspace.selection
+        return bool(selection and selection.table.source is None and selection.table.name in SHAPES)
+
+    @property
+    def is_editable(self) -> bool:
+        data = self._workspace.data
+        return self.is_generated and data is not None and data.selection.roles == ("input", "target")
+
+    def regenerate(self, **changes: object) -> None:
+        recipe = replace(self.recipe, **changes)  # type: ignore[arg-type]
+        if not 2 <= recipe.size <= MOST_POINTS or not 0 <= recipe.noise <= 100:
+            raise KrrError(f"Use 2 to {MOST_POINTS:,} points, and noise from 0 to 100.")
+        self.recipe = recipe
+        self._record("new points", self._workspace.data, generate(recipe))
+
+    def grab(self, index: int | None, x: float, y: float) -> None:
+        """Take hold of a training point, or of a new one."""
+        if data := self._workspace.data:
+            self._before, self._live.dragging = data, True
+            self._held = len(data.selection.table) if index is None else int(data.train_rows[index])
+            if index is None:
+                self.move(x, y)
+
+    def move(self, x: float, y: float) -> None:
+        if self._before:
+            rows = _rows(self._before)
+            rows = np.vstack([rows[: self._held], np.round([[x, y]], 4), rows[self._held + 1 :]])
+            self._show(_with_rows(self._before, rows))
+
+    def drop(self) -> None:
+        before, self._before = self._before, None
+        self._live.dragging = False
+        if before and (after := self._workspace.data) and after is not before:
+            self._record("move point" if len(_rows(after)) == len(_rows(before)) else "add point", before, after)
+        self._live.release()
+
+    def remove(self, index: int) -> None:
+        if (data := self._workspace.data) and len(data.train_rows) > 2:
+            self._record("remove point", data, _with_rows(data, np.delete(_rows(data), data.train_rows[index], axis=0)))
+
+    def _record(self, text: str, before: Data | None, after: Data) -> None:
+        self._history.push(Change(text, partial(self._show, after), partial(self._show, before or after)))
+
+    def _show(self, data: Data) -> None:
+        self._workspace.restore(data)
+        self._live.refit(self._superseded())
+        if not self._live.dragging:
+            self._live.release()
+
+    def _superseded(self) -> Run | None:
+        """Drawing is one piece of work, so each stroke's run replaces that of the stroke before."""
+        run = self._trainer.provisional
+        drawn = run and run.data and run.data.selection.table.name in SHAPES and run in self._runs.all[-1:]
+        return run if run and drawn and not run.differences(self._trainer.settings) else None
+
+
+def _rows(data: Data) -> Floats:
+    return np.column_stack([data.selection.table.numbers(column) for column in range(len(data.selection.roles))])
+
+
+def _with_rows(data: Data, rows: Floats) -> Data:
+    split = replace(data.selection.split, count=min(data.selection.split.count, len(rows)))
+    return build_data(replace(data.selection, table=_table(data.selection.table.name, rows), split=split))

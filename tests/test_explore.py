@@ -1,0 +1,252 @@
+import numpy as np
+import pytest
+import reference
+from driver import LEFT, layers, pixel
+from numpy.testing import assert_allclose, assert_array_equal
+from PySide6.QtCore import QCoreApplication, Qt
+from PySide6.QtGui import QContextMenuEvent
+from PySide6.QtTest import QTest
+from reference import PLAIN, Watcher, dataset, demo, sample, save_csv
+
+import krr_gui
+from krr_gui import Settings
+from krr_gui.core import pipeline, sweeps
+from krr_gui.core.thinning import density, extremes
+from krr_gui.session.examples import LESSONS, REAL_DATA
+from krr_gui.ui.figure import Field, Line, Note, Points
+
+
+def assert_equals_a_fresh_fit(user):
+    shown = user.session.shown.result
+    fresh = pipeline.train(user.session.workspace.data.dataset, user.session.trainer.settings, Watcher())
+    assert_allclose(shown.model.weights, fresh.model.weights, atol=1e-7 * np.abs(fresh.model.weights).max())
+    assert_allclose(shown.history.points, fresh.history.points, rtol=1e-6)
+    assert_allclose(shown.predicted, fresh.predicted, rtol=1e-6)
+
+
+def curve(page, legend="model"):
+    (line,) = layers(page.view, Line, legend=legend)
+    return line
+
+
+@pytest.mark.parametrize(
+    ("solver", "name"),
+    [("SGD", "gamma"), ("SGD", "decay"), ("SGD", "learning_rate"), ("Closed form", "gamma"), ("Closed form", "ridge")],
+)
+def test_a_drag_follows_the_slider_holds_the_axes_and_makes_one_run(user, solver, name):
+    user.click(solver)
+    first, page = user.train(), user.tab("Training")
+    ranges = [plot.box.viewRange() for plot in page.plots]
+    user.grab_slider(name)
+    for _ in range(2):
+        for _ in range(6):  # faster than the fits
+            user.slide(3)
+        user.wait()
+        assert getattr(user.session.shown.model.settings, name) > getattr(first.model.settings, name)
+        assert_equals_a_fresh_fit(user)
+        assert_array_equal(layers(page.plots[2], Points)[0].y, user.session.shown.model.weights)
+    assert [plot.box.viewRange() for plot in page.plots] == ranges and len(user.session.runs.all) == 1
+    user.slide(3)
+    user.let_go()
+    user.wait()
+    assert len(user.session.runs.all) == 2 and not user.window.tabs.stale.isVisible()
+    assert_equals_a_fresh_fit(user)
+
+
+def test_ridge_drags_on_the_spectrum_equal_fresh_fits(user, tmp_path, monkeypatch):
+    user.open(save_csv(tmp_path / "t.csv", *sample(700)))
+    user.train()
+    user.grab_slider("ridge")
+    user.slide(5)
+    user.wait()
+    with monkeypatch.context() as patch:
+        patch.setattr(pipeline, "solve_dual", None)
+        user.slide(20)
+        user.let_go()
+        user.wait()
+    assert_equals_a_fresh_fit(user)
+
+
+def test_large_data_refits_on_release_and_says_so(user, tmp_path):
+    user.open(save_csv(tmp_path / "t.csv", *sample(5500)))
+    user.set("ridge", 0.1)
+    assert "refits on release" in user.window.settings_panel.cost.text()
+    user.grab_slider("gamma")
+    user.slide(-9)
+    user.wait()
+    assert user.session.shown is None
+    user.let_go()
+    user.wait()
+    assert user.session.selected.model.settings.gamma == user.session.trainer.settings.gamma
+
+
+def test_dragging_into_divergence_and_back(user):
+    user.full_speed()
+    user.press("example_divergence")
+    user.grab_slider("learning_rate")
+    user.slide(500)
+    user.wait()
+    assert "diverged" in user.message and user.session.shown.result.train.mse > 1
+    user.slide(-480)
+    user.let_go()
+    user.wait()
+    assert "diverged" not in user.message and len(user.session.runs.all) == 2
+
+
+def test_the_curve_its_bumps_and_a_pin(user):
+    user.press("example_gamma")
+    page, model = user.window.tabs.current, user.session.selected.model
+    first = curve(page)
+    assert_allclose(first.y, model.predict(first.x[:, None]))
+    user.click(page.bumps)
+    bumps = curve(page, "bumps").y.reshape(30, -1)[:, :-1]
+    assert_allclose((bumps - model.bias).sum(axis=0) + model.bias, first.y[::2], atol=1e-9)
+    user.click(page.pin)
+    user.set("gamma", 40)
+    assert_array_equal(curve(page, "gamma 1, ridge 0.1").y, first.y)
+    assert np.abs(curve(page).y - first.y).max() > 0.3
+
+
+def test_slices_and_surfaces(user):
+    model, page = user.train().model, user.tab("Explore")
+    user.choose(page.first, "x3")
+    row = demo()[0].mean(axis=0)
+    row[2] = curve(page).x[7]
+    assert curve(page).y[7] == pytest.approx(model.predict(row[None])[0])
+    user.choose(page.second, "x1")
+    (surface,) = layers(page.view, Field)
+    row[2], row[0] = surface.x[5], surface.y[30]
+    assert surface.values[5, 30] == pytest.approx(model.predict(row[None])[0])
+
+
+def test_sgd_is_seen_to_approach_the_closed_form(user):
+    user.press("example_decay", wait=False)
+    page = user.window.tabs.current
+    user.until(lambda: page.view.figure and layers(page.view, Line, legend="closed form"))
+    early = np.abs(curve(page).y - curve(page, "closed form").y).max()
+    user.wait()
+    assert np.abs(curve(page).y - curve(page, "closed form").y).max() < 0.02 < early
+    assert user.window.settings_panel.like_ridge.text() == "like ridge 0.3"
+    data, plots = user.session.workspace.data.dataset, user.tab("Training").plots
+    exact = krr_gui.fit(data.X, data.y, gamma=2, ridge=0.3, **PLAIN)
+    assert_allclose(layers(plots[2], Points, colour="exact")[0].y, exact.weights, atol=1e-9)
+    assert layers(plots[0], Line, colour="exact")[0].y[0] == pytest.approx(
+        np.mean((exact.predict(data.X) - data.y) ** 2)
+    )
+
+
+@pytest.mark.parametrize("settings", [{"preprocess": "none"}, PLAIN, {"kernel": "poly", "preprocess": "none"}])
+def test_the_map_is_brute_force_leave_one_out(settings):
+    X, y = sample(25)
+
+    def brute_force(gamma, ridge):
+        rest = ~np.eye(25, dtype=bool)
+        return np.mean(
+            [(reference.closed_form(X[k], y[k], X[~k], ridge, gamma=gamma, **settings) - y[~k]) ** 2 for k in rest]
+        )
+
+    gammas, ridges = [0.1, 2], [1e-3, 0.1, 5]
+    assert_allclose(
+        krr_gui.error_map(X, y, gammas, ridges, **settings),
+        [[brute_force(g, r) for r in ridges] for g in gammas],
+        rtol=1e-6,
+    )
+
+
+def test_sweeps_and_maps_ignore_test_rows_and_fill_in_as_they_go():
+    X, y, Z, z = demo()
+    settings = Settings(solver="sgd", epochs=30)
+    one, other = (sweeps.settings_map(dataset(X, y, Z, z * k), settings, watcher := Watcher()) for k in (1, 9))
+    assert_array_equal(one.errors, other.errors)
+    assert one.name == "decay" and [np.isnan(each.errors).any() for each in watcher.published] == [True] * 12 + [False]
+    found, part = sweeps.sweep(dataset(X, y), Settings(gamma=0.2), "ridge"), dataset(X, y).with_validation(1000, 0)
+    predicted = reference.closed_form(part.X, part.y, part.X_test, found.values[12], gamma=0.2)
+    assert found.outcomes[12, 1] == pytest.approx(np.mean((predicted - part.y_test) ** 2))
+    assert (np.diff(found.outcomes[:, 0]) > 0).all() and (np.diff(found.outcomes[:, 2]) < 0).all()
+
+
+def test_the_sweep_names_its_ends_and_the_map_takes_a_click(user):
+    user.press("example_gamma")
+    page = user.window.tabs.current
+    plot = page.settings_plots.errors
+    user.choose(page.beside, "Sweep gamma")
+    assert layers(plot, Note, text="← underfits") and layers(plot, Note, text="overfits →", right=True)
+    user.choose(page.beside, "Map gamma × ridge")
+    (best,), (field,) = layers(plot, Points, legend="best"), layers(plot, Field)
+    QTest.mouseClick(plot.viewport(), LEFT, pos=pixel(plot, best.x[0], best.y[0]))
+    user.wait()
+    used, data = user.session.selected.model.settings, user.session.workspace.data.dataset
+    assert krr_gui.error_map(data.X, data.y, [used.gamma], [used.ridge], preprocess="none") == pytest.approx(
+        field.values.min()
+    )
+    assert layers(plot, Points, legend="now")[0].x == best.x
+
+
+def test_the_sketch_pad(user):
+    user.press("example_sketch")
+    view = user.window.tabs.current.view
+
+    def points():
+        data = user.session.workspace.data.dataset
+        assert user.session.shown.is_on(user.session.workspace.data)
+        assert_equals_a_fresh_fit(user)
+        return np.column_stack([data.X, data.y])
+
+    original = points()
+    QTest.mouseClick(view.viewport(), LEFT, pos=pixel(view, 0.1, 1.4))
+    user.wait()
+    assert points()[12] == pytest.approx([0.1, 1.4], abs=0.03)
+    QTest.mousePress(view.viewport(), LEFT, pos=pixel(view, *original[2]))
+    QTest.mouseMove(view.viewport(), pixel(view, -2, -1))
+    QTest.mouseRelease(view.viewport(), LEFT, pos=pixel(view, -2, -1))
+    user.wait()
+    assert points()[2] == pytest.approx([-2, -1], abs=0.03)
+    QCoreApplication.sendEvent(
+        view.viewport(), QContextMenuEvent(QContextMenuEvent.Reason.Mouse, at := pixel(view, *original[5]), at)
+    )
+    user.wait()
+    assert len(points()) == 12 and len(user.session.runs.all) == 2
+    for _ in range(3):
+        user.press("undo")
+    assert_array_equal(points(), original)
+    recipe = user.window.data_panel.recipe
+    user.type(recipe.points, 80)
+    user.type(recipe.noise, 0)
+    user.choose(recipe.shape, "Step")
+    assert_array_equal(points()[:, 1], np.sign(points()[:, 0]))
+    user.choose(recipe.shape, "2-D surface")
+    assert points().shape == (80, 3) and layers(view, Field)
+
+
+def test_every_example_opens_with_its_advice(user):
+    user.full_speed()
+    for name, example in (LESSONS | REAL_DATA).items():
+        user.press(f"example_{name}")
+        assert user.message == example.advice and user.window.tabs.current_title == example.view
+        assert (user.session.shown is not None) == example.trains and not user.session.staleness()
+        if name == "early_stopping":
+            errors = user.session.shown.result.history.curve("test_mse")
+            assert errors[-1] > 1.3 * errors.min() and errors[0] > 1.3 * errors.min()
+
+
+def test_presentation_mode(user):
+    page, window = user.tab("Training"), user.window
+    usual = page.plots[0].text_font().pointSizeF()
+    user.press("present")
+    assert window.isFullScreen() and page.plots[0].text_font().pointSizeF() > 1.4 * usual
+    assert [name for name, control in user.controls.items() if control.isVisible()] == [
+        "gamma",
+        "decay",
+        "learning_rate",
+    ]
+    assert not window.runs_panel.isVisible() and not window.data_panel.isVisible()
+    QTest.keyClick(window, Qt.Key.Key_Escape)
+    assert not window.isFullScreen() and window.data_panel.isVisible()
+
+
+def test_thinning_keeps_spikes_and_outliers():
+    y = np.random.default_rng(0).normal(size=200_001)
+    y[[777, 200_000 - 1]] = 40, -40
+    assert {0, 777, 199_999, 200_000} <= set(kept := extremes(y, 300)) and len(kept) < 700
+    counts, lonely = density(y, y[::-1], (-50, 50), (-50, 50), (100, 100))
+    assert counts.sum() == len(y) and {777, 199_999} <= set(lonely) and len(lonely) < 100
