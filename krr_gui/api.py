@@ -10,6 +10,7 @@ from krr_gui.core import pipeline
 from krr_gui.core.model import TrainedModel
 from krr_gui.core.settings import Settings
 from krr_gui.core.sweeps import leave_one_out_map
+from krr_gui.core.tuning import search
 from krr_gui.core.types import Floats
 from krr_gui.io import model_file
 from krr_gui.io.arrays import as_dataset, as_rows
@@ -43,6 +44,13 @@ class Model:
 def fit(X: ArrayLike, y: ArrayLike, **settings: Any) -> Model:
     """Train on every row. Any field of `Settings` may be given by keyword."""
     return Model(pipeline.fit(as_dataset(X, y), Settings().but(**settings)))
+
+
+def tune(X: ArrayLike, y: ArrayLike, **settings: Any) -> Model:
+    """Find the best kernel, gamma, ridge and scales, and train on every row. Settings that are given stay fixed."""
+    dataset = as_dataset(X, y)
+    fixed = [name for name, value in settings.items() if value is not None]
+    return Model(pipeline.fit(dataset, search.tune(dataset, Settings().but(**settings), fixed=fixed)))
 
 
 def error_map(X: ArrayLike, y: ArrayLike, gammas: ArrayLike, ridges: ArrayLike, **settings: Any) -> Floats:

@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 
 from krr_gui.core import pipeline
 from krr_gui.core.settings import RULES, Settings
+from krr_gui.core.tuning.search import tune
 from krr_gui.core.types import KrrError
 from krr_gui.io.exports import check_model_path, export_model
 from krr_gui.io.roles import default_roles, find_columns, with_inputs
@@ -56,6 +57,7 @@ def _parser() -> argparse.ArgumentParser:
     testing = train.add_mutually_exclusive_group()
     testing.add_argument("--test", metavar="FILE", help="a separate file of test rows")
     testing.add_argument("--split", default="random:0.2", help="none, first:100 or random:0.2 (the default)")
+    train.add_argument("--tune", action="store_true", help="search for the best of the settings that are not given")
     train.add_argument("--out", metavar="MODEL", help="save the model as .krr, .py or .onnx")
     train.add_argument("--json", action="store_true", help="print the report as JSON")
     _add_reading_options(train)
@@ -83,7 +85,8 @@ def _read(path: str, options: argparse.Namespace, keep_text: bool = False) -> Ta
 
 
 def _train(options: argparse.Namespace) -> Sequence[str]:
-    settings = Settings(**{name: value for name in RULES if (value := getattr(options, name)) is not None})
+    given = {name: value for name in RULES if (value := getattr(options, name)) is not None}
+    settings = Settings(**given)
     split = Split("file") if options.test else Split.parse(options.split, settings.seed)
     if options.out:
         check_model_path(options.out)
@@ -98,7 +101,7 @@ def _train(options: argparse.Namespace) -> Sequence[str]:
             raise KrrError(f"“{table.names[column]}” is the target, so it cannot be an input too.")
         roles = with_inputs(roles, inputs)
     data = build_data(Selection(table, roles, split, _read(options.test, options) if options.test else None))
-    result = pipeline.train(data.dataset, settings)
+    result = pipeline.train(data.dataset, tune(data.dataset, settings, fixed=given) if options.tune else settings)
     if options.out:
         export_model(result.model, options.out)
     print(json.dumps(_report(result), indent=2) if options.json else _summary(result))

@@ -56,6 +56,7 @@ class Kernel:
     measure: Measure
     formula: Callable[["Settings"], tuple[Formula, dict[str, float]]]  # the function, and its arguments after s
     parameters: tuple[str, ...] = ("gamma",)
+    tuned: bool = True  # whether Auto-tune tries it unasked
 
 
 KERNELS = {
@@ -74,6 +75,7 @@ KERNELS = {
         "dot",
         lambda settings: (polynomial, {"coef0": settings.coef0, "degree": settings.degree}),
         ("gamma", "degree", "coef0"),
+        tuned=False,
     ),
     "linear": Kernel("Linear", "x·z", "dot", lambda _: (identity, {}), ()),
 }

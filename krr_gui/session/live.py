@@ -80,6 +80,8 @@ class LiveRefit(QObject):
     def _change(self, **changes: Any) -> None:
         self._trainer.change(**changes)
         job = self._trainer.job
+        if self._trainer.runner.busy and not job:
+            return  # Auto-tune is at work, and is not thrown away
         if job and job.wanted.solver == "sgd" and changes.keys() <= set(STEERABLE):
             return  # the run under way takes it up
         self.refit()
@@ -119,7 +121,7 @@ class LiveRefit(QObject):
         self.dragging = False
         if self._owed:
             self._owed = False
-            if self._trainer.job is self._started:
+            if self._started and self._trainer.job is self._started:
                 self._trainer.runner.cancel()
             if self._trainer.can_train:
                 self._trainer.train(paced=False)

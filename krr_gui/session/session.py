@@ -23,6 +23,7 @@ from krr_gui.session.runs import Runs
 from krr_gui.session.sketch import Sketch, generate
 from krr_gui.session.tasks import Analysis, Job, Runner
 from krr_gui.session.trainer import Trainer
+from krr_gui.session.tuner import Tuner
 from krr_gui.session.workspace import Workspace
 
 
@@ -52,6 +53,7 @@ class Session(QObject):
         self.live = LiveRefit(self, self.workspace, self.trainer, self.runs, self.notices)
         self.sketch = Sketch(self.workspace, self.trainer, self.live, self.runs, self.history)
         self.overlay = ExactOverlay(self.analysis("overlay"))
+        self.tuner = Tuner(self.workspace, self.trainer)
         self.level = 0.9  # of prediction intervals
         self._warmer = Runner(self, self.notices.report)
         self.chosen_row: RowChoice | None = None
@@ -204,7 +206,10 @@ class Session(QObject):
     def _data_changed(self) -> None:
         self.chosen_row = None
         if data := self.workspace.data:
-            if self._input_names != (names := [item.name for item in data.dataset.inputs]):
+            if (
+                self._input_names != (names := [item.name for item in data.dataset.inputs])
+                and self.trainer.settings.scales
+            ):
                 self.trainer.use(replace(self.trainer.settings, scales=None))  # they belonged to the old inputs
             self._input_names = names
         self.shown_changed.emit()

@@ -72,6 +72,7 @@ class _Request:
     partial: Callable[[Any], object] | None
     wanted: bool = True
     answer: Any = None
+    delivered: object = None
 
 
 class Runner(QObject):
@@ -178,8 +179,8 @@ class Runner(QObject):
             self.ticked.emit()
 
     def _deliver_partial(self, request: _Request) -> None:
-        partial, request.job.partial = request.job.partial, None
-        if partial is not None and request.partial:
+        if request.partial and (partial := request.job.partial) is not request.delivered:
+            request.delivered = partial
             request.partial(partial)
 
     def _finish(self) -> None:

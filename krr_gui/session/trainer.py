@@ -14,6 +14,7 @@ from krr_gui.core.settings import MOST_EPOCHS, Settings
 from krr_gui.core.solvers.sgd import STEERABLE, Diverged
 from krr_gui.io.run import Run
 from krr_gui.io.selection import Data
+from krr_gui.io.wording import method_name
 from krr_gui.session.notices import Notices
 from krr_gui.session.pacing import PACES, TrainingJob
 from krr_gui.session.runs import Runs
@@ -121,7 +122,7 @@ class Trainer(QObject):
             job.paused, job.steps_asked = paused, int(paused)
             self._start(data, settings, job, lambda job: pipeline.train(data.dataset, settings, job))
 
-    def train_each(self, variants: Sequence[Settings]) -> None:
+    def train_each(self, variants: Sequence[Settings], name: str = "") -> None:
         if data := self._workspace.data:
             for settings in variants:
                 self._start(
@@ -130,6 +131,7 @@ class Trainer(QObject):
                     TrainingJob(settings),
                     lambda job: pipeline.train(data.dataset, job.wanted, job),
                     adopt=True,
+                    name=name,
                 )
 
     def continue_training(self) -> None:
@@ -152,18 +154,28 @@ class Trainer(QObject):
         name: str = "",
     ) -> None:
         def done(result: Result) -> None:
-            run = Run.of(result, data, requested, name)
+            run = Run.of(
+                result,
+                data,
+                requested,
+                f"{method_name(result.model.settings)}, {name}" if name and result.complete else "",
+            )
             if adopt:
                 self.use(run.requested)
             last = self.provisional if self.provisional in self._runs.all[-1:] else None
             self.keep(run, last if last and last.is_on(data) and last.model.settings == run.model.settings else None)
 
-        self.began.emit()
-        self._notices.clear_error()
+        self.begin()
         self.last_epoch = job.wanted.epochs
         self.runner.submit(
             work, done, partial=lambda result: self.show(Run.of(result, data, requested)), job=job, earlier="keep"
         )
+
+    def begin(self) -> None:
+        self.began.emit()
+        self._notices.clear_error()
+        if self.diverged:
+            self.show(None)
 
     def toggle_pause(self) -> None:
         if job := self.job:

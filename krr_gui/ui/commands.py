@@ -226,6 +226,17 @@ class Commands(QObject):
         menu.addSeparator()
         self._add(
             menu,
+            "tune",
+            "&Auto-tune",
+            "Find the best kernel and settings from the training rows.",
+            session.tuner.start,
+            "Ctrl+T",
+            lambda: trainer.can_train,
+            "tune",
+        )
+        menu.addSeparator()
+        self._add(
+            menu,
             "maths",
             "Show the &maths",
             "The selected run's objective and solution, and a script that repeats it.",
@@ -283,7 +294,21 @@ class Commands(QObject):
             "examples": (self._examples, "Open a lesson or a real data set."),
             "export": (self._export, "Save the model, its numbers or a report."),
         }
-        for name in ("open", "examples", "", "train", "pause", "step", "stop", "continue", "", "export", "present"):
+        for name in (
+            "open",
+            "examples",
+            "",
+            "train",
+            "pause",
+            "step",
+            "stop",
+            "continue",
+            "",
+            "tune",
+            "",
+            "export",
+            "present",
+        ):
             if not name:
                 toolbar.addSeparator()
                 continue

@@ -16,6 +16,7 @@ from krr_gui.session.session import Session
 from krr_gui.ui.figure import Figure
 from krr_gui.ui.figures import explore
 from krr_gui.ui.figures.training import Rows, padded
+from krr_gui.ui.level_choice import LevelChoice
 from krr_gui.ui.page import Page
 from krr_gui.ui.scores_strip import ScoresStrip
 from krr_gui.ui.settings_plots import MAP, SettingsPlots
@@ -42,6 +43,7 @@ class ExploreTab(Page):
         self.bumps, self.interval = QCheckBox("Bumps"), QCheckBox("Interval")
         describe(self.bumps, "Bumps", "Show each row's weighted kernel; together they add up to the curve.")
         describe(self.interval, "Interval", "Show the band in which new values are expected to fall.")
+        self.level = LevelChoice(session)
         self.pin = button("Pin curve", "Keep this curve, to compare the next ones against it.", self._pin)
         self.unpin = button("Unpin", "Remove the pinned curves.", self._unpin)
         self.beside = Choice("Beside the model", "Show how the error depends on one setting or two.", letters=17)
@@ -51,6 +53,7 @@ class ExploreTab(Page):
                 self._along,
                 self.bumps,
                 self.interval,
+                self.level,
                 self.pin,
                 self.unpin,
                 STRETCH,
@@ -110,6 +113,7 @@ class ExploreTab(Page):
         is_curve = cut is not None and len(cut.inputs) == 1
         for control in (self.bumps, self.interval, self.pin):
             control.setVisible(is_curve)
+        self.level.setVisible(is_curve and self.interval.isChecked())
         if cut is None:
             self.unpin.hide()
             return Figure(

@@ -122,7 +122,7 @@ def _round_steps(low: float, high: float, most: float) -> tuple[float, list[floa
 class LineItem(pg.PlotCurveItem):
     def fill(self, line: Line, canvas: Canvas) -> None:
         x, y = placed(line.x, canvas.figure.x), placed(line.y, canvas.figure.y)
-        if len(x) > canvas.width / 2 and not np.isnan(y).any():
+        if len(x) > max(100, canvas.width / 2) and not np.isnan(y).any():
             first, last = np.searchsorted(x, canvas.across)
             first = max(first - 1, 0)
             kept = first + extremes(y[first : last + 1], max(1, int(canvas.width / 4)))
@@ -267,7 +267,7 @@ class NoteItem(pg.ItemGroup):
         leftwards = x > canvas.across[0] + 0.7 * (canvas.across[1] - canvas.across[0])
         self.text.setFont(canvas.font)
         self.text.setHtml(f"<span style='color: {getattr(canvas.look, note.colour)}'>{html.escape(note.text)}</span>")
-        self.text.setAnchor((float(leftwards), 0.0 if note.y is None else 0.9))
+        self.text.setAnchor((float(leftwards), 0.0) if note.y is None else (0.0, 0.5))
         self.text.setPos(x, y)
 
 

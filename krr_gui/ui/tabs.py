@@ -11,7 +11,7 @@ from krr_gui.ui.page import Page
 from krr_gui.ui.theme import Theme
 from krr_gui.ui.widgets import box, column, label, row, say
 
-PAGES = ("Training", "Explore", "Predict", "Data")  # each is the class <Title>Tab in <title>_tab.py
+PAGES = ("Training", "Explore", "Diagnose", "Predict", "Data")  # each is the class <Title>Tab in <title>_tab.py
 
 
 class Tabs(QTabWidget):

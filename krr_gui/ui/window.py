@@ -90,7 +90,7 @@ class MainWindow(QMainWindow):
         for part in (self.menuBar(), self.status, self.data_panel):
             part.setVisible(not presenting)
         self._side.setMinimumWidth(max(19 * QFontMetrics(QApplication.font()).height(), 330 * presenting))
-        self.runs_panel.setVisible(not presenting and self.tabs.current_title != "Data")
+        self.runs_panel.setVisible(not presenting and self.tabs.current_title in ("Training", "Explore"))
         if presenting and (notice := self.session.notices.current) and notice.kind == "info":
             self.session.notices.show(None)
 

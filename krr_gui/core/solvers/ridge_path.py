@@ -24,7 +24,7 @@ class RidgePath:
 
         def spectrum(size: int) -> Spectrum:
             monitor.check()
-            return Spectrum(kernel[:size, :size], self._y[:size], settings.intercept)
+            return Spectrum.of_kernel(kernel[:size, :size], self._y[:size], settings.intercept)
 
         self._spectra = list(in_order(spectrum, row_counts(len(X))[::-1]))[::-1]
 

@@ -40,6 +40,7 @@ class Rows:
         detail: Callable[[int], str],
         style: str = "dot",
         values: Floats | None = None,
+        legend: str = "",
     ) -> list[Layer]:
         def describe(index: int) -> str:
             return f"{self.data.row_name(index, test)}\n{detail(index)}"
@@ -49,7 +50,9 @@ class Rows:
 
         part = "test" if test else "train"
         layers: list[Layer] = (
-            [Points(x, y, part, part if style == "dot" else "", describe, choose, style, values)] if len(x) else []
+            [Points(x, y, part, (legend or part) if style == "dot" else "", describe, choose, style, values)]
+            if len(x)
+            else []
         )
         if self.chosen and self.chosen.test == test:
             place = slice(self.chosen.place, self.chosen.place + 1)

@@ -1,0 +1,1 @@
+"""Auto-tune: choosing the kernel and its settings from the training rows."""

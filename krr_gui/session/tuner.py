@@ -1,0 +1,54 @@
+"""Auto-tune in the window: show the best so far, then train it as an ordinary run."""
+
+from dataclasses import replace
+from functools import partial
+
+from krr_gui.core import pipeline
+from krr_gui.core.settings import Settings
+from krr_gui.core.tuning.search import BestSoFar, tune
+from krr_gui.io.run import Run
+from krr_gui.io.selection import Data
+from krr_gui.session.live import LIVE_SECONDS
+from krr_gui.session.pacing import TrainingJob
+from krr_gui.session.tasks import Runner
+from krr_gui.session.trainer import Trainer
+from krr_gui.session.workspace import Workspace
+
+
+class Tuner:
+    def __init__(self, workspace: Workspace, trainer: Trainer) -> None:
+        self._workspace, self._trainer = workspace, trainer
+        self._previews = Runner(trainer, lambda _: None)  # the final fit reports any problem
+
+    def start(self) -> None:
+        trainer, data = self._trainer, self._workspace.data
+        if not (trainer.can_train and data):
+            return
+        # A tuned exact fit may be too large for the machine, so the closed form is left as a choice.
+        given = replace(
+            trainer.settings, solver=None if trainer.settings.solver == "closed-form" else trainer.settings.solver
+        )
+
+        def done(settings: Settings) -> None:
+            self._previews.cancel()
+            if data is self._workspace.data:
+                trainer.use(settings)
+                trainer.train_each([settings], name="tuned")
+            else:
+                trainer.show(None)
+
+        trainer.begin()
+        trainer.runner.submit(partial(tune, data.dataset, given), done, partial=partial(self._show, data))
+
+    def _show(self, data: Data, best: BestSoFar) -> None:
+        trainer, settings = self._trainer, best.settings
+        if data is not self._workspace.data or settings == trainer.settings:
+            return
+        trainer.use(settings)
+        if (expected := trainer.expected_cost()) and expected.seconds < LIVE_SECONDS:
+            trainer.last_epoch = settings.epochs
+            self._previews.submit(
+                partial(pipeline.train, data.dataset, settings),
+                lambda result: trainer.show(Run.of(result, data, settings)) if trainer.runner.busy else None,
+                job=TrainingJob(settings),
+            )

@@ -1,0 +1,117 @@
+"""The Diagnose tab: residuals, baselines, the inputs that matter, and the worst rows."""
+
+from functools import partial
+
+from PySide6.QtCore import QModelIndex
+from PySide6.QtWidgets import QGridLayout, QTableView
+
+from krr_gui.core.diagnosis import Coverage, Diagnosis, coverage, diagnose
+from krr_gui.io.selection import Data
+from krr_gui.io.table import counted
+from krr_gui.io.wording import number
+from krr_gui.session.session import RowChoice, Session
+from krr_gui.ui.figure import Figure
+from krr_gui.ui.figures import diagnosis
+from krr_gui.ui.figures.training import Rows
+from krr_gui.ui.grid_model import GridModel, fit_columns
+from krr_gui.ui.level_choice import LevelChoice
+from krr_gui.ui.page import Page
+from krr_gui.ui.theme import Theme
+from krr_gui.ui.widgets import ElidedLabel, column, label, row, table_view
+
+HEADINGS = ("Worst-predicted rows", "Judged as", "Actual", "Predicted", "Most similar training rows, and their targets")
+
+
+class DiagnoseTab(Page):
+    def __init__(self, session: Session, theme: Theme) -> None:
+        super().__init__(session, theme)
+        self._diagnosis, self._coverage = self.add_analysis("diagnosis"), self.add_analysis("coverage")
+        self._listed: Diagnosis | None = None
+        self._drawn: object = None
+        self.level, self.coverage = LevelChoice(session), ElidedLabel()
+        grid = QGridLayout()
+        grid.setSpacing(2)
+        for place in range(4):
+            grid.addWidget(self.add_plot(), *divmod(place, 2))
+            grid.setColumnStretch(place % 2, 1)
+        self.worst, self._grid = table_view("Worst-predicted rows"), GridModel(self)
+        self.worst.setModel(self._grid)
+        self.worst.verticalHeader().hide()
+        self.worst.horizontalHeader().setStretchLastSection(True)
+        self.worst.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.worst.selectionModel().currentRowChanged.connect(self._row_clicked)
+        top = row(label("Intervals of"), self.level, self.coverage, margins=(12, 0, 12, 0))
+        top.setStretch(2, 1)
+        layout = column(top, grid, row(self.worst, margins=(8, 0, 8, 0)), margins=(4, 6, 4, 8), spacing=4)
+        layout.setStretch(1, 5)
+        layout.setStretch(2, 2)
+        self.setLayout(layout)
+
+    def refresh(self) -> None:
+        run, level = self.session.selected, self.session.level
+        found: Diagnosis | None = None
+        if run and run.result:
+            self._diagnosis.request(run.result, partial(diagnose, run.result))
+            found = self._diagnosis.value
+            if found:  # by now the residuals that it needs are there
+                self._coverage.request((run.result, level), partial(coverage, run.result, level))
+        self.coverage.setText(
+            self._coverage_text(self._coverage.value) if found and not self._coverage.runner.busy else ""
+        )
+        message = (
+            self._diagnosis.problem or "Checking the model…"
+            if run and run.result
+            else "Train a model to check it here."
+        )
+        if (state := (found or message, self.session.chosen_row)) == self._drawn:
+            return
+        self._drawn = state
+        if found and run and run.data:
+            rows = Rows.of(self.session, run.data)
+            figures = [
+                diagnosis.residuals(found, rows),
+                diagnosis.histogram(found),
+                diagnosis.baselines(found),
+                diagnosis.importance(found),
+            ]
+            self._list(found, run.data)
+        else:
+            figures = [Figure(title, message=message) for title in diagnosis.TITLES]
+            self._listed = None
+            self._grid.fill(HEADINGS, 0, self._grid.cell, lambda _: False)
+        for plot, figure in zip(self.plots, figures, strict=True):
+            plot.draw(figure)
+
+    @staticmethod
+    def _coverage_text(found: Coverage | None) -> str:
+        if found is None:
+            return "need test rows to be checked."
+        outside = f" Outside the training data: {counted(found.outside, 'test row')}." if found.outside else ""
+        return (
+            f"cover {found.share:.1%} of {counted(found.rows, 'test row')}, and are "
+            f"typically ±{number(found.width / 2, 3)}.{outside}"
+        )
+
+    def _list(self, found: Diagnosis, data: Data) -> None:
+        if self._listed and self._listed.worst is found.worst:
+            return
+        self._listed = found
+
+        def cell(place: int, column: int) -> str:
+            miss = found.worst[place]
+            judged = (
+                ("test, outside the data" if miss.outside else "test") if miss.test else diagnosis.left_out_name(found)
+            )
+            similar = ";  ".join(f"{data.row_name(other)}: {number(data.dataset.y[other])}" for other in miss.similar)
+            return (data.row_name(miss.place, miss.test), judged, number(miss.actual), number(miss.predicted), similar)[
+                column
+            ]
+
+        self._grid.fill(HEADINGS, len(found.worst), cell, lambda column: column in (2, 3))
+        fit_columns(self.worst, self._grid, widest=280)
+
+    def _row_clicked(self, index: QModelIndex) -> None:
+        run = self.session.selected
+        if self._listed and index.isValid() and run and run.is_on(self.session.workspace.data):
+            miss = self._listed.worst[index.row()]
+            self.session.choose_row(RowChoice(miss.place, miss.test))

@@ -1,0 +1,204 @@
+import numpy as np
+import pytest
+import reference
+from driver import layers
+from numpy.testing import assert_allclose
+from reference import DATA, KERNEL_CASES, Watcher, dataset, sample, save_csv
+from sklearn.gaussian_process.kernels import RBF, WhiteKernel
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.model_selection import GridSearchCV
+
+import krr_gui
+from krr_gui import Settings
+from krr_gui.core import pipeline
+from krr_gui.core.diagnosis import diagnose
+from krr_gui.core.monitor import UNWATCHED
+from krr_gui.core.spectrum import Spectrum
+from krr_gui.core.tuning.evidence import Sample, judge
+from krr_gui.core.tuning.search import tune
+from krr_gui.ui.figure import Band, Points
+
+
+def rmse(model, X, y):
+    return np.sqrt(np.mean((model.predict(X) - y) ** 2))
+
+
+@pytest.mark.parametrize("intercept", [False, True])
+@pytest.mark.parametrize("kernel", list(KERNEL_CASES)[:5])
+def test_the_likelihood_gradient_matches_finite_differences(kernel, intercept):
+    rows, at = Sample(*sample(40, 4), np.array([0, 1, 1, 2])), np.array([-1, -2, 0.3, -0.5, 0.1])
+    settings = Settings(intercept=intercept, **KERNEL_CASES[kernel])
+    expected = [
+        (judge(settings, rows, at + step).misfit - judge(settings, rows, at - step).misfit) / 2e-4
+        for step in 1e-4 * np.eye(5)
+    ]
+    assert_allclose(judge(settings, rows, at).gradient, expected, atol=2e-3)
+
+
+def test_the_likelihood_is_that_of_a_gaussian_process():
+    X, y = sample(30)
+    K = (RBF((2 * 0.3 * np.exp([0.4, 0, -1])) ** -0.5) + WhiteKernel(0.1))(X)
+    expected = (30 * np.log(y @ np.linalg.solve(K, y) / 30) + np.linalg.slogdet(K)[1]) / 2
+    assert judge(
+        Settings(intercept=False), Sample(X, y, np.arange(3)), np.array([np.log(0.3), np.log(0.1), 0.4, 0, -1])
+    ).misfit == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("intercept", [False, True])
+def test_the_linear_kernels_thin_spectrum_equals_the_full_one(intercept):
+    (X, y), ridges = sample(50), np.array([1e-3, 1, 100])
+    thin, full = (
+        Spectrum.of(Settings(kernel="linear", intercept=intercept), X, y, None),
+        Spectrum.of_kernel(X @ X.T, y, intercept),
+    )
+    assert_allclose(thin.leave_one_out(ridges), full.leave_one_out(ridges), atol=1e-7)
+
+
+def test_it_beats_grid_search_by_finding_the_inputs_that_matter():
+    (X, y), (Z, z) = sample(450, 8), sample(500, 8, seed=1)
+    model = krr_gui.tune(X, y)
+    grid = GridSearchCV(
+        KernelRidge(kernel="rbf"), {"gamma": [0.01, 0.03, 0.1, 0.3], "alpha": [1e-3, 1e-2, 0.1, 1]}
+    ).fit(X, y - y.mean())
+    assert rmse(model, Z, z) < 0.4 * rmse(grid, Z, z - y.mean())
+    scales = model.settings.scales
+    assert min(scales[0], scales[-1]) > 3 * max(scales[1:-1])
+
+
+@pytest.mark.parametrize(("rows", "inputs"), [(120, 40), (60, 300)])
+@pytest.mark.parametrize("seed", range(3))
+def test_small_noisy_correlated_sets_get_no_free_scales(rows, inputs, seed):
+    random = np.random.default_rng(seed)
+    hidden = random.normal(size=(rows + 600, 4))
+    X, y = (
+        hidden @ random.normal(size=(4, inputs)) + 0.7 * random.normal(size=(len(hidden), inputs)),
+        hidden[:, 0] + random.normal(size=len(hidden)),
+    )
+    tuned, linear = krr_gui.tune(X[:rows], y[:rows]), krr_gui.fit(X[:rows], y[:rows], kernel="linear")
+    assert tuned.settings.scales is None and rmse(tuned, X[rows:], y[rows:]) < 1.06 * rmse(linear, X[rows:], y[rows:])
+
+
+def test_a_linear_truth_gets_the_linear_kernel():
+    X, _ = sample(200, 5)
+    assert krr_gui.tune(X, X @ [1, 2, 0, -1, 3] + np.random.default_rng(5).normal(size=200)).settings.kernel == "linear"
+
+
+def test_repeated_rows_fool_neither_the_search_nor_the_intervals():
+    (X, y), (Z, z) = sample(200, noise=0.7), sample(2000, noise=0.7, seed=1)
+    once, twice = krr_gui.tune(X, y), krr_gui.tune(np.vstack([X, X]), np.tile(y, 2))
+    assert rmse(twice, Z, z) < 1.05 * rmse(once, Z, z)
+    low, high = krr_gui.fit(np.vstack([X, X]), np.tile(y, 2), gamma=1, ridge=1e-3).interval(Z)
+    assert np.mean((low <= z) & (z <= high)) > 0.84
+
+
+@pytest.mark.parametrize(
+    "fixed",
+    [
+        {"kernel": "laplacian"},
+        {"kernel": "poly", "degree": 2},
+        {"gamma": 0.2},
+        {"ridge": 0.5},
+        {"solver": "nystrom", "centers": 30},
+    ],
+)
+def test_given_settings_stay_fixed(fixed):
+    used = krr_gui.tune(*sample(80), **fixed).settings
+    assert {name: getattr(used, name) for name in fixed} == fixed
+
+
+@pytest.mark.parametrize("y", [[1, 2, 4], [5] * 20])
+def test_tiny_and_constant_data(y):
+    X = np.arange(len(y))
+    assert_allclose(krr_gui.tune(X, y).predict(X), y, atol=2)
+
+
+def test_sgd_gets_its_four_settings(report):
+    told = report(
+        DATA / "synthetic_train_200.txt", "--test", DATA / "synthetic_test_40.txt", "--solver", "sgd", "--tune"
+    )
+    assert told["settings"]["solver"] == "sgd" and told["settings"]["decay"] != 1e-5 and told["test"]["mse"] < 2e-4
+
+
+def test_a_stop_keeps_the_best_so_far():
+    watcher = Watcher(stop_at=0.05)
+    assert (
+        tune(dataset(*sample(500)), Settings(), watcher) == watcher.published[-1].settings
+        and len(watcher.published) == 2
+    )
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"gamma": 0.3}, {"gamma": 0.3, "intercept": False}, {"kernel": "linear"}, {"solver": "nystrom", "gamma": 0.3}],
+)
+@pytest.mark.parametrize("small_rows", [3000, 20])
+def test_left_out_residuals_match_refits(settings, small_rows, monkeypatch):
+    monkeypatch.setattr("krr_gui.core.solvers.dual.SMALL_ROWS", small_rows)
+    X, y = sample(60)
+    held = pipeline.train(dataset(X, y), Settings(ridge=0.1, preprocess="none", **settings)).left_out(UNWATCHED)
+    kernel = {name: value for name, value in settings.items() if name != "solver"}
+    expected = [
+        y[i] - reference.closed_form(np.delete(X, i, 0), np.delete(y, i), X[[i]], 0.1, preprocess="none", **kernel)[0]
+        for i in held.rows
+    ]
+    assert len(expected) >= 10
+    assert_allclose(held.residuals, expected, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"kernel": "linear"}, {"solver": "sgd", "epochs": 100}, {"solver": "nystrom", "centers": 80}]
+)
+def test_intervals_cover_their_level_and_widen_away_from_the_data(settings):
+    (X, y), (Z, z) = sample(900, noise=0.3), sample(3000, noise=0.3, seed=1)
+    model = krr_gui.fit(X, y, **settings)
+    for level in (0.5, 0.9):
+        low, high = model.interval(Z, level)
+        assert np.mean((low <= z) & (z <= high)) == pytest.approx(level, abs=0.045)
+    low, high = model.interval([[0, 0, 0], [5, 0, 0], [12, 0, 0]])
+    assert (np.diff(high - low) > 0).all()
+    assert list(model._trained.forecast(np.array([[0.0, 0, 0], [12, 0, 0], [2.8, -2.8, 2.8]])).outside) == [
+        False,
+        True,
+        True,
+    ]
+
+
+def test_the_diagnosis():
+    (X, y), (Z, z) = sample(300, 4), sample(60, 4, seed=1)
+    z[7] += 9
+    found = diagnose(pipeline.train(dataset(X, y, Z, z), Settings()), UNWATCHED)
+    worst = found.worst[0]
+    assert (worst.place, worst.test) == (7, True)
+    assert list(worst.similar) == list(np.argsort((((X - Z[7]) / X.std(axis=0)) ** 2).sum(axis=1))[:3])
+    assert set(np.argsort(found.importance)[2:]) == {0, 3}
+    assert found.mean_rmse == pytest.approx(np.sqrt(np.mean((z - y.mean()) ** 2)))
+    assert found.linear_rmse == pytest.approx(rmse(krr_gui.fit(X, y, kernel="linear"), Z, z))
+
+
+def test_auto_tune_and_diagnose_by_clicking(user, tmp_path, report):
+    path = save_csv(tmp_path / "t.csv", *sample(300, 5))
+    user.open(path)
+    user.press("tune")
+    (run,) = user.session.runs.all
+    assert run.result.test.mse == pytest.approx(report(path, "--tune")["test"]["mse"]) and run.model.settings.scales
+    assert user.train().model.settings == run.model.settings  # an ordinary run
+    page = user.tab("Diagnose")
+    assert "of 60 test rows" in page.coverage.text() and page.worst.model().index(0, 0).data().startswith("Row ")
+    assert layers(page.plots[2], Points, colour="test")[-1].x[0] == pytest.approx(run.result.test.rmse)
+    assert set(page.plots[3].figure.y.names[-2:]) == {"x0", "x4"}
+    before = page.coverage.text()
+    user.choose(page.level, "50%")
+    assert page.coverage.text() != before
+    explore = user.tab("Explore")
+    user.click(explore.interval)
+    assert layers(explore.view, Band, legend="50% interval")
+    user.choose(user.window.data_panel.target, "x1")
+    assert user.train().model.settings.scales is None
+
+
+def test_stopping_auto_tune_keeps_a_run(user, tmp_path):
+    user.open(save_csv(tmp_path / "t.csv", *sample(2400, 5)))
+    user.press("tune", wait=False)
+    user.until(lambda: "best so far" in user.window.status.text.text())
+    user.press("stop")
+    assert user.session.selected.result.complete and user.session.selected.result.test.r2 > 0.9
