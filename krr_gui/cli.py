@@ -6,16 +6,22 @@ import math
 import os
 import sys
 from collections.abc import Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
+from pathlib import Path
 from typing import Any, NoReturn
 
 from krr_gui.core import pipeline
+from krr_gui.core.monitor import Monitor
 from krr_gui.core.settings import RULES, Settings
 from krr_gui.core.tuning.search import tune
 from krr_gui.core.types import KrrError
-from krr_gui.io.exports import check_model_path, export_model
+from krr_gui.io import prediction_table
+from krr_gui.io.exports import PRIVACY_NOTE, export_model, model_format
+from krr_gui.io.model_file import load_model
+from krr_gui.io.predictions import predict_table, reading_for
 from krr_gui.io.roles import default_roles, find_columns, with_inputs
 from krr_gui.io.selection import Selection, Split, build_data
+from krr_gui.io.spreadsheets import write_csv
 from krr_gui.io.table import SEPARATORS, Ambiguous, Reading, Source, Table
 from krr_gui.io.wording import method_name, settings_text
 
@@ -23,6 +29,12 @@ from krr_gui.io.wording import method_name, settings_text
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise KrrError(message)
+
+
+class _Progress(Monitor):
+    def progress(self, fraction: float, text: str) -> None:
+        if sys.stderr.isatty():
+            print(f"\r{text:60}\r", end="", file=sys.stderr, flush=True)
 
 
 def _flag(name: str) -> str:
@@ -71,17 +83,27 @@ def _parser() -> argparse.ArgumentParser:
             group.add_argument(_flag(name), type=float, nargs="+", help=text)
         else:
             group.add_argument(_flag(name), type=rule.type, choices=rule.choices or None, help=text)
+    predict = commands.add_parser("predict", help="print a table's rows as CSV, with predictions added")
+    predict.set_defaults(run=_predict)
+    predict.add_argument("model", metavar="MODEL")
+    predict.add_argument("file", metavar="FILE")
+    predict.add_argument("--level", type=float, default=0.9, help="of the intervals (default: 0.9)")
+    predict.add_argument("--out", metavar="FILE", type=Path, help="save as .csv or .xlsx instead of printing")
+    _add_reading_options(predict)
     return parser
 
 
-def _read(path: str, options: argparse.Namespace, keep_text: bool = False) -> Table:
+def _reading(options: argparse.Namespace) -> Reading:
+    given: dict[str, Any] = {item.name: getattr(options, item.name) for item in fields(Reading) if item.name in options}
+    if (options.skip or 0) < 0:
+        raise KrrError("--skip must be 0 or more.")
+    return replace(Reading(**given), missing=tuple(options.missing))
+
+
+def _read(path: str, reading: Reading, keep_text: bool = False) -> Table:
     from krr_gui.io.read import read_table
 
-    given: dict[str, Any] = {
-        item.name: getattr(options, item.name) for item in fields(Reading) if hasattr(options, item.name)
-    }
-    given["missing"] = tuple(options.missing)
-    return read_table(Source.file(path), Reading(**given), keep_text=keep_text)
+    return read_table(Source.file(path), reading, keep_text=keep_text)
 
 
 def _train(options: argparse.Namespace) -> Sequence[str]:
@@ -89,8 +111,8 @@ def _train(options: argparse.Namespace) -> Sequence[str]:
     settings = Settings(**given)
     split = Split("file") if options.test else Split.parse(options.split, settings.seed)
     if options.out:
-        check_model_path(options.out)
-    table = _read(options.file, options)
+        model_format(options.out)
+    table = _read(options.file, _reading(options))
     targets = find_columns(table, [options.target]) if options.target else []
     if len(targets) > 1:
         raise KrrError(f"There can be only one target, and “{options.target}” is {len(targets)} columns.")
@@ -100,12 +122,31 @@ def _train(options: argparse.Namespace) -> Sequence[str]:
         for column in (column for column in inputs if roles[column] == "target"):
             raise KrrError(f"“{table.names[column]}” is the target, so it cannot be an input too.")
         roles = with_inputs(roles, inputs)
-    data = build_data(Selection(table, roles, split, _read(options.test, options) if options.test else None))
+    data = build_data(
+        Selection(
+            table,
+            roles,
+            split,
+            _read(options.test, replace(_reading(options), kinds=table.text_kinds())) if options.test else None,
+        )
+    )
     result = pipeline.train(data.dataset, tune(data.dataset, settings, fixed=given) if options.tune else settings)
     if options.out:
         export_model(result.model, options.out)
     print(json.dumps(_report(result), indent=2) if options.json else _summary(result))
-    return data.warnings + data.notes
+    return data.warnings + data.notes + (PRIVACY_NOTE,) * bool(options.out)
+
+
+def _predict(options: argparse.Namespace) -> Sequence[str]:
+    model, progress = load_model(options.model), _Progress()
+    table = _read(options.file, reading_for(model, _reading(options)), keep_text=True)
+    found = predict_table(model, table, options.level, progress)
+    progress.progress(1, "")
+    if options.out:
+        prediction_table.save_predictions(found, options.out)
+    else:
+        write_csv(sys.stdout.buffer, prediction_table.column_names(found), prediction_table.parts(found))
+    return prediction_table.summary(found)
 
 
 def _report(result: pipeline.Result) -> dict[str, Any]:

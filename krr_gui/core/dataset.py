@@ -19,6 +19,7 @@ class Dataset:
     X_test: Floats
     y_test: Floats
     columns: tuple[str, ...] = ()  # of the table it came from, for matching a file that has no header
+    missing: tuple[str, ...] = ()  # the user's own codes for a missing value
     _prepared: dict[str, tuple[Preparation, Floats]] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:

@@ -61,7 +61,7 @@ def diagnose(result: Result, monitor: Monitor) -> Diagnosis:
     """Baselines are judged on the test rows if there are any, and otherwise by leave-one-out."""
     dataset, quiet = result.dataset, Quiet(monitor)
     with one_blas_thread():
-        held = result.left_out(quiet)
+        held = result.checks.left_out(quiet)
         left_out = np.full(len(dataset.y), np.nan)
         left_out[held.rows] = held.residuals
         tested, count = len(dataset.y_test) > 0, len(dataset.y)
@@ -72,7 +72,9 @@ def diagnose(result: Result, monitor: Monitor) -> Diagnosis:
         monitor.publish(found)
         linear = pipeline.train(dataset, Settings(kernel="linear", preprocess=result.model.settings.preprocess), quiet)
         monitor.check()
-        found = replace(found, linear_rmse=linear.test.rmse if linear.test else _rmse(linear.left_out(quiet).residuals))
+        found = replace(
+            found, linear_rmse=linear.test.rmse if linear.test else _rmse(linear.checks.left_out(quiet).residuals)
+        )
         monitor.publish(found)
         X, y = (dataset.X_test, dataset.y_test) if len(dataset.y_test) >= 10 else (dataset.X, dataset.y)
         return replace(found, importance=_importance(result.model, X, y, quiet))
@@ -118,7 +120,7 @@ def _worst_rows(result: Result, left_out: Floats, monitor: Monitor) -> tuple[Mis
 def _importance(model: TrainedModel, X: Floats, y: Floats, monitor: Monitor) -> Floats:
     """Of very many inputs, only those that go most closely with the predictions are tried."""
     tried = min(X.shape[1], MOST_RANKED_INPUTS)
-    work_per_row = tried * (len(model.terms()[2]) + 30) * (1 + model.centers.shape[1] / 80)
+    work_per_row = tried * (len(model.terms()[1]) + 30) * (1 + model.centers.shape[1] / 80)
     random = np.random.default_rng(0)
     rows = np.resize(random.permutation(len(y)), int(np.clip(2e8 / work_per_row, 30, 1500)))  # small sets are repeated
     X, y = X[rows], y[rows]

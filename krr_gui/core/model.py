@@ -1,5 +1,6 @@
 """A trained model: everything that prediction needs."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -38,6 +39,7 @@ class TrainedModel:
     preparation: Preparation
     target: str
     columns: tuple[str, ...]  # of the table it was trained on
+    missing: tuple[str, ...]  # the codes that stood for a missing value there
     centers: Floats
     weights: Floats
     bias: float
@@ -52,21 +54,25 @@ class TrainedModel:
     def scales(self) -> Floats | None:
         return self.preparation.feature_scales(self.settings.scales)
 
-    def terms(self) -> tuple[Basis, Floats, Floats]:
-        """The shortest sum that gives f − bias: its basis, centres and weights."""
+    @property
+    def missing_numbers(self) -> Floats:
+        codes = (code.replace(",", ".") for code in self.missing)
+        return np.array([float(code) for code in codes if re.fullmatch(r"[-+]?\d+\.?\d*([eE][-+]?\d\d?)?", code)])
+
+    def terms(self) -> tuple[Floats, Floats, Floats | None]:
+        """The shortest sum that gives f − bias: its centres, its weights, and the scales that its kernel takes."""
         if self.slopes is not None:
-            return Basis(self.settings, self.slopes[None]), self.slopes[None], np.ones(1)
-        centers, weights = self.centers, self.weights
-        if 0 < np.count_nonzero(weights) < len(weights):  # a run that was stopped early
-            centers, weights = centers[weights != 0], weights[weights != 0]
-        return Basis(self.settings, centers, self.scales), centers, weights
+            return self.slopes[None], np.ones(1), None
+        if 0 < np.count_nonzero(self.weights) < len(self.weights):  # a run that was stopped early
+            return self.centers[self.weights != 0], self.weights[self.weights != 0], self.scales
+        return self.centers, self.weights, self.scales
 
     def _parts(self, X: Floats) -> list[slice]:
         return spans(len(X), max(1024, 2_000_000 // self.centers.shape[1]))
 
     def predict(self, X: Floats, monitor: Monitor = UNWATCHED) -> Floats:
-        basis, _, weights = self.terms()
-        out = np.empty(len(X))
+        centers, weights, scales = self.terms()
+        basis, out = Basis(self.settings, centers, scales), np.empty(len(X))
         for part in self._parts(X):
             out[part] = basis.combine(self.preparation.apply(X[part]), weights, monitor) + self.bias
         return out

@@ -42,7 +42,7 @@ class Result:
     test: Scores | None
     seconds: float
     complete: bool
-    left_out: Callable[[Monitor], LeftOut]
+    checks: "HeldOutChecks"
     kernel_scale: float
 
 
@@ -129,6 +129,7 @@ class Training:
             self.preparation,
             dataset.target,
             dataset.columns,
+            dataset.missing,
             solution.centers,
             solution.weights,
             bias,
@@ -165,7 +166,7 @@ class Training:
             test_scores,
             seconds,
             solution.complete,
-            checks.left_out,
+            checks,
             solution.kernel_scale,
         )
 
@@ -173,9 +174,10 @@ class Training:
 class HeldOutChecks:
     """A model's residuals on training rows that it was not shown, worked out once and only when wanted."""
 
-    def __init__(self, dataset: Dataset, solution: Solution, left_out: LeftOut | None = None) -> None:
+    def __init__(self, dataset: Dataset, solution: Solution) -> None:
         self._dataset, self._solution = dataset, replace(solution, fitted=None, watched=None)
-        self._left_out = left_out
+        self.from_solver = solution.left_out
+        self._left_out: LeftOut | None = None
         self._calibration: Calibration | None = None
 
     def _problem(self) -> Problem:
@@ -184,7 +186,7 @@ class HeldOutChecks:
     def left_out(self, monitor: Monitor) -> LeftOut:
         if self._left_out is None:
             with one_blas_thread():
-                found = self._solution.left_out or self._refit(Quiet(monitor))
+                found = self.from_solver or self._refit(Quiet(monitor))
             self._left_out = without_copies(found, first_copies(self._dataset.X, self._dataset.y))
         return self._left_out
 

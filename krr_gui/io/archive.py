@@ -5,7 +5,7 @@ import json
 import math
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +37,10 @@ class Writer:
                 np.lib.format.write_array(member, array, allow_pickle=False)
         return self._names[id(array)][0]
 
+    def content(self, content: bytes, suffix: str) -> str:
+        self._archive.writestr(name := f"texts/{len(self._archive.namelist())}.{suffix}", content)
+        return name
+
 
 class Reader:
     def __init__(self, archive: zipfile.ZipFile) -> None:
@@ -45,6 +49,9 @@ class Reader:
         if archive.getinfo(MANIFEST).file_size > MOST_MANIFEST_BYTES:
             raise KrrError(f"Its description is larger than the limit of {MOST_MANIFEST_BYTES / 1e6:g} MB.")
         self.manifest: dict[str, Any] = json.loads(archive.read(MANIFEST))
+
+    def content(self, name: str) -> bytes:
+        return self._archive.read(name)
 
     def array(self, name: str, shape: tuple[int | None, ...], kinds: str = "f", finite: bool = True) -> NDArray[Any]:
         """An array that must have this shape, where None is any length."""
@@ -65,6 +72,14 @@ class Reader:
         if not fits or array.dtype.kind not in kinds or (finite and not np.isfinite(array).all()):
             raise KrrError(f"It is damaged: {name} does not fit the rest.")
         return array
+
+
+def kind_of(path: Path) -> str:
+    """Which of "model", "project" and "table" a file holds. A damaged one is taken for what its name says."""
+    with suppress(Exception), zipfile.ZipFile(path) as archive:
+        if (kind := Reader(archive).manifest["format"]) in VERSIONS:
+            return str(kind)
+    return {".krr": "model", ".krrproj": "project"}.get(path.suffix.lower(), "table")
 
 
 @contextmanager

@@ -36,7 +36,7 @@ def _matrix(X: Any, width: int | None) -> Any:
     return matrix
 
 
-def _as_table(matrix: Any, header: list[str] | None) -> Table:
+def _as_table(matrix: Any, header: list[str] | None, missing: tuple[str, ...] = ()) -> Table:
     """Mixed values are read as a file's cells are."""
     import polars as pl
 
@@ -48,7 +48,9 @@ def _as_table(matrix: Any, header: list[str] | None) -> Table:
         return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
 
     table = type_columns(
-        "X", Cells(header, [series(values) for values in matrix.T], Reading(decimal="point")), UNWATCHED
+        "X",
+        Cells(header, [series(values) for values in matrix.T], Reading(decimal="point", missing=missing)),
+        UNWATCHED,
     )
     for note in table.notes:
         if "counted as missing" in note:
@@ -95,6 +97,8 @@ def as_rows(model: TrainedModel, X: Any) -> Floats:
             f"X has {counted(matrix.shape[1], 'column')}, but the model takes {counted(len(model.inputs), 'input')}."
         )
     if not len(matrix) or (header is None and matrix.dtype.kind == "f" and not model.preparation.is_category.any()):
-        return np.asarray(matrix, float)
-    table = _as_table(matrix, header)
+        return np.asarray(
+            np.where(np.isin(matrix, model.missing_numbers), np.nan, matrix) if model.missing else matrix, float
+        )
+    table = _as_table(matrix, header, model.missing)
     return coded(table, match_columns(table, model.inputs, model.target, model.columns)[0], model.inputs)

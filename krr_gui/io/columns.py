@@ -1,6 +1,5 @@
 """From cells of text to typed columns. What cannot be read is reported, and what could be read two ways is asked."""
 
-from collections import Counter
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,8 +9,18 @@ from krr_gui.core.monitor import Monitor
 from krr_gui.core.parallel import in_order, spans
 from krr_gui.core.types import Flags, Floats, Indices
 from krr_gui.io.dates import DATE_START, parse_dates
-from krr_gui.io.numbers import MISSING_NUMBER, MISSING_TEXT, Parsed, marks, parse_numbers
-from krr_gui.io.table import NUMERIC, Question, Reading, Table, counted, folded, shortened, unnamed
+from krr_gui.io.numbers import MISSING_NUMBER, Parsed, marks, parse_numbers
+from krr_gui.io.table import (
+    MISSING_TEXT,
+    NUMERIC,
+    Question,
+    Reading,
+    Table,
+    counted,
+    folded,
+    shortened,
+    unique_names,
+)
 
 MOST_LEVELS = 50  # text with more different values than this is free text
 BATCH_CELLS = 500_000
@@ -29,18 +38,6 @@ class Cells:
     notes: list[str] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
     decimal_seen: str | None = None  # the mark in the columns that are already floats
-
-
-def unique_names(header: list[str]) -> tuple[str, ...]:
-    names: dict[str, None] = {}
-    repeats: Counter[str] = Counter()
-    for column, cell in enumerate(header):
-        name = base = cell.strip() or unnamed(column)
-        while name in names:
-            repeats[base] += 1
-            name = f"{base} ({repeats[base] + 1})"
-        names[name] = None
-    return tuple(names)
 
 
 def type_columns(name: str, cells: Cells, monitor: Monitor, keep_text: bool = False) -> Table:
@@ -61,7 +58,7 @@ def type_columns(name: str, cells: Cells, monitor: Monitor, keep_text: bool = Fa
         cells.sheets,
         tuple(cells.notes + typing.notes),
         tuple(cells.questions + typing.questions),
-        tuple(column.cast(pl.String) for column in cells.columns) if keep_text else None,
+        tuple(cells.columns) if keep_text else None,
     )
 
 

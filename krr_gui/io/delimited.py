@@ -17,9 +17,8 @@ from krr_gui.io import limits
 from krr_gui.io.columns import Cells
 from krr_gui.io.grid import filled, row_cells, table_body
 from krr_gui.io.layout import Layout, Row, find_layout, is_value, is_word, usual_width
-from krr_gui.io.numbers import SPREADSHEET_ERRORS
 from krr_gui.io.parsing import Body, parse_body, row_reader
-from krr_gui.io.table import ENCODINGS, SEPARATORS, Question, Reading, counted
+from krr_gui.io.table import ENCODINGS, SEPARATORS, SPREADSHEET_ERRORS, Question, Reading, counted
 
 HEAD_LINES, HEAD_BYTES, LEAST_LINES = 400, 30_000, 12
 # Spaces and commas also occur inside cells, so they need more evidence.
@@ -61,8 +60,8 @@ def read_delimited(data: bytes, reading: Reading, monitor: Monitor, keep_text: b
     monitor.progress(0.3, "Reading the rows")
     plain, mark = (
         ([], None)
-        if keep_text or reading.kinds or reading.decimal
-        else _plain_columns(lines[layout.start :], data, separator, layout)
+        if reading.decimal
+        else _plain_columns(lines[layout.start :], data, separator, layout, keep_text or bool(reading.kinds))
     )
     body = parse_body(data, separator, width + 1, layout.start + 1, plain, mark == "comma", monitor)
     cells = table_body(body.columns[:-1], body.lines, layout, reading)
@@ -70,12 +69,16 @@ def read_delimited(data: bytes, reading: Reading, monitor: Monitor, keep_text: b
     return replace(cells, decimal_seen=mark)
 
 
-def _plain_columns(lines: list[str], data: bytes, separator: str, layout: Layout) -> tuple[list[int], str | None]:
+def _plain_columns(
+    lines: list[str], data: bytes, separator: str, layout: Layout, spare_codes: bool
+) -> tuple[list[int], str | None]:
     """The columns that begin with nothing but bare numbers, and their decimal mark, if nothing about it is in doubt."""
     rows = [row for row in _split(lines[:50], separator) if len(row) == layout.width]
     for mark, sign in (("comma", ","), ("point", r"\.")):
         bare = re.compile(rf"(?:-?\d*{sign}?\d+(?:[eE][-+]?\d+)?)?")
         plain = [column for column in layout.numeric if all(bare.fullmatch(row[column]) for row in rows)]
+        if spare_codes:  # whole numbers may be codes such as 007, which must stay as they are written
+            plain = [column for column in plain if any(re.search(sign, row[column]) for row in rows)]
         decimals = re.compile(rf"-?(?:0{sign}\d+|\d+{sign}(?:\d\d?|\d{{4,}}))")
         if any(decimals.fullmatch(row[column]) for row in rows for column in plain):
             grouped = mark == "comma" and (separator == "," or (b"." in data and re.search(rb"\.\d{3}(?!\d)", data)))

@@ -33,9 +33,13 @@ def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
         raise KrrError(f"Cannot save {path.name}: {error.strerror or error}.") from error
 
 
-def write_text(path: str | Path, text: str, encoding: str = "utf-8") -> None:
+def write_bytes(path: str | Path, content: bytes) -> None:
     with atomic_write(path) as file:
-        file.write(text.encode(encoding))
+        file.write(content)
+
+
+def write_text(path: str | Path, text: str, encoding: str = "utf-8") -> None:
+    write_bytes(path, text.encode(encoding))
 
 
 @contextmanager

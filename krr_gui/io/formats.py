@@ -14,6 +14,7 @@ import polars as pl
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.types import KrrError
 from krr_gui.io import limits
+from krr_gui.io.archive import MANIFEST
 from krr_gui.io.columns import Cells
 from krr_gui.io.grid import table_body
 from krr_gui.io.layout import find_layout, is_value
@@ -45,6 +46,8 @@ def _text(value: Any) -> str | None:
 def _check_extent(archive: zipfile.ZipFile) -> None:
     """The reader fills the whole rectangle between a sheet's first and last cell."""
     limits.check_archive(archive)
+    if MANIFEST in archive.namelist():
+        raise KrrError("It is a krr-gui model or project, where a table is needed.")
     for name in archive.namelist():
         if name.startswith("xl/worksheets/"):
             with archive.open(name) as sheet:

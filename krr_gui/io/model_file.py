@@ -34,6 +34,7 @@ def describe_model(model: TrainedModel, writer: archive.Writer, calibration: Cal
         "settings": asdict(model.settings),
         "target": model.target,
         "columns": model.columns,
+        "missing": model.missing,
         "inputs": [vars(item) for item in model.inputs],
         "preparation": {name: writer.array(getattr(model.preparation, name)) for name in _PER_INPUT + _PER_FEATURE},
         "centers": writer.array(model.centers),
@@ -84,12 +85,13 @@ def restore_model(entry: dict[str, Any], reader: archive.Reader) -> TrainedModel
             raise KrrError("This model was saved without its intervals.")
         return calibration
 
-    columns = tuple(map(str, entry["columns"]))
+    columns, missing = (tuple(map(str, entry[name])) for name in ("columns", "missing"))
     return TrainedModel(
         settings,
         preparation,
         str(entry["target"]),
         columns,
+        missing,
         centers,
         weights,
         float(entry["bias"]),

@@ -7,9 +7,8 @@ import numpy as np
 import polars as pl
 
 from krr_gui.core.types import Flags, Floats
+from krr_gui.io.table import MISSING_TEXT
 
-SPREADSHEET_ERRORS = ("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv")
-MISSING_TEXT = ("", "na", "n/a", "n.a.", "nan", "null", "?", "<na>", "\\n", "nat", *SPREADSHEET_ERRORS)
 # In a column of text, these could be real categories.
 MISSING_NUMBER = (
     *MISSING_TEXT,

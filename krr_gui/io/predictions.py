@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -56,9 +56,14 @@ class Predictions:
         )
 
 
-def reading_for(model: TrainedModel) -> dict[str, str]:
+def reading_for(model: TrainedModel, reading: Reading) -> Reading:
     """Kinds for a file that may hold only the categories that look like numbers."""
-    return {item.name: "category" for item in model.inputs if item.kind == "category"}
+    kinds = {
+        item.name: item.kind
+        for item in model.inputs
+        if item.kind == "category" and item.name not in map(unnamed, range(len(model.columns)))
+    }
+    return replace(reading, kinds=kinds, missing=reading.missing or model.missing)
 
 
 def predict_table(

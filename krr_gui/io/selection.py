@@ -110,7 +110,9 @@ def build_data(selection: Selection, rows: tuple[Indices, Indices] | None = None
     X, X_test = coded(table, columns, inputs, train_rows), coded(test_table, test_columns, inputs, test_rows)
     features = sum(len(item.levels) or 1 for item in inputs)
     require_memory(24.0 * len(X) * features, "Coding the categories", "Make those with many values labels.", "")
-    dataset = Dataset(inputs, table.names[target], X, y[train_rows], X_test, y_test[test_rows], table.names)
+    dataset = Dataset(
+        inputs, table.names[target], X, y[train_rows], X_test, y_test[test_rows], table.names, table.reading.missing
+    )
     misread = table.notes + (
         tuple(f"{test_table.name}: {note}" for note in test_table.notes) if test_table is not table else ()
     )

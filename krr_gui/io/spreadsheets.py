@@ -1,10 +1,13 @@
 """Writing CSV and xlsx files in which text stays text."""
 
+import codecs
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from krr_gui.core.types import KrrError
+from krr_gui.io.files import atomic_write
 
 if TYPE_CHECKING:
     import polars as pl
@@ -61,3 +64,13 @@ def write_xlsx(file: BinaryIO, names: list[str], parts: "Iterable[list[pl.Series
             for column, cell in enumerate(cells):
                 if cell is not None:
                     (sheet.write_string if isinstance(cell, str) else sheet.write)(row, column, cell)
+
+
+def save_table(path: Path, names: list[str], parts: "Iterable[list[pl.Series]]", count: int) -> None:
+    """As xlsx if the name says so, and otherwise as CSV. `parts` are stretches of rows, `count` in all."""
+    with atomic_write(path) as file:
+        if path.suffix.lower() == ".xlsx":
+            write_xlsx(file, names, parts, count)
+        else:
+            file.write(codecs.BOM_UTF8)  # or Excel takes it for cp1252
+            write_csv(file, names, parts)

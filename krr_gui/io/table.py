@@ -1,6 +1,7 @@
 """A table as it was read, and the choices that went into reading it."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +16,8 @@ if TYPE_CHECKING:  # polars is slow to import, and the window opens without it
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "spaces": " "}
 ENCODINGS = ("utf_8", "utf_16", "utf_32", "cp1252", "latin_1")
+SPREADSHEET_ERRORS = ("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv")
+MISSING_TEXT = ("", "na", "n/a", "n.a.", "nan", "null", "?", "<na>", "\\n", "nat", *SPREADSHEET_ERRORS)
 KINDS = ("number", "date", "category", "text")
 NUMERIC = ("number", "date")
 
@@ -74,7 +77,7 @@ class Table:
     sheets: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     questions: tuple[Question, ...] = ()
-    as_written: "tuple[pl.Series, ...] | None" = None  # each cell's own text, where that was asked for
+    as_written: "tuple[pl.Series, ...] | None" = None  # the cells before typing, where that was asked for
     source: Source | None = None
     asked: Reading = field(default_factory=Reading)  # the part of `reading` that the user chose
 
@@ -96,7 +99,7 @@ class Table:
         values = self.columns[column]
         if not isinstance(values, np.ndarray):
             return values
-        if self.as_written:
+        if self.as_written and self.as_written[column].dtype == pl.String:
             return self.as_written[column].str.strip_chars().set(pl.Series(np.isnan(values)), None)
         return pl.Series(values, nan_to_null=True).cast(pl.String).str.strip_suffix(".0")
 
@@ -134,6 +137,18 @@ def folded(text: str) -> str:
 
 def unnamed(column: int) -> str:
     return f"Column {column + 1}"
+
+
+def unique_names(header: list[str]) -> tuple[str, ...]:
+    names: dict[str, None] = {}
+    repeats: Counter[str] = Counter()
+    for column, cell in enumerate(header):
+        name = base = cell.strip() or unnamed(column)
+        while name in names:
+            repeats[base] += 1
+            name = f"{base} ({repeats[base] + 1})"
+        names[name] = None
+    return tuple(names)
 
 
 def shortened(text: str, most: int = 40) -> str:

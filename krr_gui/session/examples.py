@@ -4,11 +4,11 @@ from dataclasses import dataclass, field, replace
 
 from krr_gui.core.generators import Recipe
 from krr_gui.core.settings import Settings
+from krr_gui.io.places import bundled
 from krr_gui.io.roles import default_roles, find_columns
 from krr_gui.io.selection import Selection, Split
 from krr_gui.io.table import Reading, Source, Table
 from krr_gui.session.lab import LAB_RUNS, TRAINING_ROWS
-from krr_gui.session.places import bundled
 from krr_gui.session.tasks import Job
 from krr_gui.session.workspace import read
 

@@ -11,9 +11,13 @@ from PySide6.QtGui import QUndoStack
 from krr_gui.core.model import TrainedModel
 from krr_gui.core.pipeline import warm_up
 from krr_gui.core.settings import Settings
+from krr_gui.io.archive import kind_of
 from krr_gui.io.model_file import load_model
+from krr_gui.io.project_file import Project
 from krr_gui.io.run import Run
 from krr_gui.io.table import Reading, Source, shortened
+from krr_gui.session.batch import Batch
+from krr_gui.session.document import Document
 from krr_gui.session.examples import RIDGE_LAB, Bundled, Example
 from krr_gui.session.lab import LAB_RUNS, arranged_for_lab
 from krr_gui.session.live import LiveRefit
@@ -55,10 +59,19 @@ class Session(QObject):
         self.overlay = ExactOverlay(self.analysis("overlay"))
         self.tuner = Tuner(self.workspace, self.trainer)
         self.level = 0.9  # of prediction intervals
+        self.view = ""  # the tab that is showing
+        self.batch = Batch(self, self.notices)
+        self.document = Document(self)
         self._warmer = Runner(self, self.notices.report)
         self.chosen_row: RowChoice | None = None
         self._input_names: object = None
-        for runner in (self.workspace.loader, self.trainer.runner, self.writer):
+        self.foreground = (
+            self.trainer.runner,
+            self.workspace.loader,
+            self.batch.runner,
+            self.writer,
+        )  # what Stop stops
+        for runner in self.foreground:
             runner.changed.connect(self.activity_changed)
         for signal in (
             self.runs.selection_changed,
@@ -93,7 +106,9 @@ class Session(QObject):
         run = self.shown
         if self.trainer.diverged:
             return "Diverged: not kept as a model"
-        if run is None or run.data is None or self.trainer.runner.busy or (self.live.holding and self.live.possible):
+        if run and run.data is None:
+            return "A saved model, not trained on the open data"
+        if run is None or self.trainer.runner.busy or (self.live.holding and self.live.possible):
             return ""
         if not run.is_on(self.workspace.data):
             return "Made with other data: press Train"
@@ -107,13 +122,36 @@ class Session(QObject):
     def begin(self) -> None:
         """Let loading start, and fetch the numerical libraries, so that the first Train does not wait for them."""
         self.workspace.loader.hold(False)
+        self.document.offer_recovery()
         self._warmer.submit(warm_up, lambda _: None)
 
-    def open_file(self, path: Path) -> None:
-        if path.suffix.lower() == ".krr":
-            self.workspace.loader.submit(lambda _: load_model(path), lambda model: self._adopt_model(model, path))
-        else:
-            self.open_table(Source.file(path))
+    def open_file(self, path: Path, as_table: Callable[[Source], object] | None = None) -> None:
+        def dispatch(kind: str) -> None:
+            if kind == "model":
+                self.workspace.loader.submit(lambda _: load_model(path), lambda model: self._adopt_model(model, path))
+            elif kind == "project":
+                self.document.open(path)
+            else:
+                (as_table or self.open_table)(Source.file(path))
+
+        self.workspace.loader.submit(lambda _: kind_of(path), dispatch)
+
+    def adopt(self, project: Project) -> None:
+        self.live.abandon()
+        self.trainer.runner.cancel()
+        self.trainer.show(None)
+        self.notices.show(None)
+        self.runs.replace_all(project.runs)
+        if project.data:
+            self.workspace.restore(project.data)
+        elif project.selection:
+            self.workspace.selection = project.selection
+            self.workspace.select()
+        self.trainer.use(project.settings)
+        self.level = project.level
+        self.overlay.want(project.overlay)
+        self.runs.select(project.selected)
+        self.view_wanted.emit(project.view)
 
     def open_table(self, source: Source, reading: Reading | None = None) -> None:
         def then() -> None:
@@ -172,24 +210,32 @@ class Session(QObject):
             self.chosen_row = row
             self.shown_changed.emit()
 
-    def save(self, path: Path, write: Callable[[Job], object], remark: str = "") -> None:
+    def save(
+        self, path: Path, write: Callable[[Job], object], remark: str = "", then: Callable[[], object] | None = None
+    ) -> None:
         def work(job: Job) -> None:
             job.progress(0, f"Saving {path.name}")
             write(job)
 
-        self.writer.submit(work, lambda _: self.notices.confirmed.emit(f"Saved {path.name}. {remark}"), earlier="keep")
+        def done(_: object) -> None:
+            self.notices.clear_error()
+            self.notices.confirmed.emit(f"Saved {path.name}. {remark}")
+            if then:
+                then()
+
+        self.writer.submit(work, done, earlier="keep")
 
     def stop(self) -> None:
-        if self.trainer.runner.busy:
-            self.trainer.stop()
-        elif self.workspace.loader.busy:
+        runner = next((runner for runner in self.foreground if runner.busy), None)
+        if runner is self.workspace.loader:
             self.workspace.cancel()
-        else:
-            self.writer.stop()
+        elif runner:
+            runner.stop()
 
     def close(self) -> None:
         for runner in self.findChildren(Runner):
             runner.close(finish=runner is self.writer)
+        self.document.close()
 
     def _adopt_model(self, model: TrainedModel, path: Path) -> None:
         self.notices.show(None)

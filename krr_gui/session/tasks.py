@@ -143,10 +143,12 @@ class Runner(QObject):
     def close(self, finish: bool = False) -> None:
         self._closed = True
         self._timer.stop()
-        if not finish:
+        if not finish:  # or else everything that was asked for is done first
             self._drop()
         if self._thread:
             self._thread.join()
+        while self._waiting:
+            self._run(self._waiting.popleft())
 
     def _drop(self) -> None:
         self._waiting.clear()

@@ -30,6 +30,7 @@ def read(source: Source, reading: Reading, job: Job) -> Table:
 
 class Workspace(QObject):
     changed = Signal()
+    edited = Signal()  # the user changed the roles or the split
     opened = Signal(object)  # a new table has arrived, from this Source
     needs_reading = Signal(object, object)  # the user wants to say how a Source is read, starting from this Reading
 
@@ -96,6 +97,8 @@ class Workspace(QObject):
                 then()
 
         self.loader.submit(partial(_build, self.selection), done)
+        if changes:
+            self.edited.emit()
         self.changed.emit()
 
     def reread(self, **changes: Any) -> None:

@@ -8,8 +8,10 @@ from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QToolBar, QToolButton
 
+from krr_gui.io.exports import PRIVACY_NOTE
 from krr_gui.io.run_table import FORMATS
 from krr_gui.session.examples import LESSONS, REAL_DATA
+from krr_gui.ui import picture_commands
 from krr_gui.ui.theme import APPEARANCES
 from krr_gui.ui.widgets import plain_tip
 
@@ -37,6 +39,7 @@ class Commands(QObject):
         self._fill_run(run)
         self._fill_view(view)
         window.runs_panel.offer([self.actions[name] for name in ("maths", "copy_tsv", "delete")], self._runs_menu)
+        window.tabs.plot_menu_wanted.connect(partial(picture_commands.show_plot_menu, self._session))
         self.toolbar = self._make_toolbar()
         session = self._session
         for signal in (
@@ -71,33 +74,113 @@ class Commands(QObject):
         return action
 
     def _fill_file(self, menu: QMenu) -> None:
-        window, files, session = self._window, self._window.files, self._session
+        window, files = self._window, self._window.files
         self._add(menu, "open", "&Open…", "Open a table, a model or a project.", files.open, Key.Open, icon="open")
         self._recent = menu.addMenu("Open &recent")
         menu.aboutToShow.connect(self._list_recent)
         menu.addSeparator()
-        self._export = menu.addMenu("&Export")
         self._add(
-            self._export,
-            "save_model",
-            "The &model…",
-            "Save the model, to open here again.",
-            files.save_model,
-            "Ctrl+E",
-            lambda: session.usable,
+            menu,
+            "save_project",
+            "&Save project",
+            "Save the data, settings and runs in one file.",
+            files.save_project,
+            Key.Save,
         )
         self._add(
-            self._export,
+            menu,
+            "save_project_as",
+            "Save project &as…",
+            "Save them under another name.",
+            partial(files.save_project, ask=True),
+            "Ctrl+Shift+S",
+        )
+        self._export = menu.addMenu("&Export")
+        self._fill_export(self._export)
+        menu.addSeparator()
+        self._add(
+            menu, "quit", "&Quit", "Close krr-gui.", partial(files.with_consent, window.close), "Ctrl+Q"
+        ).setMenuRole(QAction.MenuRole.QuitRole)
+
+    def _fill_export(self, menu: QMenu) -> None:
+        window, files, session = self._window, self._window.files, self._session
+
+        def has_model() -> object:
+            return session.usable
+
+        def was_trained() -> object:
+            return session.selected and session.selected.result
+
+        self._add(
+            menu,
+            "save_model",
+            "&Model…",
+            f"To open here again. {PRIVACY_NOTE}",
+            partial(files.save_model, "krr"),
+            "Ctrl+E",
+            has_model,
+        )
+        self._add(
+            menu,
+            "save_script",
+            "Model as a &Python script…",
+            "One file that needs only numpy.",
+            partial(files.save_model, "py"),
+            when=has_model,
+        )
+        self._add(
+            menu,
+            "save_onnx",
+            "Model as &ONNX…",
+            "For onnxruntime, in any language.",
+            partial(files.save_model, "onnx"),
+            when=has_model,
+        )
+        menu.addSeparator()
+        self._add(
+            menu,
+            "save_weights",
+            "&Weights…",
+            "The weights and the bias, as CSV.",
+            partial(files.save_numbers, "weights"),
+            when=has_model,
+        )
+        self._add(
+            menu,
+            "save_history",
+            "Training &history…",
+            "The points of the curves, as CSV.",
+            partial(files.save_numbers, "history"),
+            when=was_trained,
+        )
+        self._add(
+            menu,
             "save_runs",
-            "The &Runs table…",
-            "Save the Runs table as TSV, CSV, Markdown or LaTeX.",
+            "Runs &table…",
+            "As TSV, CSV, Markdown or LaTeX.",
             partial(files.save_runs, window.runs_panel.text),
             when=lambda: session.runs.all,
         )
         menu.addSeparator()
-        self._add(menu, "quit", "&Quit", "Close krr-gui.", window.close, "Ctrl+Q").setMenuRole(
-            QAction.MenuRole.QuitRole
+        self._plots = menu.addMenu("P&lot")
+        menu.aboutToShow.connect(self._list_plots)
+        self._add(
+            menu,
+            "save_report",
+            "&Report…",
+            "The data, settings, errors, plots and runs on one web page.",
+            lambda: picture_commands.save_report(window, session),
+            when=was_trained,
         )
+
+    def _list_plots(self) -> None:
+        self._plots.clear()
+        for view in self._window.tabs.current.plots:
+            if view.isVisible() and view.figure and view.figure.layers:
+                self._plots.addAction(
+                    f"{view.figure.title}…".replace("&", "&&"), partial(picture_commands.save_plot, self._session, view)
+                )
+        self._plots.setEnabled(not self._plots.isEmpty())
 
     def _list_recent(self) -> None:
         self._recent.clear()
@@ -192,7 +275,7 @@ class Commands(QObject):
             )
 
         def is_busy() -> bool:
-            return trainer.runner.busy or session.workspace.loader.busy or session.writer.busy
+            return any(runner.busy for runner in session.foreground)
 
         self._add(
             menu,

@@ -68,12 +68,7 @@ class DiagnoseTab(Page):
         self._drawn = state
         if found and run and run.data:
             rows = Rows.of(self.session, run.data)
-            figures = [
-                diagnosis.residuals(found, rows),
-                diagnosis.histogram(found),
-                diagnosis.baselines(found),
-                diagnosis.importance(found),
-            ]
+            figures = diagnosis.all_figures(found, rows)
             self._list(found, run.data)
         else:
             figures = [Figure(title, message=message) for title in diagnosis.TITLES]

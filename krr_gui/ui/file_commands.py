@@ -1,12 +1,13 @@
 """The commands that ask for a file, then have the session read or write it."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
-from krr_gui.io.exports import export_model
+from krr_gui.io.exports import MODEL_FORMATS, PRIVACY_NOTE, export_history, export_model, export_weights
 from krr_gui.io.files import write_text
 from krr_gui.io.run_table import FORMATS
 from krr_gui.io.table import Reading, Source
@@ -26,6 +27,7 @@ def clipboard_cells(session: Session) -> Source | None:
 class FileCommands:
     def __init__(self, parent: QWidget, session: Session) -> None:
         self._parent, self._session = parent, session
+        session.document.consent_wanted.connect(self.with_consent)
         session.workspace.needs_reading.connect(self._ask_how_to_read)
 
     def open(self) -> None:
@@ -38,7 +40,15 @@ class FileCommands:
 
     def paste(self) -> None:
         if source := clipboard_cells(self._session):
-            self._session.open_table(source)
+            self.take_table(source)
+
+    def take_table(self, source: Source) -> None:
+        """What is pasted or dropped on the Predict tab is predicted; anywhere else it is opened."""
+        session = self._session
+        if session.view == "Predict" and session.selected:
+            session.batch.open(source)
+        else:
+            session.open_table(source)
 
     def _ask_how_to_read(self, source: Source, reading: Reading) -> None:
         dialog = ReadingDialog(self._parent, source.name, reading)
@@ -46,13 +56,61 @@ class FileCommands:
         dialog.accepted.connect(lambda: self._session.open_table(source, dialog.reading))
         dialog.open()
 
-    def save_model(self) -> None:
+    def save_model(self, kind: str) -> None:
         if run := self._session.usable:
 
             def save(path: Path) -> None:
-                self._session.save(path, lambda job: export_model(run.model, path, job))
+                self._session.save(path, partial(export_model, run.model, path), PRIVACY_NOTE)
 
-            ask_to_save(self._parent, "Save the model", "model", {"krr": "krr-gui model"}, save)
+            ask_to_save(self._parent, "Save the model", "model", {kind: MODEL_FORMATS[kind]} | MODEL_FORMATS, save)
+
+    def save_numbers(self, what: str) -> None:
+        if run := self._session.usable:
+            export, remark = (export_weights, PRIVACY_NOTE) if what == "weights" else (export_history, "")
+
+            def save(path: Path) -> None:
+                self._session.save(path, lambda _: export(run, path), remark)
+
+            ask_to_save(self._parent, f"Save the {what}", what, {"csv": "CSV"}, save)
+
+    def save_project(self, ask: bool = False, then: Callable[[], object] | None = None) -> None:
+        document = self._session.document
+        if document.path and not ask:
+            document.save(document.path, then)
+        else:
+            stem = document.path.stem if document.path else "project"
+            ask_to_save(
+                self._parent,
+                "Save the project",
+                stem,
+                {"krrproj": "krr-gui project"},
+                partial(document.save, then=then),
+            )
+
+    def with_consent(self, proceed: Callable[[], object]) -> None:
+        """Go ahead once any unsaved work has been saved or knowingly given up."""
+        if not self._session.document.unsaved:
+            proceed()
+            return
+        buttons = QMessageBox.StandardButton
+        question = QMessageBox(
+            QMessageBox.Icon.Question,
+            "krr-gui",
+            "Save the data, settings and runs as a project?",
+            buttons.Save | buttons.Discard | buttons.Cancel,
+            self._parent,
+        )
+        question.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+
+        def answered(answer: int) -> None:
+            if answer == buttons.Save:
+                self.save_project(then=proceed)
+            elif answer == buttons.Discard:
+                self._session.document.forget_unsaved()
+                proceed()
+
+        question.finished.connect(answered)
+        question.open()
 
     def save_runs(self, text_as: Callable[[str], str]) -> None:
         def save(path: Path) -> None:

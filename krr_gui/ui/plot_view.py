@@ -63,6 +63,12 @@ class PlotView(pg.GraphicsView):
             self._frame(figure)
         self._fill()
 
+    @property
+    def chosen_ranges(self) -> tuple[Range, Range] | None:
+        """What the user has zoomed to, if anything."""
+        across, up = self.box.viewRange()
+        return (across, up) if self._zoomed else None
+
     def text_font(self) -> QFont:
         font = QApplication.font()
         font.setPointSizeF(font.pointSizeF() * 0.92 * self.look.zoom)

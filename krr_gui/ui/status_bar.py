@@ -12,7 +12,7 @@ class StatusBar(QStatusBar):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._runners = (session.trainer.runner, session.workspace.loader, session.writer)
+        self._runners = session.foreground
         self.text, self.time_left, self.bar = ElidedLabel("muted"), ElidedLabel("muted"), QProgressBar()
         self.bar.setRange(0, 1000)
         self.bar.setTextVisible(False)

@@ -28,11 +28,11 @@ class Tabs(QTabWidget):
             self.addTab(box(holder), title)
         self.stale = label(style="badge")
         self.setCornerWidget(box(row(self.stale, margins=(0, 2, 10, 3))))
-        self.currentChanged.connect(lambda index: self.page(self.titles[index]))
+        self.currentChanged.connect(self._turned)
         session.view_wanted.connect(self.show_page)
         for signal in (session.shown_changed, session.activity_changed, session.trainer.settings_changed):
             signal.connect(self._mark_stale)
-        self.page(self.titles[0])
+        self._turned()
         self._mark_stale()
 
     @property
@@ -53,7 +53,12 @@ class Tabs(QTabWidget):
         return self._pages[title]
 
     def show_page(self, title: str) -> None:
-        self.setCurrentIndex(self.titles.index(title))
+        if title in self.titles:
+            self.setCurrentIndex(self.titles.index(title))
+
+    def _turned(self) -> None:
+        self._session.view = self.current_title
+        self.page(self.current_title)
 
     def _mark_stale(self) -> None:
         say(self.stale, self._session.staleness())

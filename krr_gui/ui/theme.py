@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
-from krr_gui.session.places import bundled
+from krr_gui.io.places import bundled
 
 APPEARANCES = {"Follow the system": None, "Light": False, "Dark": True}
 
@@ -38,6 +38,7 @@ class Look:
 
 
 LIGHT = Look()
+PAPER = Look(text="#000000", muted="#333333", faint="#555555")
 DARK = Look(
     window="#22262c", base="#181b20", text="#e4e7eb", muted="#9ba4b0", faint="#5f6874", border="#383e47",
     hover="#2d323a", accent="#2479bd", link="#7cc0f5", selection="#20374d", warning="#efc264",

@@ -38,13 +38,15 @@ class MainWindow(QMainWindow):
         self.data_panel = DataPanel(session, self.files.open_test_file)
         self.settings_panel = SettingsPanel(session, self.theme)
         self.banner = Banner(session.notices, self.theme, self.settings_panel.claims)
+        self.recovery = Banner(session.document.recovery, self.theme, self.settings_panel.claims)
         self.tabs = Tabs(session, self.theme)
         self.runs_panel = RunsPanel(session, self.theme)
         self.status = StatusBar(session)
         self.commands = Commands(self)
         self._lay_out()
         self.theme.apply()  # last, as every widget that is placed under a style sheet is styled again
-        self.setWindowTitle("krr-gui")
+        session.document.changed.connect(self._show_title)
+        self._show_title()
         self.setWindowIcon(self.theme.icon("app"))
         self.setAcceptDrops(True)
         session.runs_wanted.connect(self._make_room_for_runs)
@@ -85,6 +87,11 @@ class MainWindow(QMainWindow):
             self.windowState() & ~FULL_SCREEN | (FULL_SCREEN if presenting else Qt.WindowState.WindowNoState)
         )
 
+    def _show_title(self) -> None:
+        document = self.session.document
+        self.setWindowTitle(f"{document.path.stem}[*] – krr-gui" if document.path else "krr-gui[*]")
+        self.setWindowModified(document.unsaved)
+
     def _show_parts(self) -> None:
         presenting = self.theme.presenting
         for part in (self.menuBar(), self.status, self.data_panel):
@@ -111,8 +118,8 @@ class MainWindow(QMainWindow):
         self._down.setCollapsible(0, False)
         self._down.setStretchFactor(0, 1)
         self._make_room_for_runs(2)
-        results = column(self.banner, self._down, spacing=0)
-        results.setStretch(1, 1)
+        results = column(self.recovery, self.banner, self._down, spacing=0)
+        results.setStretch(2, 1)
         self._across = QSplitter(handleWidth=1, childrenCollapsible=False)
         self._across.addWidget(self._side)
         self._across.addWidget(box(results, "results"))
@@ -137,9 +144,15 @@ class MainWindow(QMainWindow):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.open_file(next(url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()))
+        path = next(url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile())
+        self.session.open_file(Path(path), self.files.take_table)
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        # A script that closes the window cannot answer a question, so its work is kept for the next launch instead.
+        if event.spontaneous() and self.session.document.unsaved:
+            event.ignore()
+            self.files.with_consent(self.close)
+            return
         self.preferences.set("geometry", self.saveGeometry())
         self.hide()
         self.session.close()

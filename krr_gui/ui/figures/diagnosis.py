@@ -88,3 +88,7 @@ def importance(found: Diagnosis) -> Figure:
     return named_bars(
         title, [inputs[place].name for place in best], found.importance[best], "Rise in RMSE when shuffled"
     )
+
+
+def all_figures(found: Diagnosis, rows: Rows) -> list[Figure]:
+    return [residuals(found, rows), histogram(found), baselines(found), importance(found)]

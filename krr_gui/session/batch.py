@@ -1,0 +1,65 @@
+"""Predicting a whole file with the selected model."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QObject, Signal
+
+from krr_gui.core.model import TrainedModel
+from krr_gui.core.monitor import Stopped
+from krr_gui.io.prediction_table import summary
+from krr_gui.io.predictions import Predictions, predict_table, reading_for
+from krr_gui.io.table import Ambiguous, Reading, Source, Table
+from krr_gui.session.notices import Notices, explain
+from krr_gui.session.tasks import Job, Runner
+
+
+class Batch(QObject):
+    changed = Signal()
+
+    def __init__(self, parent: QObject, notices: Notices) -> None:
+        super().__init__(parent)
+        self._notices = notices
+        self.source: Source | None = None
+        self.found: Predictions | None = None
+        self.remarks: list[str] = []
+        self.problem = ""
+        self.runner = Runner(self, self._fail)
+        self._reading = Reading()
+        self._table: Table | None = None
+        self._asked: object = None
+
+    def open(self, source: Source, reading: Reading | None = None) -> None:
+        self.source, self._reading, self._table, self._asked = source, reading or Reading(), None, None
+        self.changed.emit()
+
+    def follow(self, model: TrainedModel | None, level: float) -> None:
+        """Predict the open rows, unless that is done or under way."""
+        if (model, level) == self._asked or self.source is None:
+            return
+        self._asked, self.found, self.remarks, self.problem = (model, level), None, [], ""
+        if model is None:
+            self.runner.cancel()
+            return
+        source, reading, known = self.source, reading_for(model, self._reading), self._table
+
+        def work(job: Job) -> tuple[Predictions, list[str]]:
+            from krr_gui.io.read import read_table
+
+            table = known if known and known.asked == reading else read_table(source, reading, job, keep_text=True)
+            found = predict_table(model, table, level, job)
+            return found, summary(found)
+
+        self.runner.submit(work, self._done)
+
+    def _done(self, answer: tuple[Predictions, list[str]]) -> None:
+        self.found, self.remarks = answer
+        self._table = self.found.table
+        self.changed.emit()
+
+    def _fail(self, error: BaseException) -> None:
+        self.problem = (
+            "Stopped. Open the rows again to predict them." if isinstance(error, Stopped) else explain(error).text
+        )
+        if isinstance(error, Ambiguous) and (source := self.source):
+            self._notices.ask(error, lambda **change: self.open(source, replace(self._reading, **change)))
+        self.changed.emit()

@@ -1,0 +1,206 @@
+import csv
+import io
+import runpy
+import subprocess
+import sys
+
+import numpy as np
+import onnx
+import onnxruntime
+import openpyxl
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from PySide6.QtGui import QImage
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QApplication
+from reference import DATA, KERNEL_CASES, demo, kernel_matrix, sample, save_csv
+
+import krr_gui
+from krr_gui.ui import picture_commands
+
+PENGUINS = DATA / "penguins.csv"
+HOSTILE = ['a"""\nimport os', "<b>it's</b>", "=1+1", "$kernel\\"]
+
+
+def rows_of(text):
+    return list(csv.DictReader(io.StringIO(text.removeprefix("\ufeff"))))
+
+
+def run_onnx(path, **inputs):
+    onnx.checker.check_model(path, full_check=True)
+    (predicted,) = onnxruntime.InferenceSession(path).run(None, inputs)
+    assert predicted.dtype == np.float64
+    return predicted.ravel()
+
+
+@pytest.fixture(scope="module")
+def penguins():
+    frame = pd.read_csv(PENGUINS)
+    return frame, frame.pop("body_mass_g")
+
+
+@pytest.mark.parametrize("solver", ["closed-form", "sgd", "nystrom"])
+@pytest.mark.parametrize("kernel", KERNEL_CASES)
+def test_every_export_predicts_as_the_model_does(kernel, solver, penguins, tmp_path):
+    frame, y = penguins
+    scales = None if solver == "sgd" else (1, 0.5, 2, 1, 0.3, 1, 0.1)
+    model = krr_gui.fit(
+        frame[::2], y[::2], solver=solver, ridge=0.1, epochs=5, centers=40, scales=scales, **KERNEL_CASES[kernel]
+    )
+    new = frame.replace("Dream", "Atlantis")  # it has gaps, and now an unseen category
+    expected = model.predict(new)
+    for kind in ("krr", "py", "onnx"):
+        model.save(tmp_path / f"m.{kind}")
+    again = krr_gui.load_model(tmp_path / "m.krr")
+    assert again.settings == model.settings
+    assert_array_equal(again.interval(new), model.interval(new))
+    assert_allclose(runpy.run_path(str(tmp_path / "m.py"))["predict"](new.to_numpy()), expected, rtol=1e-9)
+    numbers, words = (
+        new.select_dtypes("number").to_numpy(float),
+        new.select_dtypes(exclude="number").fillna("").to_numpy(object),
+    )
+    assert_allclose(run_onnx(tmp_path / "m.onnx", numbers=numbers, categories=words), expected, rtol=1e-9)
+
+
+def script_output(model, table):
+    done = subprocess.run([sys.executable, "-I", model, table], capture_output=True, text=True, check=False)
+    return [float(line) for line in done.stdout.split()[1:]] or done.stderr
+
+
+def test_the_script_runs_on_a_csv_with_dates_and_missing_codes(command, write, tmp_path):
+    lines = [f"2026-01-{day:02},{-200 if day == 3 else day % 5},{day**0.5}" for day in range(1, 25)]
+    table = write("when,x,y\n" + "\n".join(lines))
+    for kind in ("py", "krr", "onnx"):
+        assert "training inputs" in command("train", table, "--missing", "-200", "--out", tmp_path / f"m.{kind}")[2]
+    expected = [float(row["prediction"]) for row in rows_of(command("predict", tmp_path / "m.krr", table)[1])]
+    assert abs(expected[2] - 3**0.5) < 0.3
+    assert_allclose(script_output(tmp_path / "m.py", table), expected)
+    assert_allclose(script_output(tmp_path / "m.py", write("\n".join(lines), "bare.csv")), expected)
+    assert "needs these columns" in script_output(tmp_path / "m.py", write("when,z\n2026-01-01,1\n", "wrong.csv"))
+    assert_allclose(run_onnx(tmp_path / "m.onnx", numbers=np.array([[20456.0, -200]])), expected[2])
+    assert_allclose(krr_gui.load_model(tmp_path / "m.krr").predict([[20456, -200]]), expected[2])
+
+
+def test_predict_matches_columns_and_passes_the_rest_through(command, write, tmp_path):
+    command("train", PENGUINS, "--target", "body_mass_g", "--out", model := tmp_path / "m.krr")
+    _, out, err = command("predict", model, PENGUINS)
+    whole = rows_of(out)
+    assert len(whole) == 344 and "RMSE" in err and whole[3]["error"] == ""
+    assert all(float(row["low"]) < float(row["prediction"]) < float(row["high"]) for row in whole)
+    header = "zip;YEAR;sex;flipper_length_mm;bill_depth_mm;bill_length_mm;island;species;prediction\n"
+    rows = "007;2007;male;181;18,7;39,1;Torgersen;Adelie;=A1\n"
+    rows += "008;2007;male;981;18,7;39,1;Torgersen;Adelie;x\n"
+    rows += "009;2007;male;181;18,7;39,1;Torgersen;Emperor;-3\n"
+    first, far, unseen = rows_of(command("predict", model, write(header + rows))[1])
+    assert float(first["prediction"]) == pytest.approx(float(whole[0]["prediction"]))
+    assert (first["zip"], first["prediction (2)"], unseen["prediction (2)"]) == ("007", "'=A1", "-3")
+    assert [(row["outside_data"], row["unseen_category"]) for row in (first, far, unseen)] == [
+        ("false", "false"),
+        ("true", "false"),
+        ("true", "true"),
+    ]
+    (bare,) = rows_of(command("predict", model, write("Adelie,Torgersen,39.1,18.7,181,male,2007\n"))[1])
+    assert float(bare["prediction"]) == pytest.approx(float(first["prediction"]))
+    code, out, err = command("predict", model, write(header.replace("island", "isle") + rows))
+    assert (code, out) == (2, "") and "lacks 1 column that the model needs: island" in err
+
+
+def test_the_predict_tab(user, tmp_path):
+    X, y, Z, z = demo()
+    model, page = user.train().model, user.tab("Predict")
+    user.click(page.open)
+    user.give_file(DATA / "synthetic_test_40.txt")
+    assert "40 rows" in page.summary.text() and "RMSE 0.014" in page.summary.text()
+    user.click(page.save)
+    user.give_file(tmp_path / "out.xlsx")
+    saved = pd.read_excel(tmp_path / "out.xlsx", engine="openpyxl")
+    assert_allclose(saved["prediction"], model.predict(Z))
+    assert_allclose(saved["error"], z - model.predict(Z))
+    QApplication.clipboard().setText("x5\tx4\tx3\tx2\tx1\n" + "\t".join(map(str, X[0, ::-1])) + "\n9\t0\t0\t0\t0\n")
+    user.press("paste")
+    grid = page.rows.model()
+    assert (
+        float(grid.index(0, 0).data()) == pytest.approx(0.495, abs=0.002)
+        and grid.index(1, 3).data() == "beyond the training range: x5"
+    )
+    QApplication.clipboard().setText("x1\tx2\n1\t2\n")
+    user.click(page.paste)
+    assert "x3, x4, x5" in page.problem.text() and len(user.session.workspace.data.dataset.y) == len(y)
+
+
+def test_a_long_prediction_can_be_stopped(user, tmp_path):
+    user.train()
+    page = user.tab("Predict")
+    user.click(page.open)
+    user.give_file(save_csv(tmp_path / "t.csv", sample(20_000, 5)[0], names=["x1", "x2", "x3", "x4", "x5"]))
+    page.level.chosen.emit(0.5)
+    page.refresh()
+    user.press("stop")
+    assert "Stopped" in page.problem.text() and not page.save.isEnabled()
+
+
+@pytest.mark.parametrize("solver", ["SGD", "Closed form", "Nystrom"])
+def test_weights_and_history_as_csv(user, solver, tmp_path):
+    Z = demo()[2]
+    user.click(solver)
+    run = user.train()
+    for what in ("weights", "history"):
+        user.press(f"save_{what}")
+        user.give_file(tmp_path / what)
+    terms = pd.read_csv(tmp_path / "weights.csv")
+    rebuilt = kernel_matrix(Z, terms.iloc[:-1, 2:], gamma=0.3) @ terms.weight[:-1] + terms.weight.iloc[-1]
+    assert_allclose(rebuilt, run.model.predict(Z), atol=1e-8)
+    assert_allclose(pd.read_csv(tmp_path / "history.csv"), run.result.history.points)
+    user.session.trainer.change(kernel="linear", preprocess="standardize", intercept=True)
+    run = user.train()
+    user.press("save_weights")
+    user.give_file(tmp_path / "slopes")
+    slopes = pd.read_csv(tmp_path / "slopes.csv").weight.to_numpy()
+    assert_allclose(Z @ slopes[:-1] + slopes[-1], run.model.predict(Z))
+
+
+def test_plots_are_saved_on_white_whatever_the_theme(user, tmp_path):
+    user.press("appearance_dark")
+    user.train()
+    plot = user.tab("Training").plots[3]
+    for kind in ("png", "svg", "pdf"):
+        picture_commands.save_plot(user.session, plot)
+        user.give_file(tmp_path / f"plot.{kind}")
+    image = QImage(str(tmp_path / "plot.png"))
+    colours = {image.pixelColor(x, y).name() for x in range(0, image.width(), 9) for y in range(0, image.height(), 9)}
+    assert image.width() >= 2400 and image.pixelColor(2, 2).name() == "#ffffff" and len(colours) > 30
+    drawing = (tmp_path / "plot.svg").read_text()
+    assert QSvgRenderer(str(tmp_path / "plot.svg")).isValid() and "Actual y" in drawing and "<image" not in drawing
+    assert (tmp_path / "plot.pdf").read_bytes().startswith(b"%PDF")
+    picture_commands.copy_plot(user.session, plot)
+    assert QApplication.clipboard().image().size() == image.size()
+    QApplication.clipboard().clear()
+
+
+def test_hostile_names_stay_text_everywhere(user, tmp_path, command):
+    X, y = sample(40, 2)
+    frame = pd.DataFrame(dict(zip(HOSTILE, [X[:, 0], ["=cmd()", "<i>x</i>"] * 20, X[:, 1], y], strict=True)))
+    frame.to_csv(table := tmp_path / "t.csv", index=False)
+    user.open(table)
+    run = user.train()
+    assert [item.name for item in run.model.inputs] == HOSTILE[:3]
+    user.session.runs.rename(run.number, "<script>alert(1)</script>")
+    for name, file in (("model", "m.krr"), ("script", "m.py"), ("weights", "w.csv"), ("report", "r.html")):
+        user.press(f"save_{name}")
+        user.give_file(tmp_path / file)
+        user.until((tmp_path / file).exists)
+    script = runpy.run_path(str(tmp_path / "m.py"))
+    assert (
+        [name for name, _, _ in script["INPUTS"]] == HOSTILE[:3]
+        and script["TARGET"] == HOSTILE[3]
+        and "os" not in script
+    )
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert "<script" not in page and "<b>" not in page and "&lt;b&gt;it" in page
+    assert page.count("data:image/png") == 8 and f"{run.result.test.mse:.4g}" in page
+    command("predict", tmp_path / "m.krr", table, "--out", tmp_path / "p.xlsx")
+    cells = [cell for row in openpyxl.load_workbook(tmp_path / "p.xlsx").active for cell in row]
+    assert {"=1+1", "=cmd()"} <= {cell.value for cell in cells} and all(cell.data_type != "f" for cell in cells)
+    for text in (command("predict", tmp_path / "m.krr", table)[1], (tmp_path / "w.csv").read_text("utf-8")):
+        assert not [cell for row in csv.reader(io.StringIO(text)) for cell in row if cell.startswith("=")]
