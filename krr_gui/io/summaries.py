@@ -26,7 +26,10 @@ def summarise(table: Table, monitor: Monitor) -> list[Summary]:
         counts, extent = np.zeros(1, np.intp), "empty"
         if kind not in NUMERIC:
             tally = table.texts(column).drop_nulls().unique_counts().sort(descending=True)
-            counts, extent = tally.head(BARS).to_numpy() if len(tally) else counts, counted(len(tally), "value")
+            counts, extent = (
+                tally.head(BARS).to_numpy() if len(tally) and kind == "category" else counts,
+                counted(len(tally), "value"),
+            )
         elif len(values := (numbers := table.numbers(column))[~np.isnan(numbers)]):
             low, high = values.min(), values.max()
             bins = (values / 2 - low / 2) / ((high / 2 - low / 2) or 1) * BARS  # halves cannot overflow

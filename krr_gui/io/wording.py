@@ -12,7 +12,7 @@ _TITLES = {
     "nu": "Smoothness",
     "coef0": "Constant",
     "centers": "Centres",
-    "preprocess": "Inputs",
+    "preprocess": "Preprocess",
     "intercept": "Intercept (bias)",
     "absolute_tolerance": "Tolerance in the target's units",
 }

@@ -21,7 +21,7 @@ ROLE_TIPS = {
     "label": "Use the selected columns only to name rows.",
     "ignored": "Leave the selected columns out.",
 }
-HEADINGS = {"#": 44, "Column": 0, "Role": 62, "Kind": 70, "Missing": 62, "Values": 78}
+HEADINGS = {"#": 48, "Column": 0, "Role": 66, "Kind": 76, "Missing": 62, "Values": 90}
 
 
 class _Histograms(QStyledItemDelegate):
@@ -31,11 +31,12 @@ class _Histograms(QStyledItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         self.initStyleOption(option, index)
-        option.text = ""
+        summary = self._view.summary(index.row())
+        option.text = "" if summary and summary.heights.any() else option.text
         option.widget.style().drawControl(
             option.widget.style().ControlElement.CE_ItemViewItem, option, painter, option.widget
         )
-        if summary := self._view.summary(index.row()):
+        if summary:
             area = QRectF(option.rect).adjusted(8, 3, -4, -3)
             width, colour = area.width() / max(len(summary.heights), BARS / 3), QColor(self._view.theme.look.muted)
             for place, share in enumerate(summary.heights):

@@ -97,13 +97,15 @@ class DiagnoseTab(Page):
             judged = (
                 ("test, outside the data" if miss.outside else "test") if miss.test else diagnosis.left_out_name(found)
             )
-            similar = ";  ".join(f"{data.row_name(other)}: {number(data.dataset.y[other])}" for other in miss.similar)
+            similar = "\n".join(f"{data.row_name(other)}: {number(data.dataset.y[other])};" for other in miss.similar)[
+                :-1
+            ]
             return (data.row_name(miss.place, miss.test), judged, number(miss.actual), number(miss.predicted), similar)[
                 column
             ]
 
         self._grid.fill(HEADINGS, len(found.worst), cell, lambda column: column in (2, 3))
-        fit_columns(self.worst, self._grid, widest=280)
+        fit_columns(self.worst, self._grid, widest=330)
 
     def _row_clicked(self, index: QModelIndex) -> None:
         run = self.session.selected

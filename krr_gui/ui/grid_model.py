@@ -86,4 +86,4 @@ def fit_columns(view: QTableView, model: GridModel, widest: int = 190) -> None:
     measure = view.fontMetrics().horizontalAdvance
     for column, name in enumerate(model.names[:60]):
         texts = [name, *(model.cell(row, column) for row in range(min(model.count, 15)))]
-        view.setColumnWidth(column, min(widest, max(measure(text[:100]) for text in texts) + 22))
+        view.setColumnWidth(column, min(widest, max(measure(text[:100]) for text in texts) + 24))

@@ -36,7 +36,7 @@ def _laid_out(figure: Figure, ranges: tuple[Range, Range] | None) -> Iterator[Pl
 
 def _paint(view: PlotView, device: QPaintDevice) -> None:
     with QPainter(device) as painter:
-        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
+        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.LosslessImageRendering)
         for item in view.scene().items():
             if hasattr(item, "setExportMode"):  # draws dots as shapes, not from a cache of small images
                 item.setExportMode(True, {"antialias": True, "painter": painter})
@@ -68,7 +68,7 @@ def as_drawing(figure: Figure, kind: str, ranges: tuple[Range, Range] | None = N
     with _laid_out(figure, ranges) as view:
         device: QSvgGenerator | QPdfWriter
         if kind == "svg":
-            device = QSvgGenerator()
+            device = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the version that can clip
             device.setOutputDevice(buffer)
             device.setSize(SIZE)
             device.setViewBox(QRect(0, 0, SIZE.width(), SIZE.height()))

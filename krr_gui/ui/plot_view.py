@@ -1,20 +1,18 @@
 """A widget that draws a `Figure`."""
 
 import html
-import math
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QContextMenuEvent, QFont, QMouseEvent, QResizeEvent
+from PySide6.QtGui import QColor, QContextMenuEvent, QFont, QMouseEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QApplication, QGraphicsTextItem, QToolTip
 
-from krr_gui.core.types import Floats
 from krr_gui.io.table import shortened
 from krr_gui.ui.figure import Axis, Band, Field, Figure, Line, Points, Range
-from krr_gui.ui.plot_items import ITEMS, Canvas, PlainAxis, cell_edges, colour_map, placed
+from krr_gui.ui.plot_axes import PlainAxis, placed, ranges_of
+from krr_gui.ui.plot_items import ITEMS, Canvas, colour_map
 from krr_gui.ui.theme import Look
 from krr_gui.ui.widgets import plain_tip
 
@@ -38,14 +36,17 @@ class PlotView(pg.GraphicsView):
         self.box = self.plot.getViewBox()
         self.box.disableAutoRange()
         self._heading, self._message = QGraphicsTextItem(self.plot), QGraphicsTextItem(self.plot)
+        self._sheet = pg.ItemGroup()
+        self._sheet.setParentItem(self.box)
         self._items: list[Any] = []
         self._colour_bar: Any = None
         self._dressed: object = None
         self._zoomed = False
         self._pressed = QPointF()
-        self._refill = QTimer(self, singleShot=True, interval=30)
+        self._refill = QTimer(self, singleShot=True, interval=0)
         self._refill.timeout.connect(self._fill)
         self.box.sigRangeChangedManually.connect(self._moved_by_hand)
+        self.box.sigResized.connect(self._fill)
         self.look = look
 
     def set_look(self, look: Look) -> None:
@@ -119,8 +120,8 @@ class PlotView(pg.GraphicsView):
 
     def _dress_axis(self, item: Any, axis: Axis, font: QFont, ticks: bool) -> None:
         item.axis = axis
-        item.setPen(self.look.faint)
-        item.setTickPen(self.look.muted if ticks else self.look.base)
+        item.setPen(QPen(QColor(self.look.faint), 1))
+        item.setTickPen(QPen(QColor(self.look.muted if ticks else self.look.base), 1))
         item.setTextPen(self.look.muted)
         item.setStyle(tickFont=font, showValues=ticks, hideOverlappingLabels=False, tickLength=0)
         item.setGrid(30 if ticks else False)
@@ -145,29 +146,20 @@ class PlotView(pg.GraphicsView):
             self._colour_bar.fill(scale)
 
     def _frame(self, figure: Figure) -> None:
-        ranges = []
-        for place, axis in enumerate((figure.x, figure.y)):
-            fields = [layer for layer in figure.layers if isinstance(layer, Field)]
-            if fields:
-                ranges.append(cell_edges((fields[0].x, fields[0].y)[place], axis))
-            else:
-                ranges.append(
-                    tuple(placed(axis.range, axis)) if axis.range else _roomy(list(_framed(figure, place)), axis)
-                )
-        if ranges != [tuple(each) for each in self.box.viewRange()]:
+        if (ranges := ranges_of(figure)) != [tuple(each) for each in self.box.viewRange()]:
             self.box.setRange(xRange=ranges[0], yRange=ranges[1], padding=0)
 
     def _fill(self) -> None:
         if self.figure is None:
             return
         across, up = map(tuple, self.box.viewRange())
-        size = max(self.box.width(), self.width() * 0.6), max(self.box.height(), self.height() * 0.4)
+        size = max(self.box.width(), 1), max(self.box.height(), 1)
         canvas = Canvas(self.figure, self.look, self.text_font(), across, up, *size)
         spare, self._items = self._items, []
         for depth, layer in enumerate(self.figure.layers):
             item = next((item for item in spare if type(item) is ITEMS[type(layer)]), None)
             if item is None:
-                self.box.addItem(item := ITEMS[type(layer)](), ignoreBounds=True)
+                (item := ITEMS[type(layer)]()).setParentItem(self._sheet)
             else:
                 spare.remove(item)
             item.setZValue(depth)
@@ -260,7 +252,6 @@ class PlotView(pg.GraphicsView):
         super().resizeEvent(event)
         if self.figure:
             self._place_text()
-            self._refill.start()
 
 
 class _ColourBar(pg.GraphicsWidget):
@@ -283,6 +274,7 @@ class _ColourBar(pg.GraphicsWidget):
     def fill(self, scale: Axis) -> None:
         low, high = placed(scale.range, scale)
         self.scale.setGrid(False)
+        self.scale.setWidth(self.scale.fixedWidth * 0.9)
         self._image.setImage(
             colour_map(scale.log).getLookupTable(nPts=64)[None], autoLevels=False, axisOrder="col-major"
         )
@@ -296,29 +288,3 @@ def _swatch(layer: Line | Points | Band) -> str:
     return (
         "<span style='color: #40808890'>■</span>" if isinstance(layer, Band) else f"<b>{_DASH_SWATCHES[layer.dash]}</b>"
     )
-
-
-def _framed(figure: Figure, place: int) -> Iterator[Floats]:
-    for layer in figure.layers:
-        if isinstance(layer, Points) or (isinstance(layer, Line) and layer.frames):
-            yield (layer.x, layer.y)[place]
-            if isinstance(layer, Points) and layer.style == ("bar", "stem")[place]:
-                yield np.zeros(1)
-        elif isinstance(layer, Band) and layer.frames:
-            yield from ([layer.x], [layer.low, layer.high])[place]
-
-
-def _roomy(arrays: list[Floats], axis: Axis) -> Range:
-    """A range with round ends, so that it seldom moves while the values do."""
-    usable = [
-        kept for values in arrays if len(kept := values[np.isfinite(values) & (values > 0 if axis.log else True)])
-    ]
-    if not usable:
-        return 0.0, 1.0
-    low, high = placed([min(values.min() for values in usable), max(values.max() for values in usable)], axis)
-    if axis.log:
-        low, step = max(low, high - 70, min(high, 0) - 16), 0.5 if high - low > 1 else 0.1
-    else:
-        span = max(high - low, 1e-9 * abs(high)) if high > low else abs(high) or 1.0
-        low, high, step = low - 0.03 * span, high + 0.03 * span, 2.0 ** math.floor(math.log2(span / 8))
-    return math.floor(low / step - 0.1) * step, math.ceil(high / step + 0.1) * step

@@ -29,7 +29,7 @@ class TrainingTab(Page):
             grid.setColumnStretch(place % 2, 1)
         top = row(self.scores, STRETCH, self.remark, self.weights_by, margins=(12, 0, 12, 0), spacing=12)
         self.setLayout(column(top, grid, margins=(4, 6, 4, 2), spacing=4))
-        self.follow(self.weights_by.chosen, session.trainer.settings_changed)
+        self.follow(self.weights_by.chosen, session.activity_changed, session.trainer.settings_changed)
         self._drawn: object = None
 
     def refresh(self) -> None:
@@ -43,7 +43,7 @@ class TrainingTab(Page):
             session.overlay.result_for(run),
             session.live.holding,
             self.weights_by.value,
-            run or (session.workspace.data, session.trainer.settings.solver),
+            run or (session.workspace.data, session.trainer.settings.solver, session.trainer.runner.busy),
         )
         if state != self._drawn:
             self._drawn = state
@@ -59,6 +59,7 @@ class TrainingTab(Page):
                 if session.workspace.data
                 else "Open a table or an example to begin."
             )
+            advice = "Working on the first model…" if trainer.runner.busy else advice
             return training.empty(advice, trainer.settings.solver == "sgd")
         rows = training.Rows.of(session, run.data) if run.data else None
         exact = session.overlay.result_for(run)

@@ -215,7 +215,7 @@ class NumberBox(QLineEdit):
         return QSize(self.fontMetrics().horizontalAdvance("0.000125") + 20, super().sizeHint().height())
 
     def display(self, value: float | None, automatic: float | None = None) -> None:
-        self.setPlaceholderText(number(automatic, 3) if automatic is not None else "auto")
+        self.setPlaceholderText(number(automatic, 3) if automatic is not None else "")
         text = "" if value is None else number(value, 10 if self._whole else 5)
         if text != self._shown or not self.isModified():
             self._shown = text
