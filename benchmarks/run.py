@@ -6,6 +6,7 @@ import explore
 import solvers
 import tables
 import tuning
+import waits
 import window
 
 GROUPS = (
@@ -26,6 +27,7 @@ if __name__ == "__main__":
     groups = {group.__name__: group for group in GROUPS} | {
         "tuning": lambda: options.data and tuning.against_grid_search(options.data),
         "kin40k": lambda: options.kin40k and tuning.kin40k(*options.kin40k),
+        "waits": waits.waits,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(groups)}; all by default")

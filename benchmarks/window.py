@@ -47,10 +47,10 @@ class Bench:
         if begin:
             begin()
         self.application.processEvents()
-        while not (until() if until else self.session.idle):
-            self.application.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+        for _ in range(3):  # a view may ask for more work once the first is done
+            while not (until() if until else self.session.idle):
+                self.application.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
             self.application.processEvents()
-        self.application.processEvents()
         self._beat()
         return time.perf_counter() - start
 

@@ -1,4 +1,4 @@
-"""The command line: `krr-gui [FILE]`, `krr-gui train` and `krr-gui predict`."""
+"""The command line: `krr-gui [FILE]`, and the commands `train`, `predict` and `export`."""
 
 import argparse
 import json
@@ -57,7 +57,7 @@ def _add_reading_options(parser: argparse.ArgumentParser) -> None:
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="krr-gui",
-        usage="krr-gui [FILE] | train ... | predict ...",
+        usage="krr-gui [FILE] | train ... | predict ... | export ...",
         description="Kernel ridge regression. Without a command, opens the window.",
     )
     commands = parser.add_subparsers(required=True, prog="krr-gui")
@@ -90,6 +90,10 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("--level", type=float, default=0.9, help="of the intervals (default: 0.9)")
     predict.add_argument("--out", metavar="FILE", type=Path, help="save as .csv or .xlsx instead of printing")
     _add_reading_options(predict)
+    export = commands.add_parser("export", help="convert a saved model to .py or .onnx")
+    export.set_defaults(run=_export)
+    export.add_argument("model", metavar="MODEL")
+    export.add_argument("out", metavar="FILE")
     return parser
 
 
@@ -149,6 +153,11 @@ def _predict(options: argparse.Namespace) -> Sequence[str]:
     return prediction_table.summary(found)
 
 
+def _export(options: argparse.Namespace) -> Sequence[str]:
+    export_model(load_model(options.model), options.out)
+    return [PRIVACY_NOTE]
+
+
 def _report(result: pipeline.Result) -> dict[str, Any]:
     dataset = result.dataset
     report: dict[str, Any] = {
@@ -188,7 +197,9 @@ def _how_to_answer(error: Ambiguous) -> str:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    if len(arguments) <= 1 and not any(word in ("train", "predict") or word.startswith("-") for word in arguments):
+    if len(arguments) <= 1 and not any(
+        word in ("train", "predict", "export") or word.startswith("-") for word in arguments
+    ):
         from krr_gui.ui.launch import launch
 
         return launch(*arguments)

@@ -61,7 +61,7 @@ def main(arguments: list[str]) -> int:
     if mode in ("--test", "--with"):
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     command = runpy.run_path(str(ROOT / "krr_gui/ui/system_libraries.py"))["install_command"]()
-    if command and mode not in ("train", "predict"):
+    if command and mode not in ("train", "predict", "export"):
         install_system_packages(command, "Qt needs system libraries that are missing.")
     install({"--test": ["test"], "--with": arguments[1:]}.get(mode, []))
     if mode == "--test":

@@ -186,7 +186,13 @@ def test_hostile_names_stay_text_everywhere(user, tmp_path, command):
     run = user.train()
     assert [item.name for item in run.model.inputs] == HOSTILE[:3]
     user.session.runs.rename(run.number, "<script>alert(1)</script>")
-    for name, file in (("model", "m.krr"), ("script", "m.py"), ("weights", "w.csv"), ("report", "r.html")):
+    for name, file in (
+        ("model", "m.krr"),
+        ("script", "m.py"),
+        ("onnx", "m.onnx"),
+        ("weights", "w.csv"),
+        ("report", "r.html"),
+    ):
         user.press(f"save_{name}")
         user.give_file(tmp_path / file)
         user.until((tmp_path / file).exists)

@@ -13,6 +13,7 @@ from sklearn.metrics import mean_absolute_error, mean_squared_error, r2_score
 import krr_gui
 from krr_gui import KrrError, Settings
 from krr_gui.core import cost, pipeline
+from krr_gui.core.basis import Basis
 from krr_gui.core.compiled import visit_order
 from krr_gui.core.defaults import choose_solver
 from krr_gui.core.kernels import KERNELS
@@ -106,6 +107,13 @@ def test_the_demo_gives_its_published_errors_with_a_point_for_every_epoch():
         (mean_absolute_error(z, predicted), r2_score(z, predicted))
     )
     assert result.test.accuracy == np.mean(np.abs(predicted - z) < 0.1 * np.abs(z))
+
+
+@pytest.mark.parametrize("kernel", KERNEL_CASES)
+def test_the_compiled_exponential_changes_only_the_last_digit(kernel):
+    X = np.vstack([sample(60)[0] * scale for scale in (1e-3, 1, 30)])
+    settings = Settings(gamma=0.7, **KERNEL_CASES[kernel])
+    assert_allclose(Basis(settings, X, rows=10**9).matrix(X), Basis(settings, X).matrix(X), rtol=1e-15)
 
 
 def test_absolute_tolerance():

@@ -11,15 +11,16 @@ from krr_gui.core.settings import Settings
 from krr_gui.core.types import Floats
 
 TILE_ENTRIES = 48_000
-TASK_ENTRIES = 500_000
+TASK_ENTRIES = 1_000_000
+WORTH_COMPILED_EXP = 2e7  # kernel entries; smaller jobs should not wait for numba to load
 # ‖x‖² + ‖z‖² − 2 x·z is wrong by about 1e-16 ‖z‖². Past this ‖z‖², differences are taken one by one.
 LARGEST_SAFE_NORM = 1e5
 
 
 class Basis:
-    """The functions k(·, centre). `scales` has one factor per feature."""
+    """The functions k(·, centre). `scales` has one factor per feature, and `rows` is how many will be asked about."""
 
-    def __init__(self, settings: Settings, centers: Floats, scales: Floats | None = None) -> None:
+    def __init__(self, settings: Settings, centers: Floats, scales: Floats | None = None, rows: int = 0) -> None:
         self.settings, self.size = settings, len(centers)
         self.measure = KERNELS[settings.kernel].measure
         gamma = effective_gamma(settings)
@@ -27,7 +28,8 @@ class Basis:
         self.stretch = np.full(centers.shape[1], gamma if self.measure == "manhattan" else gamma**0.5)
         if scales is not None:
             self.stretch *= scales
-        points = self.place(centers)
+        padded = np.empty((self.size, centers.shape[1] + 2))
+        points = self.place(centers, padded[:, :-2])
         norms = np.einsum("ij,ij->i", points, points)
         rough = settings.applies("nu") and settings.nu < 1  # its square root would magnify rounding near zero
         self._by_differences = self.measure == "manhattan" or (
@@ -36,28 +38,38 @@ class Basis:
         if self._by_differences:
             self._points = np.ascontiguousarray(points.T)
         elif self.measure == "squared":
-            points *= -2
-            self._points = np.column_stack([points, np.ones(self.size), norms])
+            padded[:, -2], padded[:, -1] = -0.5, norms / -2  # so that one product gives the whole distance
+            self._points = padded
         else:
             self._points = points
+        self._faster = {}
+        if self.measure != "dot" and rows * self.size >= WORTH_COMPILED_EXP:
+            from krr_gui.core.compiled import exp_in_place
+
+            self._faster = {"exp": exp_in_place}
         # Beyond these, kernel values would underflow, which is slow.
         self._farthest = 300.0 if settings.kernel != "matern" else 1e4
 
-    def place(self, rows: Floats) -> Floats:
+    def place(self, rows: Floats, out: Floats | None = None) -> Floats:
         """Rows in the space where gamma is 1."""
-        placed: Floats = np.subtract(rows, self.origin, order="C")
+        placed: Floats = np.subtract(rows, self.origin, out=out, order="C")
         placed *= self.stretch
         return placed
 
     def measures(self, rows: Floats, count: int | None = None) -> Iterator[tuple[slice, slice, Floats]]:
         """Tiles of the kernel's measure between the rows and the first `count` centres, with their places."""
         count = self.size if count is None else count
-        placed = self.place(rows)
+        placed: Floats = np.empty((len(rows), rows.shape[1] + 2))
         if self.measure == "squared" and not self._by_differences:
-            placed = np.column_stack([placed, np.einsum("ij,ij->i", placed, placed), np.ones(len(placed))])
+            inner = self.place(rows, placed[:, :-2])
+            placed[:, -2], placed[:, -1] = np.einsum("ij,ij->i", inner, inner), 1
+            placed *= -2
+        else:
+            placed = self.place(rows)
         # With many features the matrix product dominates, and it is faster in larger tiles.
-        entries = TILE_ENTRIES * (4 if rows.shape[1] > 64 and not self._by_differences else 1)
-        height = min(len(rows), 512 if entries > TILE_ENTRIES else max(64, entries // count))
+        features = 0 if self._by_differences else rows.shape[1]
+        entries, height = (4 * TILE_ENTRIES, 512) if features > 64 else (TILE_ENTRIES, 256 if features > 20 else 16)
+        height = max(1, min(len(rows), max(height, entries // count)))
         for down in spans(len(rows), height):
             for across in spans(count, entries // height):
                 if self._by_differences:
@@ -73,7 +85,7 @@ class Basis:
             if self.measure != "dot":
                 tile.clip(0, self._farthest, out=tile)
             with np.errstate(over="ignore"):
-                values = apply_formula(self.settings, tile)
+                values = apply_formula(self.settings, tile, **self._faster)
             yield down, across, values
 
     def fill(self, out: Floats, rows: Floats) -> Floats:

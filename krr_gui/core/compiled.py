@@ -1,5 +1,7 @@
 """The loops that numpy cannot express. Importing numba takes a second, so import this module where it is used."""
 
+import math
+
 import numpy as np
 from numba import njit
 
@@ -98,3 +100,23 @@ def weighted_gaps(weights: Floats, columns: Floats) -> Floats:
                 total += row[k] * abs(values[i] - values[k])
             out[i, feature] = total
     return out
+
+
+_TAYLOR = tuple((1 / math.factorial(power), 1 / math.factorial(power + 1)) for power in range(12, -1, -2))
+_ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest whole number in the lowest bits
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def exp_in_place(values: Floats) -> Floats:
+    """exp to the last digit or so, from −700 to 0. Unlike numpy's, it is vectorised on every processor."""
+    flat = values.reshape(values.size)
+    for i in range(len(flat)):
+        shifted = flat[i] * 1.4426950408889634 + _ROUNDER
+        halvings = shifted - _ROUNDER
+        rest = flat[i] - halvings * 0.6931471803691238 - halvings * 1.9082149292705877e-10  # ln 2, in two parts
+        square, even, odd = rest * rest, 0.0, 0.0
+        for even_term, odd_term in _TAYLOR:  # two short chains run side by side
+            even, odd = even * square + even_term, odd * square + odd_term
+        total = even + odd * rest
+        flat[i] = total * np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64)
+    return values

@@ -11,7 +11,7 @@ FLOPS: float = 17e9 * CORES**0.9
 KERNEL_ENTRIES_PER_SECOND: float = 1.1e8 * CORES**0.9
 BYTES_PER_SECOND = 14e9
 
-SMALL_ROWS = 3000  # up to here the closed form works in float64, and refitting for its residuals is cheap
+SMALL_ROWS = 3000  # up to here, refitting for exact residuals or keeping a spectrum is cheap
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,8 @@ class Dataset:
     @cached_property
     def _rough_variances(self) -> Floats:
         sample = self.X[:: 1 + self.X.size // 200_000]
-        return Preparation.learn(self.inputs, sample.clip(-LARGEST_VALUE, LARGEST_VALUE), "standardize").scale ** 2
+        learned = Preparation.learn(self.inputs, sample.clip(-LARGEST_VALUE, LARGEST_VALUE), "standardize")
+        return np.where((learned.low < learned.high)[learned.owner], learned.scale**2, 0)
 
     def rough_variance(self, preprocess: str) -> float:
         """About the summed variance of the prepared inputs. Quick enough for the GUI thread at any size."""

@@ -1,6 +1,6 @@
 """Every kernel's formula, once. The solvers, the tuner, the exports and the window all read this table.
 
-A kernel is a formula applied to one measure `s` of two prepared rows. Formulas use only arithmetic, `np.exp` and
+A kernel is a formula applied to one measure `s` of two prepared rows. Formulas use only arithmetic, `exp` and
 `np.sqrt`, because the Python export copies their source and the ONNX export traces them.
 """
 
@@ -17,22 +17,22 @@ Formula = Callable[..., Any]
 Measure = Literal["squared", "manhattan", "dot"]  # gamma ‖x − z‖², gamma ‖x − z‖₁ or gamma x·z
 
 
-def exponential(s: Any) -> Any:
-    return np.exp(-s)
+def exponential(s: Any, exp: Any = np.exp) -> Any:
+    return exp(-s)
 
 
-def matern_1_2(s: Any) -> Any:
-    return np.exp(-np.sqrt(2 * s))
+def matern_1_2(s: Any, exp: Any = np.exp) -> Any:
+    return exp(-np.sqrt(2 * s))
 
 
-def matern_3_2(s: Any) -> Any:
+def matern_3_2(s: Any, exp: Any = np.exp) -> Any:
     r = np.sqrt(6 * s)
-    return (1 + r) * np.exp(-r)
+    return (1 + r) * exp(-r)
 
 
-def matern_5_2(s: Any) -> Any:
+def matern_5_2(s: Any, exp: Any = np.exp) -> Any:
     r = np.sqrt(10 * s)
-    return (1 + r + s * (10 / 3)) * np.exp(-r)
+    return (1 + r + s * (10 / 3)) * exp(-r)
 
 
 def polynomial(s: Any, coef0: float, degree: int) -> Any:
@@ -81,9 +81,9 @@ KERNELS = {
 }
 
 
-def apply_formula(settings: "Settings", s: Any) -> Any:
+def apply_formula(settings: "Settings", s: Any, **faster: Any) -> Any:
     function, arguments = KERNELS[settings.kernel].formula(settings)
-    return function(s, **arguments)
+    return function(s, **arguments, **faster)
 
 
 def effective_gamma(settings: "Settings") -> float:

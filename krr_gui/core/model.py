@@ -72,7 +72,7 @@ class TrainedModel:
 
     def predict(self, X: Floats, monitor: Monitor = UNWATCHED) -> Floats:
         centers, weights, scales = self.terms()
-        basis, out = Basis(self.settings, centers, scales), np.empty(len(X))
+        basis, out = Basis(self.settings, centers, scales, len(X)), np.empty(len(X))
         for part in self._parts(X):
             out[part] = basis.combine(self.preparation.apply(X[part]), weights, monitor) + self.bias
         return out

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from krr_gui.core import cost
+from krr_gui.core.basis import Basis
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.defaults import choose_gamma, choose_ridge, choose_solver
 from krr_gui.core.history import History
@@ -80,12 +81,13 @@ def continue_sgd(earlier: Result, settings: Settings, monitor: Monitor) -> Resul
 
 
 def warm_up(monitor: Monitor) -> None:
-    """Two tiny fits, which import scipy and load or compile the SGD loop."""
+    """Tiny jobs that import scipy, and load or compile the numba loops."""
     time.sleep(0.3)  # the first table is being read, and is wanted sooner
     X = np.arange(4.0)[:, None]
     for solver in ("closed-form", "sgd"):
         monitor.check()
         fit(Dataset((Input("x"),), "y", X, X[:, 0], X[:0], X[:0, 0]), Settings(solver=solver, epochs=1))
+    Basis(Settings(gamma=1), X, rows=10**9).matrix(X)
 
 
 class Training:

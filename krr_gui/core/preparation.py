@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from krr_gui.core.parallel import spans
 from krr_gui.core.types import Flags, Floats, Indices, KrrError
 
 UNSEEN = -1  # the code of a category that no training row had
@@ -36,13 +37,15 @@ class Preparation:
         low, high = (np.nan_to_num(extreme.reduce(X, axis=0)) for extreme in (np.fmin, np.fmax))
         for column in np.flatnonzero(np.maximum(-low, high) > LARGEST_VALUE).tolist():
             raise KrrError(f"“{inputs[column].name}” holds numbers beyond {LARGEST_VALUE:g}. Rescale it.")
-        gaps = X - low
-        missing = np.isnan(gaps)
-        gaps[missing] = 0
-        mean_gap = gaps.sum(axis=0) / np.maximum(len(X) - missing.sum(axis=0), 1)
-        gaps -= mean_gap
-        gaps[missing] = 0
-        fill, spread = low + mean_gap, np.sqrt(np.einsum("ij,ij->j", gaps, gaps) / len(X))
+        fill = np.where(low < high, X.mean(axis=0), low)  # a constant column keeps its exact value
+        if len(gappy := np.flatnonzero(np.isnan(fill))):
+            fill[gappy] = np.nanmean(X[:, gappy], axis=0)
+        spread = np.ones(len(inputs))
+        if preprocess == "standardize":
+            squares = sum(
+                (np.nansum((X[rows] - fill) ** 2, axis=0) for rows in spans(len(X), 50_000 // len(inputs))), 0 * fill
+            )
+            spread = np.sqrt(squares / len(X))
         owner = _owners(inputs)
         shift, scale = fill[owner], np.where(spread > 0, spread, 1)[owner]
         for column, described in enumerate(inputs):
@@ -50,8 +53,6 @@ class Preparation:
                 shares = np.bincount(X[:, column].astype(int), minlength=len(described.levels)) / len(X)
                 # Left unscaled: dividing by its spread would put a rare category far from every other row.
                 fill[column], shift[owner == column], scale[owner == column] = shares.argmax(), shares, 1
-        if preprocess != "standardize":
-            scale = np.ones(len(owner))
         return cls(inputs, fill, low, high, shift if preprocess != "none" else np.zeros(len(owner)), scale)
 
     @cached_property
@@ -77,9 +78,13 @@ class Preparation:
         ]
 
     def apply(self, X: Floats) -> Floats:
-        features = np.take(X, self.owner, axis=1)
-        coded = self.is_category[self.owner]
-        np.copyto(features, self.fill[self.owner], where=np.isnan(features))
+        """The features, which are X itself if nothing needs doing."""
+        coded, has_gaps = self.is_category[self.owner], np.isnan(X.sum())
+        if not (has_gaps or coded.any() or self.shift.any() or (self.scale != 1).any()):
+            return X
+        features = np.take(X, self.owner, axis=1) if coded.any() else X.copy()
+        if has_gaps:
+            np.copyto(features, self.fill[self.owner], where=np.isnan(features))
         if coded.any():
             features[:, coded] = features[:, coded] == self.level[coded]
         features -= self.shift

@@ -31,7 +31,7 @@ def _matrix(X: Any, width: int | None) -> Any:
         raise KrrError(f"X must be a table of rows by inputs, not {matrix.dtype} of shape {matrix.shape}.")
     if matrix.dtype.kind in "biuf":
         matrix = matrix.astype(float, copy=False)
-        for row, column in np.argwhere(np.isinf(matrix))[:1]:
+        for row, column in np.argwhere(infinite)[:1] if (infinite := np.isinf(matrix)).any() else ():
             raise KrrError(f"X is infinite in row {row + 1}, column {column + 1}.")
     return matrix
 

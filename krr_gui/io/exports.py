@@ -1,5 +1,8 @@
 """Saving a model, its weights and its history."""
 
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +41,23 @@ def export_model(model: TrainedModel, path: str | Path, monitor: Monitor = UNWAT
     from krr_gui.io.onnx_export import model_onnx
 
     return write_bytes(path, model_onnx(model))
+
+
+def export_model_apart(model: TrainedModel, path: Path, monitor: Monitor) -> None:
+    """For the window. Importing onnx holds the GIL for a second, so that is left to another process."""
+    if model_format(path) != "onnx":
+        return export_model(model, path, monitor)
+    with tempfile.TemporaryDirectory() as folder:
+        save_model(model, source := Path(folder, "model.krr"), monitor)
+        done = subprocess.run(
+            [sys.executable, "-P", "-m", "krr_gui", "export", source, path],
+            capture_output=True,
+            encoding="utf-8",
+            check=False,
+        )
+    if done.returncode:
+        raise KrrError(done.stderr.strip().rpartition("\n")[2].removeprefix("krr-gui: ") or f"Cannot save {path.name}.")
+    return None
 
 
 def export_weights(run: Run, path: Path) -> None:

@@ -15,6 +15,8 @@ _TOTAL = re.compile(r"(grand )?(total|sum|mean|average|median|summe|gesamt)s?:?"
 
 
 def filled(column: pl.Series) -> Flags:
+    if column.dtype != pl.String and not column.has_nulls():
+        return np.ones(len(column), bool)
     return (
         (column.str.len_bytes() > 0 if column.dtype == pl.String else column.is_not_null()).fill_null(False).to_numpy()
     )
@@ -36,7 +38,7 @@ def table_body(columns: list[pl.Series], lines: Indices, layout: Layout, reading
         present = filled(column)
         counts += present
         if (header and header[index]) or (
-            present.any() and (_written(column.head(100)).any() or _written(column).any())
+            present.any() and (column.dtype != pl.String or _written(column.head(100)).any() or _written(column).any())
         ):
             kept_columns.append(index)
     if not kept_columns or not counts.any():

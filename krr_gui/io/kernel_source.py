@@ -18,7 +18,7 @@ def kernel_source(settings: Settings) -> str:
     if not kernel.parameters:
         return "def kernel(A, B):\n    return A @ B.T\n"
     function, arguments = kernel.formula(settings)
-    formula = inspect.getsource(function).replace(": Any", "").replace(" -> Any", "")
+    formula = inspect.getsource(function).replace(": Any = ", "=").replace(": Any", "").replace(" -> Any", "")
     passed = "".join(f", {name}={value!r}" for name, value in arguments.items())
     call = f"{function.__name__}({effective_gamma(settings)!r} * {_MEASURES[kernel.measure]}{passed})"
     return f"{formula}\n\ndef kernel(A, B):\n    return {call}\n"

@@ -66,16 +66,19 @@ class _Finder:
         full = [row for row in rows[skip:] if len(row) == self.width and any(map(is_value, row))]
         # The later rows say more about the columns: the earlier ones may be notes.
         body = full[len(full) // 3 :]
+        if self.width > 1000:  # a few rows are evidence enough
+            body = body[-3:]
         self.used = [i for i in range(self.width) if any(row[i] for row in body)]
         self.numeric = tuple(
             i
             for i in self.used
             if sum(is_value(row[i]) for row in body) >= max(1, sum(is_word(row[i]) for row in body))
         )
+        self.judged = self.numeric[:1000]
         self.records = [i for i in range(skip, len(rows)) if len(rows[i]) == self.width and self._is_record(rows[i])]
 
     def _under_numbers(self, row: Row) -> Row:
-        return [row[i] for i in self.numeric if i < len(row)]
+        return [row[i] for i in self.judged if i < len(row)]
 
     def _is_record(self, row: Row) -> bool:
         cells = self._under_numbers(row)
@@ -126,11 +129,11 @@ class _Finder:
                     return self.layout(higher[0], start)  # names, then units
                 if not (headed and self._repeats_categories(row)):
                     return self.layout(index, start)
-            elif any(map(is_word, self._under_numbers(row))) and not (headed and 2 * values >= len(self.numeric)):
+            elif any(map(is_word, self._under_numbers(row))) and not (headed and 2 * values >= len(self.judged)):
                 if not self._is_heading(row) or abs(len(row) - self.width) > 1:
                     break
                 if (
-                    2 * values < len(self.numeric)
+                    2 * values < len(self.judged)
                     or self._foreign_share(index)[0] > 0.5
                     or self.names_are_numbers(index)
                 ):

@@ -71,6 +71,8 @@ def comparable(name: str) -> str:
 def find_name(names: Sequence[str], wanted: Sequence[str]) -> list[int | None]:
     """Each name's place: spelled exactly, or else the one that differs only in letter case and spacing."""
     exact = {name: column for column, name in enumerate(names)}
+    if all(name in exact for name in wanted):
+        return [exact[name] for name in wanted]
     loose: dict[str, list[int]] = {}
     taken = set(wanted)
     for column, name in enumerate(names):

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -76,10 +77,16 @@ class Data:
         separate = self.selection.test_table if test and self.selection.split.kind == "file" else None
         return separate or self.selection.table
 
+    @cached_property
+    def _label_columns(self) -> list[list[int | None]]:
+        """Those that name the training rows, and those that name the test rows."""
+        own = self.selection.columns("label")[:2]
+        names, test_table = [self.selection.table.names[column] for column in own], self.table_of(True)
+        return [[*own], [*own] if test_table is self.selection.table else find_name(test_table.names, names)]
+
     def row_name(self, index: int, test: bool = False) -> str:
         table, row = self.table_of(test), int((self.test_rows if test else self.train_rows)[index])
-        names = [self.selection.table.names[column] for column in self.selection.columns("label")[:2]]
-        labels = [table.cell(row, column) for column in find_name(table.names, names) if column is not None]
+        labels = [table.cell(row, column) for column in self._label_columns[test] if column is not None]
         label = ", ".join(shortened(text, 30) for text in labels if text and text != str(row + 1))
         place = f"{'Test row' if table is not self.selection.table else 'Row'} {row + 1}"
         return f"{label} ({place.lower()})" if label else place

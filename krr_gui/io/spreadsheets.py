@@ -1,6 +1,8 @@
 """Writing CSV and xlsx files in which text stays text."""
 
 import codecs
+import csv
+import io
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -35,7 +37,12 @@ def write_csv(file: BinaryIO, names: list[str], parts: "Iterable[list[pl.Series]
             .encode()
         )
 
-    file.write(rows([pl.Series([name]) for name in names]))
+    csv.writer(
+        header := io.StringIO(),
+        lineterminator="\n",
+        quoting=csv.QUOTE_ALL if "\r" in "".join(names) else csv.QUOTE_MINIMAL,
+    ).writerow(map(as_plain_text, names))
+    file.write(header.getvalue().encode())
     for columns in parts:
         file.write(rows(columns))
 

@@ -2,13 +2,14 @@
 
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QRectF
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from krr_gui.io.roles import ROLES, with_role
 from krr_gui.io.selection import Selection
-from krr_gui.io.summaries import BARS, Summary
+from krr_gui.io.summaries import BARS, Summaries
 from krr_gui.io.table import KINDS, NUMERIC
 from krr_gui.session.workspace import Workspace
 from krr_gui.ui.grid_model import GridModel, Index
@@ -31,19 +32,16 @@ class _Histograms(QStyledItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         self.initStyleOption(option, index)
-        summary = self._view.summary(index.row())
-        option.text = "" if summary and summary.heights.any() else option.text
-        option.widget.style().drawControl(
-            option.widget.style().ControlElement.CE_ItemViewItem, option, painter, option.widget
-        )
-        if summary:
-            area = QRectF(option.rect).adjusted(8, 3, -4, -3)
-            width, colour = area.width() / max(len(summary.heights), BARS / 3), QColor(self._view.theme.look.muted)
-            for place, share in enumerate(summary.heights):
-                height = max(1.0, share * area.height()) if share else 0
-                painter.fillRect(
-                    QRectF(area.left() + place * width, area.bottom() - height, width - 0.8, height), colour
-                )
+        summaries = self._view.summaries
+        counts = np.trim_zeros(summaries.counts[index.row()], "b") if summaries else np.empty(0)
+        option.text = "" if len(counts) else option.text
+        style = option.widget.style()
+        style.drawControl(style.ControlElement.CE_ItemViewItem, option, painter, option.widget)
+        area, colour = QRectF(option.rect).adjusted(8, 3, -4, -3), QColor(self._view.theme.look.muted)
+        width = area.width() / max(len(counts), BARS / 3)
+        for place in np.flatnonzero(counts).tolist():
+            height = max(1.0, counts[place] / counts.max() * area.height())
+            painter.fillRect(QRectF(area.left() + place * width, area.bottom() - height, width - 0.8, height), colour)
 
 
 class ColumnsView(QWidget):
@@ -51,7 +49,7 @@ class ColumnsView(QWidget):
         super().__init__()
         self._workspace, self.theme = workspace, theme
         self._selection: Selection | None = None
-        self._summaries: list[Summary] | None = None
+        self.summaries: Summaries | None = None
         self.search = QLineEdit()
         self.search.setPlaceholderText("Select by name or number, such as fp_ or 3-527")
         describe(self.search, "Select columns", "Select every column whose name contains this, or a range of numbers.")
@@ -72,11 +70,8 @@ class ColumnsView(QWidget):
         self.kind.setPlaceholderText("Kind")
         self.setLayout(column(self.search, self.list, row(*self.roles.values(), STRETCH, self.kind, spacing=4)))
 
-    def summary(self, place: int) -> Summary | None:
-        return self._summaries[place] if self._summaries else None
-
-    def display(self, selection: Selection | None, summaries: list[Summary] | None) -> None:
-        before, self._selection, self._summaries = self._selection, selection, summaries
+    def display(self, selection: Selection | None, summaries: Summaries | None) -> None:
+        before, self._selection, self.summaries = self._selection, selection, summaries
         if (before and before.table.names) != (selection and selection.table.names):
             self.search.clear()
             self._grid.fill(
@@ -90,8 +85,8 @@ class ColumnsView(QWidget):
 
     def _cell(self, place: int, column: int) -> str:
         assert self._selection
-        table, summary = self._selection.table, self.summary(place)
-        glance = (f"{summary.missing:,}", summary.extent) if summary else ("", "")
+        table, found = self._selection.table, self.summaries
+        glance = (f"{found.missing[place]:,.0f}", found.extent(place)) if found and column > 3 else ("", "")
         return (str(place + 1), table.names[place], self._selection.roles[place], table.kinds[place], *glance)[column]
 
     def _colour(self, place: int, column: int) -> str | None:

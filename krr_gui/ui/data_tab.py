@@ -52,8 +52,8 @@ class DataTab(Page):
             return
         table = selection.table
         test_table = selection.test_table if selection.split.kind == "file" else None
+        self.columns.display(selection, self._summaries.value if self._summaries.key is table else None)
         self._summaries.request(table, lambda job: summarise(table, job))
-        self.columns.display(selection, self._summaries.value)
         self.reading.display(table.asked, table.reading, table.sheets, "date" in table.kinds)
         notes = data.warnings if data else table.notes
         say(

@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
-from krr_gui.io.exports import MODEL_FORMATS, PRIVACY_NOTE, export_history, export_model, export_weights
+from krr_gui.io.exports import MODEL_FORMATS, PRIVACY_NOTE, export_history, export_model_apart, export_weights
 from krr_gui.io.files import write_text
 from krr_gui.io.run_table import FORMATS
 from krr_gui.io.table import Reading, Source
@@ -60,7 +60,7 @@ class FileCommands:
         if run := self._session.usable:
 
             def save(path: Path) -> None:
-                self._session.save(path, partial(export_model, run.model, path), PRIVACY_NOTE)
+                self._session.save(path, partial(export_model_apart, run.model, path), PRIVACY_NOTE)
 
             ask_to_save(self._parent, "Save the model", "model", {kind: MODEL_FORMATS[kind]} | MODEL_FORMATS, save)
 

@@ -19,7 +19,6 @@ class Preferences:
 
     def set(self, name: str, value: Any) -> None:
         self._store.setValue(name, value)
-        self._store.sync()
 
     @property
     def recent_files(self) -> list[Path]:

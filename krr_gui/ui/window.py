@@ -1,5 +1,6 @@
 """The main window: it lays the panels out around one session."""
 
+import sys
 from pathlib import Path
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
@@ -30,6 +31,8 @@ class MainWindow(QMainWindow):
         # Python's collector would destroy Qt objects on whichever thread set it off; this runs it on the GUI thread.
         self._collector = GarbageCollector(interval=2.0)
         self._collector.timer.setParent(self)
+        # Qt calls into Python hundreds of times a frame, and each call may wait this long for a busy worker.
+        sys.setswitchinterval(0.0003)
         self._begun = False
         self.preferences = Preferences()
         self.theme = Theme(self, self.preferences.get("appearance", next(iter(APPEARANCES))))

@@ -22,7 +22,8 @@ def solve_dual(problem: Problem, settings: Settings, monitor: Monitor, leave_out
     """Large systems are factored in float32, twice as fast, and refined to float64 accuracy where the ridge allows."""
     system = _System(problem, settings, monitor)
     rounding = np.finfo(np.float32).eps * len(problem.y) ** 0.5 * system.largest
-    if len(problem.y) > SMALL_ROWS and 20 * rounding < system.ridge < 1e15 and system.largest > 1e-15:
+    large = len(problem.y) > (SMALL_ROWS if leave_out_all else SMALL_ROWS / 2)
+    if large and 20 * rounding < system.ridge < 1e15 and system.largest > 1e-15:
         with suppress(np.linalg.LinAlgError):
             return system.solve(np.float32, leave_out_all)
     try:
@@ -40,7 +41,8 @@ class _System:
         self.order = problem.shuffled(settings)
         self.origin = problem.kernel_origin(settings)
         self.X, self.y = problem.X[self.order], problem.y[self.order]
-        self.X -= self.origin
+        if self.origin.any():
+            self.X -= self.origin
         self.mean = float(self.y.mean()) if settings.intercept else 0.0
         self.unit = float(np.abs(self.y - self.mean).max()) or 1.0
         self.basis = Basis(settings, self.X, problem.scales)

@@ -71,7 +71,7 @@ class CentredKernel:
     def __init__(self, problem: Problem, settings: Settings, monitor: Monitor) -> None:
         self.origin = problem.kernel_origin(settings)
         self.X = problem.X - self.origin
-        self.basis = Basis(settings, self.X, problem.scales)
+        self.basis = Basis(settings, self.X, problem.scales, len(self.X))
         diagonal, count = self.basis.diagonal(self.X), len(self.X)
         largest_diagonal(diagonal)
         self.means = (

@@ -49,7 +49,7 @@ def solve_primal(problem: Problem, settings: Settings, monitor: Monitor) -> Solu
 def solve_nystrom(problem: Problem, settings: Settings, monitor: Monitor) -> Solution:
     centers = choose_centers(problem, settings, monitor)
     origin = problem.kernel_origin(settings)
-    basis = Basis(settings, centers - origin, problem.scales)
+    basis = Basis(settings, centers - origin, problem.scales, len(problem.X))
     largest_diagonal(basis.diagonal(problem.X - origin))
 
     def as_solution(fit: Solution) -> Solution:

@@ -1,0 +1,67 @@
+"""Everything else that a user waits for, through the window, at a usual size and far above it."""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from measure import in_fresh_process, synthetic, write_csv
+from window import Bench
+
+SHAPES = ((1000, 10), (10_000, 10), (200, 2000), (200, 20_000), (1_000_000, 10))
+
+
+def _steps(bench, folder, table):
+    from krr_gui.io.exports import export_model_apart
+    from krr_gui.io.prediction_table import save_predictions
+    from krr_gui.io.table import Source
+    from krr_gui.ui.plot_export import as_drawing
+
+    window, session = bench.window, bench.session
+
+    def train(**settings):
+        session.trainer.change(**settings)
+        session.trainer.train()
+
+    def export(name):
+        session.save(folder / name, partial(export_model_apart, session.selected.model, folder / name))
+
+    yield "Open the table", lambda: window.open_file(table)
+    yield "Data tab", lambda: window.tabs.show_page("Data")
+    yield "Training tab", lambda: window.tabs.show_page("Training")
+    yield "Train, linear", lambda: train(kernel="linear")
+    if len(session.workspace.data.dataset.y) < 100_000:
+        for kernel in ("laplacian", "matern", "poly"):
+            yield f"Train, {kernel}", lambda kernel=kernel: train(kernel=kernel)
+    yield "Train, defaults", lambda: train(kernel="rbf")
+    yield "Save a plot as PDF", lambda: as_drawing(window.tabs.current.plots[3].figure, "pdf")
+    for title in ("Explore", "Diagnose", "Predict"):
+        yield f"{title} tab", partial(window.tabs.show_page, title)
+    yield "Predict the table", lambda: session.batch.open(Source.file(table))
+    yield (
+        "Save the predictions",
+        lambda: session.save(folder / "p.csv", partial(save_predictions, session.batch.found, folder / "p.csv")),
+    )
+    for kind in ("krr", "py", "onnx"):
+        yield f"Export .{kind}", partial(export, f"m.{kind}")
+    window.tabs.show_page("Training")
+    yield "Save the project", lambda: session.document.save(folder / "p.krrproj")
+    yield "Open the project", lambda: window.open_file(folder / "p.krrproj")
+
+
+def _time_steps(rows, inputs):
+    bench, found = Bench(), {}
+    with tempfile.TemporaryDirectory() as name:
+        table = write_csv(Path(name, "table.csv"), *synthetic(rows, inputs))
+        for title, step in _steps(bench, Path(name), table):
+            found[title] = f"{bench.run(step):.2f} s ({bench.pause * 1000:.0f})"
+            assert bench.session.notices.current is None, bench.session.notices.current
+    bench.window.close()
+    return found
+
+
+def waits():
+    columns = [in_fresh_process(_time_steps, *shape) for shape in SHAPES]
+    print("\n| Wait (and longest pause, in ms) |", " | ".join(f"{rows:,} x {inputs:,}" for rows, inputs in SHAPES), "|")
+    print("| --- |" + " ---: |" * len(SHAPES))
+    for title in columns[0]:
+        print(f"| {title} |", " | ".join(column.get(title, "") for column in columns), "|")

@@ -1,0 +1,145 @@
+"""Random orders of what a user can do. KRR_STRESS_ACTIONS sets how many, for a longer run than CI's."""
+
+import os
+import random
+
+import numpy as np
+import pytest
+from driver import LEFT, layers
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QMessageBox
+from reference import DATA, sample, save_csv
+
+from krr_gui.io.wording import number
+from krr_gui.ui.figure import Points
+
+ACTIONS = int(os.environ.get("KRR_STRESS_ACTIONS", "150"))
+
+
+class Monkey:
+    """Acts without waiting for the work before to end."""
+
+    def __init__(self, user, folder, seed):
+        self.user, self.window, self.folder, self.random = user, user.window, folder, random.Random(seed)
+        (folder / "broken.csv").write_text("a,b\n1,2\n3,4,5\n")
+        (folder / "tiny.csv").write_text("c,y\np,1\nq,1\np,1\n")
+        tables = [
+            save_csv(folder / f"{rows}.csv", *sample(rows, inputs)) for rows, inputs in ((25, 1), (90, 2), (560, 4))
+        ]
+        self.files = [*tables, DATA / "penguins.csv", folder / "broken.csv", folder / "tiny.csv"]
+        self.moves = (
+            [self.command] * 8
+            + [self.run] * 6
+            + [self.open, self.drag, self.drag, self.choose, self.choose, self.pick, self.poke, self.rest, self.rest]
+        )
+
+    def act(self):
+        self.random.choice(self.moves)()
+        self.user.qtbot.wait(self.random.choice([0, 0, 1, 5, 30]))
+        self.answer_dialogs()
+
+    def command(self):
+        self.user.action(
+            self.random.choice(
+                [name for name in self.window.commands.actions if name not in ("quit", "manual", "about")]
+            )
+        ).trigger()
+
+    def run(self):
+        self.user.action(
+            self.random.choice(["train", "train", "train", "pause", "step", "stop", "continue", "tune", "delete"])
+        ).trigger()
+
+    def open(self):
+        self.window.open_file(self.random.choice([*self.files, *sorted(self.folder.glob("*.krr*"))]))
+
+    def drag(self):
+        if sliders := [
+            name for name, control in self.user.controls.items() if hasattr(control, "slider") and control.isVisible()
+        ]:
+            self.user.grab_slider(self.random.choice(sliders))
+            for _ in range(self.random.randrange(4)):
+                self.user.slide(self.random.randint(-70, 70))
+                self.user.qtbot.wait(self.random.choice([0, 10]))
+            self.user.let_go()
+
+    def choose(self):
+        """Any list or button that is in view."""
+        kinds = ("QComboBox", "QPushButton", "QCheckBox")
+        controls = [each for each in self.window.centralWidget().findChildren(object) if any(map(each.inherits, kinds))]
+        if controls := [each for each in controls if each.isVisible() and each.isEnabled()]:
+            control = self.random.choice(controls)
+            if not control.inherits("QComboBox"):
+                control.click()
+            elif control.count():
+                control.setCurrentIndex(self.random.randrange(control.count()))
+                control.activated.emit(control.currentIndex())
+
+    def pick(self):
+        table = self.window.runs_panel.table
+        if count := table.model().rowCount():
+            table.scrollTo(index := table.model().index(self.random.randrange(count), 2))
+            modifier = self.random.choice([Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ControlModifier])
+            QTest.mouseClick(table.viewport(), LEFT, modifier, table.visualRect(index).center())
+
+    def poke(self):
+        if plots := [plot for plot in self.window.tabs.current.plots if plot.isVisible()]:
+            plot = self.random.choice(plots)
+            QTest.mouseClick(
+                plot.viewport(),
+                LEFT,
+                pos=QPoint(self.random.randrange(1, plot.width()), self.random.randrange(1, plot.height())),
+            )
+
+    def answer_dialogs(self):
+        for dialog in [each for each in self.window.findChildren(QDialog) if each.isVisible()]:
+            if isinstance(dialog, QMessageBox):
+                self.random.choice(dialog.buttons()).click()
+            elif isinstance(dialog, QFileDialog) and self.random.random() < 0.8:
+                if dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave:
+                    (path := self.folder / f"saved.{dialog.defaultSuffix()}").unlink(missing_ok=True)
+                else:
+                    path = self.random.choice(self.files)
+                dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
+                dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+                dialog.accept()
+            else:
+                dialog.close()
+
+    def rest(self):
+        """Let the work end, and check that what is shown belongs to the selected run."""
+        session = self.user.session
+        session.trainer.set_pace("Full speed")
+
+        def finished():
+            if session.trainer.job:
+                session.trainer.job.paused = False
+            return session.idle
+
+        self.user.until(finished)
+        self.user.wait()
+        assert self.user.action("train").isEnabled() == (session.workspace.data is not None)
+        panel, run = self.window.runs_panel, session.selected
+        assert {panel.runs[index.row()] for index in panel.table.selectionModel().selectedRows()} == set(
+            session.runs.selected
+        )
+        assert session.trainer.diverged or session.shown is run
+        if run and run.result and not session.trainer.diverged and self.window.tabs.current_title == "Training":
+            page, dataset = self.window.tabs.current, run.result.dataset
+            assert page.scores.rows["train"]["MSE"] == number(run.result.train.mse)
+            drawn = layers(page.plots[3], Points, colour="train")[0].y
+            assert drawn == pytest.approx(run.model.predict(dataset.X), rel=1e-2, abs=1e-2 * np.abs(dataset.y).max())
+            assert bool(session.staleness()) == (
+                not run.is_on(session.workspace.data) or bool(run.differences(session.trainer.settings))
+            )
+
+
+@pytest.mark.parametrize("seed", range(max(2, ACTIONS // 250)))
+def test_random_use(user, tmp_path, seed):
+    monkey = Monkey(user, tmp_path, seed)
+    for _ in range(min(ACTIONS, 250)):
+        monkey.act()
+    if seed % 2:  # the others close the window in the middle of whatever it is doing
+        monkey.rest()
+    assert user.window.isVisible()
