@@ -17,8 +17,10 @@ GROUPS = (
     solvers.nystrom,
     tables.reading,
     tables.million,
+    tables.predicting,
     window.startup,
     window.responsive,
+    window.many_runs,
     explore.dragging,
     explore.maps,
 )
@@ -33,7 +35,11 @@ if __name__ == "__main__":
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(groups)}; all by default")
     parser.add_argument("--data", nargs="+", default=[], metavar="FILE[,KEY=VALUE...]", help=tuning.DATA_HELP)
     parser.add_argument("--kin40k", nargs=2, metavar=("DATA", "TEST_MASK"), help="the files of the kin40k benchmark")
+    parser.add_argument("--list", action="store_true", help="name the groups that would run, and stop")
     options = parser.parse_args()
+    chosen = {name: groups[name] for name in options.groups or groups}
+    if options.list:
+        parser.exit(message=" ".join(chosen) + "\n")
     print("| Work | Target | Measured | Met |\n| --- | --- | --- | --- |")
-    for name in options.groups or groups:
-        groups[name]()
+    for group in chosen.values():
+        group()

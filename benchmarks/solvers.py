@@ -53,7 +53,7 @@ def _fit(library, rows, inputs, ridge):
 
     def fit(X, y):
         if library == "ours":
-            return krr_gui.fit(X, y, gamma=1 / inputs, ridge=ridge, **PLAIN)
+            return krr_gui.fit(X, y, solver="closed-form", gamma=1 / inputs, ridge=ridge, **PLAIN)
         return KernelRidge(kernel="rbf", gamma=1 / inputs, alpha=ridge).fit(X, y)
 
     X, y = synthetic(rows, inputs)

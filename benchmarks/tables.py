@@ -1,9 +1,13 @@
 """Reading files, against pandas told the right options."""
 
+import contextlib
+import io
 import tempfile
 from pathlib import Path
 
 from measure import in_fresh_process, line, peak_memory, synthetic, timed, weighed, within, write_csv
+
+from krr_gui.cli import main
 
 
 def _read(path):
@@ -42,16 +46,33 @@ def reading():
         )
 
 
-def _train(path):
-    import contextlib
-    import io
-
-    from krr_gui.cli import main
-
-    with contextlib.redirect_stdout(io.StringIO()):
-        seconds, code = timed(lambda: main(["train", str(path), "--out", str(path.with_suffix(".krr"))]))
+def _command(*arguments):
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+        seconds, code = timed(lambda: main(list(map(str, arguments))))
     assert code == 0
     return seconds, peak_memory()
+
+
+def _train(path):
+    return _command("train", path, "--out", path.with_suffix(".krr"))
+
+
+def predicting():
+    with tempfile.TemporaryDirectory() as folder:
+        path, out = Path(folder, "t.csv"), Path(folder, "out.csv")
+        _train(write_csv(path, *synthetic(2500, 10)))
+        (_, less), (seconds, memory) = (
+            in_fresh_process(
+                _command, "predict", path.with_suffix(".krr"), write_csv(path, *synthetic(rows, 10)), "--out", out
+            )
+            for rows in (100_000, 1_000_000)
+        )
+    line(
+        "Predicting a file of 1,000,000 rows, with intervals",
+        "bounded memory",
+        f"{memory / 1e9:.2f} GB, {seconds:.0f} s; {less / 1e9:.2f} GB for 100,000",
+        None,
+    )
 
 
 def million():

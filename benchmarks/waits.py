@@ -39,7 +39,7 @@ def _steps(bench, folder, table):
     yield "Predict the table", lambda: session.batch.open(Source.file(table))
     yield (
         "Save the predictions",
-        lambda: session.save(folder / "p.csv", partial(save_predictions, session.batch.found, folder / "p.csv")),
+        lambda: session.save(folder / "p.csv", partial(save_predictions, [session.batch.found], folder / "p.csv")),
     )
     for kind in ("krr", "py", "onnx"):
         yield f"Export .{kind}", partial(export, f"m.{kind}")

@@ -6,6 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
 from measure import in_fresh_process, line, synthetic, timed, within, write_csv
 
 SHOWN = "window.show(); application.processEvents(); window.repaint(); import os; os._exit(0)"
@@ -111,3 +112,23 @@ def responsive():
             pause < 0.02 * seconds,
         )
         line(f"{work}: Stop", "within 10% of the fit", f"{stop / seconds:.1%} ({stop:.2f} s)", stop < 0.1 * seconds)
+
+
+def _train_many():
+    import psutil
+
+    bench, readings = Bench(), []
+    bench.open(*synthetic(600, 8))
+    for number in range(1, 501):
+        bench.session.trainer.change(ridge=number / 1000)
+        seconds = bench.press("train")
+        readings.append((psutil.Process().memory_info().rss, seconds))
+    bench.window.close()
+    return [np.median(readings[start : start + 50], axis=0) for start in (50, 450)]
+
+
+def many_runs():
+    (memory, seconds), (later_memory, later_seconds) = in_fresh_process(_train_many)
+    growth = (later_memory - memory) / 400
+    measured = f"{growth / 1e3:.0f} kB a run; a run takes {later_seconds * 1000:.0f} ms, from {seconds * 1000:.0f} ms"
+    line("500 runs of 480 rows, all kept", "memory is flat", measured, growth < 100e3)

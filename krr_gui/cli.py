@@ -10,20 +10,22 @@ from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any, NoReturn
 
-from krr_gui.core import pipeline
+from krr_gui.core import cost, pipeline
+from krr_gui.core.defaults import choose_solver
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.settings import RULES, Settings
 from krr_gui.core.tuning.search import tune
 from krr_gui.core.types import KrrError
-from krr_gui.io import prediction_table
 from krr_gui.io.exports import PRIVACY_NOTE, export_model, model_format
 from krr_gui.io.model_file import load_model
+from krr_gui.io.prediction_table import Tally, save_predictions
 from krr_gui.io.predictions import predict_table, reading_for
 from krr_gui.io.roles import default_roles, find_columns, with_inputs
 from krr_gui.io.selection import Selection, Split, build_data
-from krr_gui.io.spreadsheets import write_csv
 from krr_gui.io.table import SEPARATORS, Ambiguous, Reading, Source, Table
-from krr_gui.io.wording import method_name, settings_text
+from krr_gui.io.wording import cost_text, method_name, settings_text
+
+LONG_SECONDS = 20
 
 
 class _Parser(argparse.ArgumentParser):
@@ -32,9 +34,11 @@ class _Parser(argparse.ArgumentParser):
 
 
 class _Progress(Monitor):
+    """One line that is written over, if someone is watching."""
+
     def progress(self, fraction: float, text: str) -> None:
         if sys.stderr.isatty():
-            print(f"\r{text:60}\r", end="", file=sys.stderr, flush=True)
+            print(f"\r{f'{fraction:.0%} {text}' if text else '':79.79}\r", end="", file=sys.stderr, flush=True)
 
 
 def _flag(name: str) -> str:
@@ -104,10 +108,10 @@ def _reading(options: argparse.Namespace) -> Reading:
     return replace(Reading(**given), missing=tuple(options.missing))
 
 
-def _read(path: str, reading: Reading, keep_text: bool = False) -> Table:
+def _read(path: str, reading: Reading) -> Table:
     from krr_gui.io.read import read_table
 
-    return read_table(Source.file(path), reading, keep_text=keep_text)
+    return read_table(Source.file(path), reading)
 
 
 def _train(options: argparse.Namespace) -> Sequence[str]:
@@ -134,23 +138,26 @@ def _train(options: argparse.Namespace) -> Sequence[str]:
             _read(options.test, replace(_reading(options), kinds=table.text_kinds())) if options.test else None,
         )
     )
-    result = pipeline.train(data.dataset, tune(data.dataset, settings, fixed=given) if options.tune else settings)
+    if options.tune:
+        settings = tune(data.dataset, settings, _Progress(), fixed=given)
+    expected = cost.estimate(choose_solver(settings, *data.dataset.shape), *data.dataset.shape)
+    if expected.seconds > LONG_SECONDS and expected.memory < cost.spare_memory():
+        print(f"note: {cost_text(expected)}", file=sys.stderr)
+    result = pipeline.train(data.dataset, settings, _Progress())
     if options.out:
         export_model(result.model, options.out)
+    _Progress().progress(1, "")
     print(json.dumps(_report(result), indent=2) if options.json else _summary(result))
     return data.warnings + data.notes + (PRIVACY_NOTE,) * bool(options.out)
 
 
 def _predict(options: argparse.Namespace) -> Sequence[str]:
-    model, progress = load_model(options.model), _Progress()
-    table = _read(options.file, reading_for(model, _reading(options)), keep_text=True)
-    found = predict_table(model, table, options.level, progress)
-    progress.progress(1, "")
-    if options.out:
-        prediction_table.save_predictions(found, options.out)
-    else:
-        write_csv(sys.stdout.buffer, prediction_table.column_names(found), prediction_table.parts(found))
-    return prediction_table.summary(found)
+    from krr_gui.io.pieces import read_pieces
+
+    model, tally = load_model(options.model), Tally()
+    tables = read_pieces(Path(options.file), reading_for(model, _reading(options)), _Progress())
+    save_predictions((tally.add(predict_table(model, table, options.level)) for table in tables), options.out)
+    return tally.remarks()
 
 
 def _export(options: argparse.Namespace) -> Sequence[str]:
@@ -209,6 +216,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         options = _parser().parse_args(arguments)
         notes = options.run(options)
+        _Progress().progress(1, "")
     except (KrrError, MemoryError) as error:
         message = _how_to_answer(error) if isinstance(error, Ambiguous) else str(error) or "Out of memory."
         print("krr-gui:", " ".join(message.split()), file=sys.stderr)

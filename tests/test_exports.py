@@ -17,6 +17,9 @@ from PySide6.QtWidgets import QApplication
 from reference import DATA, KERNEL_CASES, demo, kernel_matrix, sample, save_csv
 
 import krr_gui
+from krr_gui.core.monitor import UNWATCHED
+from krr_gui.io.pieces import read_pieces
+from krr_gui.io.table import Reading
 from krr_gui.ui import picture_commands
 
 PENGUINS = DATA / "penguins.csv"
@@ -104,6 +107,22 @@ def test_predict_matches_columns_and_passes_the_rest_through(command, write, tmp
     assert float(bare["prediction"]) == pytest.approx(float(first["prediction"]))
     code, out, err = command("predict", model, write(header.replace("island", "isle") + rows))
     assert (code, out) == (2, "") and "lacks 1 column that the model needs: island" in err
+
+
+def test_a_large_file_is_predicted_in_pieces_with_the_same_result(command, write, tmp_path, monkeypatch):
+    rows = [
+        f'"n\n{i}";{i % 13},5;{"pq"[i % 2]};{i % 7}\r\n' if i % 50 == 9 else f"n{i};{i % 13},25;p;{i % 7}\r\n"
+        for i in range(3000)
+    ]
+    rows[2500] = "late;oops;q;1\r\n"
+    table = write("A title\r\n\r\nname;x;c;y\r\n" + "".join(rows))
+    command("train", table, "--ridge", 1, "--split", "first:200", "--out", model := tmp_path / "m.krr")
+    _, whole, notes = command("predict", model, table)
+    monkeypatch.setattr("krr_gui.io.pieces.PIECE_BYTES", 3001)
+    assert len(list(read_pieces(table, Reading(), UNWATCHED))) > 8
+    code, pieced, pieced_notes = command("predict", model, table)
+    pd.testing.assert_frame_equal(*(pd.read_csv(io.StringIO(text)) for text in (pieced, whole)))
+    assert code == 0 and pieced_notes.splitlines()[0] == notes.splitlines()[0] and "(line 2554)" in pieced_notes
 
 
 def test_the_predict_tab(user, tmp_path):

@@ -55,6 +55,7 @@ VALUES = [
     "sgd",
     "category",
 ]
+# Each MATLAB file takes a process of its own, so fewer of them are tried.
 KINDS = [
     "text",
     "gzip",
@@ -137,7 +138,7 @@ def try_kind(kind, path):
         for name in ("model", "project")
     }
     originals = samples.get(kind) or [test_reading.saved(test_reading.WRITERS[kind])]
-    for case in range(CASES * len(originals)):
+    for case in range(CASES // 10 if kind.startswith("mat") else CASES * len(originals)):
         chance = random.Random(case)
         path.write_bytes(damaged(chance.choice(originals), chance))
         print(kind, case, flush=True)

@@ -41,9 +41,7 @@ class Monkey:
 
     def command(self):
         self.user.action(
-            self.random.choice(
-                [name for name in self.window.commands.actions if name not in ("quit", "manual", "about")]
-            )
+            self.random.choice([name for name in self.window.commands.actions if name not in ("quit",)])
         ).trigger()
 
     def run(self):

@@ -4,15 +4,19 @@ import sys
 
 import numpy as np
 import pytest
-from driver import layers, shows
+from driver import User, layers, shows
 from numpy.testing import assert_allclose, assert_array_equal
-from PySide6.QtCore import QLocale, QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QLocale, QMimeData, QPointF, QSize, Qt, QUrl
 from PySide6.QtGui import QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QSlider, QTableView, QWidget
 from reference import PLAIN, demo, sample, save_csv
 
 import krr_gui
 from krr_gui.core import pipeline
 from krr_gui.ui.figure import Band, Line, Note, Points
+from krr_gui.ui.plot_view import PlotView
+from krr_gui.ui.theme import DARK
 
 PUBLISHED = {"solver": "sgd", "gamma": 0.3, **PLAIN}
 
@@ -138,6 +142,41 @@ def test_boxes_take_small_numbers_in_a_german_locale_and_refuse_bad_ones(user):
         assert cause in user.message and user.session.trainer.settings.decay == 0.002
     user.set("epochs", "3.000")
     assert user.session.trainer.settings.epochs == 3000
+
+
+def test_a_value_that_was_typed_but_not_entered_counts(user):
+    (box := user.controls["epochs"]).setFocus()
+    box.selectAll()
+    QTest.keyClicks(box, "7")
+    assert user.train().model.settings.epochs == 7
+
+
+def test_the_keyboard_reaches_every_control_and_each_is_named(user):
+    user.train()
+    user.click("More")
+    for title in user.window.tabs.titles:
+        user.tab(title)
+        reached = set()
+        for _ in range(90):
+            QTest.keyClick(user.window.focusWidget(), Qt.Key.Key_Tab)
+            reached.add(user.window.focusWidget())
+        for control in user.window.centralWidget().findChildren(QWidget):
+            is_control = isinstance(control, QAbstractButton | QComboBox | QLineEdit | QSlider | QTableView | PlotView)
+            if is_control and control.isVisible() and control.isEnabled():
+                name = control.accessibleName() or control.text()
+                assert name and control in reached, (title, name)
+                assert control.toolTip() or isinstance(control, QTableView | PlotView), name
+        assert user.window.minimumSizeHint().boundedTo(QSize(1280, 680)) == user.window.minimumSizeHint()
+
+
+def test_the_layout_and_appearance_are_remembered(user, qtbot):
+    user.press("appearance_dark")
+    user.window.centralWidget().setSizes([330, 950])
+    width = user.window.data_panel.width()
+    user.leave()
+    again = User(qtbot)
+    assert again.window.theme.look == DARK and again.window.data_panel.width() >= width > 285
+    again.leave()
 
 
 def test_an_unexpected_error_is_logged_and_the_app_lives_on(user, monkeypatch, caplog):

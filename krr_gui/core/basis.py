@@ -47,8 +47,6 @@ class Basis:
             from krr_gui.core.compiled import exp_in_place
 
             self._faster = {"exp": exp_in_place}
-        # Beyond these, kernel values would underflow, which is slow.
-        self._farthest = 300.0 if settings.kernel != "matern" else 1e4
 
     def place(self, rows: Floats, out: Floats | None = None) -> Floats:
         """Rows in the space where gamma is 1."""
@@ -83,7 +81,7 @@ class Basis:
     def _tiles(self, rows: Floats, count: int | None = None) -> Iterator[tuple[slice, slice, Floats]]:
         for down, across, tile in self.measures(rows, count):
             if self.measure != "dot":
-                tile.clip(0, self._farthest, out=tile)
+                tile.clip(0, KERNELS[self.settings.kernel].farthest, out=tile)
             with np.errstate(over="ignore"):
                 values = apply_formula(self.settings, tile, **self._faster)
             yield down, across, values

@@ -56,6 +56,7 @@ class Kernel:
     measure: Measure
     formula: Callable[["Settings"], tuple[Formula, dict[str, float]]]  # the function, and its arguments after s
     parameters: tuple[str, ...] = ("gamma",)
+    farthest: float = 300.0  # distances are capped here, where the values would begin to underflow, which is slow
     tuned: bool = True  # whether Auto-tune tries it unasked
 
 
@@ -68,6 +69,7 @@ KERNELS = {
         "squared",
         lambda settings: (MATERN[settings.nu], {}),
         ("gamma", "nu"),
+        farthest=1e4,
     ),
     "poly": Kernel(
         "Polynomial",

@@ -1,6 +1,7 @@
 """The one settings type of the window, the command line and Python."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, field, fields, replace
 from numbers import Real
 from typing import Any
@@ -19,14 +20,14 @@ class Rule:
 
     help: str
     type: type = float
-    choices: tuple[Any, ...] = ()
+    choices: Collection[Any] = ()
     low: float = 0
     high: float = math.inf
     open_low: bool = False
 
     def checked(self, name: str, value: Any) -> Any:
         if self.choices:
-            if value not in self.choices:
+            if value not in list(self.choices):
                 raise KrrError(f"{name} must be one of {', '.join(map(str, self.choices))}, not {value!r}.", name)
             return self.type(value)
         if self.type is tuple:
@@ -48,7 +49,7 @@ def _setting(default: Any, help: str, type: type = float, **rule: Any) -> Any:
 class Settings:
     """How to train. None means "choose from the data"; a trained model holds the values that were chosen."""
 
-    kernel: str = _setting("rbf", "How the likeness of two rows is measured.", str, choices=tuple(KERNELS))
+    kernel: str = _setting("rbf", "How the likeness of two rows is measured.", str, choices=KERNELS.keys())
     gamma: float | None = _setting(
         None, "How quickly a row's influence fades with distance: small is smooth, large is wiggly.", open_low=True
     )

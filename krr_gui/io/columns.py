@@ -37,6 +37,7 @@ class Cells:
     sheets: tuple[str, ...] = ()
     notes: list[str] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
+    rows_skipped: int = 0
     decimal_seen: str | None = None  # the mark in the columns that are already floats
 
 
@@ -174,7 +175,7 @@ class _Typing:
     def _place(self, row: int) -> str:
         lines = self.cells.lines
         where = "" if lines is None else f" ({'sheet row' if self.cells.sheets else 'line'} {lines[row]})"
-        return f"row {row + 1}{where}"
+        return f"row {row + 1 + self.cells.rows_skipped}{where}"
 
     def _report(self, column: int, stray: Flags, what: str) -> None:
         if stray.any():

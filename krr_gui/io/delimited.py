@@ -29,7 +29,7 @@ _TRAILING_COMMENT = re.compile(r'(?m)(?<=\d)[ \t]+# (?![^\n]*[,;|\t] ?[-\d])[^"\
 _SPACED_COMMENT = r"[ \t]*#(?![^\s#])"  # leaves labels such as #12 alone
 
 
-def read_delimited(data: bytes, reading: Reading, monitor: Monitor, keep_text: bool) -> Cells:
+def read_delimited(data: bytes, reading: Reading, monitor: Monitor, keep_text: bool, lines_skipped: int) -> Cells:
     monitor.progress(0.2, "Finding the layout")
     lines = _head(data, reading.skip or 0)
     if declared := re.fullmatch(r'"?sep=(.)"?', lines[0]):  # Excel's own hint
@@ -63,26 +63,26 @@ def read_delimited(data: bytes, reading: Reading, monitor: Monitor, keep_text: b
         if reading.decimal
         else _plain_columns(lines[layout.start :], data, separator, layout, keep_text or bool(reading.kinds))
     )
-    body = parse_body(data, separator, width + 1, layout.start + 1, plain, mark == "comma", monitor)
+    body = parse_body(data, separator, width + 1, layout.start + 1 + lines_skipped, plain, mark == "comma", monitor)
     cells = table_body(body.columns[:-1], body.lines, layout, reading)
     _check_row_lengths(body, cells)
-    return replace(cells, decimal_seen=mark)
+    return replace(cells, decimal_seen=mark, rows_skipped=lines_skipped)
 
 
 def _plain_columns(
-    lines: list[str], data: bytes, separator: str, layout: Layout, spare_codes: bool
+    lines: list[str], data: bytes, separator: str, layout: Layout, as_written: bool
 ) -> tuple[list[int], str | None]:
     """The columns that begin with nothing but bare numbers, and their decimal mark, if nothing about it is in doubt."""
     rows = [row for row in _split(lines[:50], separator) if len(row) == layout.width]
     for mark, sign in (("comma", ","), ("point", r"\.")):
         bare = re.compile(rf"(?:-?\d*{sign}?\d+(?:[eE][-+]?\d+)?)?")
         plain = [column for column in layout.numeric if all(bare.fullmatch(row[column]) for row in rows)]
-        if spare_codes:  # whole numbers may be codes such as 007, which must stay as they are written
+        if as_written:  # whole numbers may be codes such as 007, which must stay as they are written
             plain = [column for column in plain if any(re.search(sign, row[column]) for row in rows)]
         decimals = re.compile(rf"-?(?:0{sign}\d+|\d+{sign}(?:\d\d?|\d{{4,}}))")
         if any(decimals.fullmatch(row[column]) for row in rows for column in plain):
             grouped = mark == "comma" and (separator == "," or (b"." in data and re.search(rb"\.\d{3}(?!\d)", data)))
-            return ([], None) if grouped else (plain, mark)
+            return ([], None) if grouped or (mark == "comma" and as_written) else (plain, mark)
     return [], None
 
 

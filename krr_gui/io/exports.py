@@ -78,7 +78,7 @@ def export_weights(run: Run, path: Path) -> None:
         )
     names = ["term", "weight", *preparation.feature_names][: len(parts[0])]
     parts.append([pl.Series(["bias"]), pl.Series([bias]), *[pl.Series([None], dtype=pl.Float64)] * (len(names) - 2)])
-    save_table(path, names, parts, len(parts[0][0]) + 1)
+    save_table(path, names, parts)
 
 
 def export_history(run: Run, path: Path) -> None:
@@ -90,6 +90,4 @@ def export_history(run: Run, path: Path) -> None:
         pl.Series(history.steps.astype(int)),
         *(pl.Series(history.curve(name), nan_to_null=True) for name in COLUMNS),
     ]
-    save_table(
-        path, ["epoch" if run.model.settings.solver == "sgd" else "rows", *COLUMNS], [columns], len(history.steps)
-    )
+    save_table(path, ["epoch" if run.model.settings.solver == "sgd" else "rows", *COLUMNS], [columns])

@@ -4,7 +4,6 @@ import datetime
 import io
 import re
 import zipfile
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -18,19 +17,8 @@ from krr_gui.io.archive import MANIFEST
 from krr_gui.io.columns import Cells
 from krr_gui.io.grid import table_body
 from krr_gui.io.layout import find_layout, is_value
-from krr_gui.io.table import Reading
-
-SIDE_BY_SIDE = " + "  # joins the names of MATLAB variables that are read as one table
-
-
-def _chosen(wanted: str | None, names: Iterable[str], what: str) -> str | None:
-    if wanted is None:
-        return None
-    names = list(names)
-    for name in sorted(names, key=lambda name: name != wanted):
-        if name.casefold() == wanted.casefold():
-            return name
-    raise KrrError(f"It has no {what} “{wanted}”. It has: {', '.join(names)}.")
+from krr_gui.io.matlab import read_variables
+from krr_gui.io.table import Reading, chosen_part
 
 
 def _text(value: Any) -> str | None:
@@ -63,7 +51,7 @@ def read_workbook(data: bytes, reading: Reading, monitor: Monitor) -> Cells:
     if data.startswith(b"PK"):
         _check_extent(zipfile.ZipFile(io.BytesIO(data)))
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    wanted = _chosen(reading.sheet, book.sheet_names, "sheet")
+    wanted = chosen_part(reading.sheet, book.sheet_names, "sheet")
     best = None
     for name in [wanted] if wanted else book.sheet_names:  # the first sheet that has a table of numbers
         monitor.progress(0.1, f"Reading the sheet {name}")
@@ -125,55 +113,11 @@ def read_npy(data: bytes, reading: Reading, monitor: Monitor) -> Cells:
 
 
 def read_mat(data: bytes, reading: Reading, monitor: Monitor) -> Cells:
-    import h5py
-    import scipy.io
-    import scipy.sparse
-
-    if data.startswith(b"MATLAB 7.3"):
-        file = h5py.File(io.BytesIO(data))
-        stored = (name for name in file if isinstance(file.get(name, getlink=True), h5py.HardLink))
-        arrays = {name: item for name in stored if isinstance(item := file[name], h5py.Dataset)}
-        shapes = {
-            name: item.shape[::-1]
-            for name, item in arrays.items()
-            if item.dtype.kind in "biuf"
-            and item.attrs.get("MATLAB_class") != b"char"
-            and not item.external
-            and not item.is_virtual
-        }
-
-        def load(name: str) -> Any:
-            return arrays[name][()].T
-    else:
-        numeric = ("double", "single", "int", "uint", "logical", "sparse")
-        shapes = {name: shape for name, shape, kind in scipy.io.whosmat(io.BytesIO(data)) if kind.startswith(numeric)}
-
-        def load(name: str) -> Any:
-            matrix = scipy.io.loadmat(io.BytesIO(data), variable_names=[name])[name]
-            return matrix.toarray() if scipy.sparse.issparse(matrix) else matrix
-
-    row_vectors = {name for name, shape in shapes.items() if shape[:1] == (1,)}
-    shapes = {
-        name: shape[::-1] if name in row_vectors else shape
-        for name, shape in shapes.items()
-        if len(shape) == 2 and max(shape) > 1
-    }
-    if not shapes:
-        raise KrrError("It holds no numeric matrix. Save a table or a struct with table2array or writetable first.")
-    largest = max(shapes, key=lambda name: shapes[name][0] * shapes[name][1])
-    # X and y are usually saved apart, so vectors as long as the largest matrix are offered beside it.
-    vectors = [name for name in shapes if name != largest and shapes[name] == (shapes[largest][0], 1)]
-    together = sorted([largest, *vectors], key=lambda name: (name.lower().startswith(("y", "target")), name != largest))
-    choices = tuple(dict.fromkeys([SIDE_BY_SIDE.join(together), *shapes]))
-    chosen = _chosen(reading.sheet, choices, "variable") or choices[0]
-    header: list[str] = []
-    columns = []
-    for name in chosen.split(SIDE_BY_SIDE):
-        limits.check_shape(shapes[name][0], shapes[name][1], bytes_per_cell=24)
-        found = _matrix_columns(load(name).T if name in row_vectors else load(name), f"“{name}”")
-        header += [name] if len(found) == 1 else [f"{name}{number + 1}" for number in range(len(found))]
-        columns += found
-    return Cells(header if SIDE_BY_SIDE in chosen else None, columns, replace(reading, sheet=chosen), sheets=choices)
+    described, matrix = read_variables(data, reading.sheet)
+    columns = _matrix_columns(matrix, f"“{described['chosen']}”")
+    return Cells(
+        described["header"], columns, replace(reading, sheet=described["chosen"]), sheets=tuple(described["choices"])
+    )
 
 
 def read_arff(text: str, reading: Reading) -> Cells:

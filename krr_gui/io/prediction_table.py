@@ -1,16 +1,20 @@
 """Predictions beside the rows that they are for, to show or to save."""
 
-from collections.abc import Iterator
+import itertools
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from krr_gui.core.metrics import score
 from krr_gui.core.monitor import UNWATCHED, Monitor
 from krr_gui.core.parallel import spans
 from krr_gui.core.types import Flags, Floats
 from krr_gui.io.predictions import Predictions
-from krr_gui.io.spreadsheets import save_table
+from krr_gui.io.spreadsheets import save_table, write_csv
 from krr_gui.io.table import Table, counted, unique_names
 from krr_gui.io.wording import score_texts
 
@@ -27,7 +31,7 @@ def added_columns(found: Predictions) -> dict[str, Floats | Flags]:
     return added | ({"unseen_category": found.unseen} if found.model.preparation.is_category.any() else {})
 
 
-def column_names(found: Predictions) -> list[str]:
+def _column_names(found: Predictions) -> list[str]:
     """Where the file already has a column of one of our names, that column is renamed."""
     added = list(added_columns(found))
     return [*unique_names([*added, *found.table.names])[len(added) :], *added]
@@ -47,7 +51,7 @@ def _passed_through(table: Table, column: int, rows: slice, typed: bool) -> "pl.
     return written if lossy or table.kinds[column] == "date" else pl.Series(values[rows], nan_to_null=True)
 
 
-def parts(found: Predictions, monitor: Monitor = UNWATCHED, typed: bool = False) -> "Iterator[list[pl.Series]]":
+def _parts(found: Predictions, monitor: Monitor, typed: bool) -> "Iterator[list[pl.Series]]":
     import polars as pl
 
     table, added = found.table, added_columns(found)
@@ -57,18 +61,46 @@ def parts(found: Predictions, monitor: Monitor = UNWATCHED, typed: bool = False)
         yield own + [pl.Series(values[rows], nan_to_null=True) for values in added.values()]
 
 
-def save_predictions(found: Predictions, path: Path, monitor: Monitor = UNWATCHED) -> None:
-    save_table(path, column_names(found), parts(found, monitor, path.suffix.lower() == ".xlsx"), len(found.table))
+def save_predictions(pieces: Iterable[Predictions], path: Path | None, monitor: Monitor = UNWATCHED) -> None:
+    """As xlsx or CSV, or with no path as CSV on standard output."""
+    rest = iter(pieces)
+    first, typed = next(rest), path is not None and path.suffix.lower() == ".xlsx"
+    names = _column_names(first)
+    rows = (part for found in itertools.chain([first], rest) for part in _parts(found, monitor, typed))
+    if path:
+        save_table(path, names, rows)
+    else:
+        write_csv(sys.stdout.buffer, names, rows)
 
 
-def summary(found: Predictions) -> list[str]:
-    counts = {
-        "outside the training data": found.forecast.outside,
-        "with an unseen category": found.unseen,
-        "with a missing number filled": found.filled,
-    }
-    lines = [f"{counted(int(flags.sum()), 'row')} {what}" for what, flags in counts.items() if flags.any()]
-    if scores := found.scores:
-        errors = ", ".join(f"{name} {text}" for name, text in score_texts(scores, found.model.settings).items())
-        lines.insert(0, f"{errors}; the {found.level:.0%} intervals hold {found.coverage:.1%}")
-    return lines + [note.rstrip(".") for note in found.table.notes[:5]]
+class Tally:
+    """What there is to say about predictions, gathered over the pieces of a file."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._notes: list[str] = []
+        self._known: list[Floats] = []  # the prediction and the actual value, where there is one
+        self._last: Predictions | None = None
+
+    def add(self, found: Predictions) -> Predictions:
+        forecast, self._last = found.forecast, found
+        flags = {
+            "outside the training data": forecast.outside,
+            "with an unseen category": found.unseen,
+            "with a missing number filled": found.filled,
+        }
+        self._counts.update({what: int(rows.sum()) for what, rows in flags.items()})
+        self._notes = [*self._notes, *found.table.notes][:5]
+        if found.actual is not None:
+            inside = (forecast.low <= found.actual) & (found.actual <= forecast.high)
+            self._known.append(np.array([forecast.prediction, found.actual, inside])[:, ~np.isnan(found.actual)])
+        return found
+
+    def remarks(self) -> list[str]:
+        lines = [f"{counted(count, 'row')} {what}" for what, count in self._counts.items() if count]
+        if self._last and self._known:
+            predicted, actual, inside = np.hstack(self._known)
+            if scores := score(predicted, actual, settings := self._last.model.settings):
+                errors = ", ".join(f"{name} {text}" for name, text in score_texts(scores, settings).items())
+                lines.insert(0, f"{errors}; the {self._last.level:.0%} intervals hold {inside.mean():.1%}")
+        return lines + [note.rstrip(".") for note in self._notes]

@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from krr_gui.core.metrics import Scores, score
 from krr_gui.core.model import Forecast, TrainedModel
 from krr_gui.core.monitor import UNWATCHED, Monitor
 from krr_gui.core.parallel import spans
 from krr_gui.core.preparation import UNSEEN
 from krr_gui.core.types import Flags, Floats, KrrError
 from krr_gui.io.matching import coded, match_columns
-from krr_gui.io.table import Reading, Table, cell_text, counted, shortened, unnamed
+from krr_gui.io.table import NUMERIC, Reading, Table, cell_text, counted, shortened, unnamed
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,14 +25,6 @@ class Predictions:
     unseen: Flags  # rows with a category that the model never saw
     filled: Flags  # rows with a missing number
     actual: Floats | None
-
-    @property
-    def scores(self) -> Scores | None:
-        return None if self.actual is None else score(self.forecast.prediction, self.actual, self.model.settings)
-
-    @property
-    def coverage(self) -> float | None:
-        return None if self.actual is None else self.forecast.coverage(self.actual)
 
     def remark(self, row: int) -> str:
         """What to be careful of in this row."""
@@ -87,9 +78,9 @@ def predict_table(
             np.isnan(X).any(axis=1),
         )
     actual = None
-    if target is not None and table.kinds[target] in ("number", "date"):
+    if target is not None:
         table.require_settled([target])
-        actual = table.numbers(target)
+        actual = table.numbers(target) if table.kinds[target] in NUMERIC else np.full(count, np.nan)
     return Predictions(model, table, found, level, forecast, unseen, filled, actual)
 
 

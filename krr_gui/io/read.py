@@ -14,6 +14,7 @@ from krr_gui.io.delimited import as_utf8, read_delimited
 from krr_gui.io.files import blaming
 from krr_gui.io.table import Reading, Source, Table
 
+_GZIP, _ARFF = b"\x1f\x8b", re.compile(rb"(?im)^[ \t]*@relation\s")
 _SIGNATURES = {
     b"PK\x03\x04": formats.read_workbook,
     b"\xd0\xcf\x11\xe0": formats.read_workbook,
@@ -22,6 +23,18 @@ _SIGNATURES = {
     b"MATLAB 7.3 MAT": formats.read_mat,
     b"PAR1\x15": formats.read_parquet,
 }
+
+
+def is_plain_text(path: Path) -> bool:
+    """Whether the file is delimited text that can be cut at its line feeds."""
+    with blaming(path.name), path.open("rb") as file:
+        start = file.read(200_000)
+    return (
+        b"\n" in start
+        and b"\0" not in start
+        and not start.startswith((*_SIGNATURES, _GZIP))
+        and not _ARFF.search(start)
+    )
 
 
 def read_table(
@@ -43,9 +56,9 @@ def _cells(source: Source, reading: Reading, monitor: Monitor, keep_text: bool) 
     if reading.sheet is not None:
         raise KrrError(f"It is text, so it has no sheet “{reading.sheet}”.")
     data, reading = as_utf8(data, reading)
-    if re.search(rb"(?im)^[ \t]*@relation\s", data[:200_000]):
+    if _ARFF.search(data[:200_000]):
         return formats.read_arff(data.decode(), reading)
-    return read_delimited(data, reading, monitor, keep_text)
+    return read_delimited(data, reading, monitor, keep_text, source.lines_skipped)
 
 
 def _content(content: Path | bytes, monitor: Monitor) -> bytes:
@@ -54,7 +67,7 @@ def _content(content: Path | bytes, monitor: Monitor) -> bytes:
         with content.open("rb") as file:
             content = file.read() if content.is_file() else file.read(limits.MOST_BYTES + 1)  # a pipe has no size
         limits.check_bytes(len(content))
-    if not content.startswith(b"\x1f\x8b"):
+    if not content.startswith(_GZIP):
         return content
     unpacked = io.BytesIO()
     if (stated := int.from_bytes(content[-4:], "little")) < 1032 * len(content):  # deflate's best ratio

@@ -47,11 +47,8 @@ def write_csv(file: BinaryIO, names: list[str], parts: "Iterable[list[pl.Series]
         file.write(rows(columns))
 
 
-def write_xlsx(file: BinaryIO, names: list[str], parts: "Iterable[list[pl.Series]]", count: int) -> None:
+def write_xlsx(file: BinaryIO, names: list[str], parts: "Iterable[list[pl.Series]]") -> None:
     import xlsxwriter
-
-    if count > MOST_XLSX_ROWS or len(names) > MOST_XLSX_COLUMNS:
-        raise KrrError(f"A sheet holds at most {MOST_XLSX_ROWS:,} rows and {MOST_XLSX_COLUMNS:,} columns. Save as CSV.")
 
     def rows() -> Iterator[Iterable[object]]:
         yield names
@@ -68,16 +65,20 @@ def write_xlsx(file: BinaryIO, names: list[str], parts: "Iterable[list[pl.Series
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
         for row, cells in enumerate(rows()):
+            if row > MOST_XLSX_ROWS or len(names) > MOST_XLSX_COLUMNS:
+                raise KrrError(
+                    f"A sheet holds {MOST_XLSX_ROWS:,} rows of {MOST_XLSX_COLUMNS:,} columns at most. Save as CSV."
+                )
             for column, cell in enumerate(cells):
                 if cell is not None:
                     (sheet.write_string if isinstance(cell, str) else sheet.write)(row, column, cell)
 
 
-def save_table(path: Path, names: list[str], parts: "Iterable[list[pl.Series]]", count: int) -> None:
-    """As xlsx if the name says so, and otherwise as CSV. `parts` are stretches of rows, `count` in all."""
+def save_table(path: Path, names: list[str], parts: "Iterable[list[pl.Series]]") -> None:
+    """As xlsx if the name says so, and otherwise as CSV. `parts` are stretches of rows."""
     with atomic_write(path) as file:
         if path.suffix.lower() == ".xlsx":
-            write_xlsx(file, names, parts, count)
+            write_xlsx(file, names, parts)
         else:
             file.write(codecs.BOM_UTF8)  # or Excel takes it for cp1252
             write_csv(file, names, parts)

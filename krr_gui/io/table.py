@@ -2,8 +2,8 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -45,6 +45,7 @@ class Source:
 
     name: str
     content: Path | bytes
+    lines_skipped: int = 0  # if it is a part of a file: for messages that name a line
 
     @classmethod
     def file(cls, path: str | Path) -> "Source":
@@ -107,6 +108,11 @@ class Table:
         """For reading a second file alike, even if it has only the categories that look like numbers."""
         return {name: kind for name, kind in zip(self.names, self.kinds, strict=True) if kind not in NUMERIC}
 
+    def rows_from(self, start: int, known_notes: tuple[str, ...]) -> "Table":
+        written = self.as_written and tuple(column[start:] for column in self.as_written)
+        notes = tuple(note for note in self.notes if note not in known_notes)
+        return replace(self, columns=tuple(column[start:] for column in self.columns), as_written=written, notes=notes)
+
     def missing_count(self, column: int) -> int:
         values = self.columns[column]
         return int(np.isnan(values).sum()) if isinstance(values, np.ndarray) else values.null_count()
@@ -149,6 +155,17 @@ def unique_names(header: list[str]) -> tuple[str, ...]:
             name = f"{base} ({repeats[base] + 1})"
         names[name] = None
     return tuple(names)
+
+
+def chosen_part(wanted: str | None, names: Iterable[str], what: str) -> str | None:
+    """The sheet or variable that was asked for, in any letter case."""
+    if wanted is None:
+        return None
+    names = list(names)
+    for name in sorted(names, key=lambda name: name != wanted):
+        if name.casefold() == wanted.casefold():
+            return name
+    raise KrrError(f"It has no {what} “{wanted}”. It has: {', '.join(names)}.")
 
 
 def shortened(text: str, most: int = 40) -> str:

@@ -3,6 +3,7 @@
 import math
 import re
 
+from krr_gui.core.cost import Cost
 from krr_gui.core.kernels import KERNELS
 from krr_gui.core.metrics import Scores
 from krr_gui.core.settings import Settings
@@ -93,3 +94,7 @@ def score_texts(scores: Scores | None, settings: Settings) -> dict[str, str]:
 
 def setting_title(name: str) -> str:
     return _TITLES.get(name, name.replace("_", " ").capitalize())
+
+
+def cost_text(expected: Cost) -> str:
+    return f"Expect about {duration(expected.seconds)} and {max(expected.memory / 1e9, 0.1):,.1f} GB of memory."

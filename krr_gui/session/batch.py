@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, Signal
 
 from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import Stopped
-from krr_gui.io.prediction_table import summary
+from krr_gui.io.prediction_table import Tally
 from krr_gui.io.predictions import Predictions, predict_table, reading_for
 from krr_gui.io.table import Ambiguous, Reading, Source, Table
 from krr_gui.session.notices import Notices, explain
@@ -46,8 +46,8 @@ class Batch(QObject):
             from krr_gui.io.read import read_table
 
             table = known if known and known.asked == reading else read_table(source, reading, job, keep_text=True)
-            found = predict_table(model, table, level, job)
-            return found, summary(found)
+            tally = Tally()
+            return tally.add(predict_table(model, table, level, job)), tally.remarks()
 
         self.runner.submit(work, self._done)
 

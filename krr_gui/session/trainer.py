@@ -160,7 +160,7 @@ class Trainer(QObject):
                 requested,
                 f"{method_name(result.model.settings)}, {name}" if name and result.complete else "",
             )
-            if adopt:
+            if adopt and data is self._workspace.data:
                 self.use(run.requested)
             last = self.provisional if self.provisional in self._runs.all[-1:] else None
             self.keep(run, last if last and last.is_on(data) and last.model.settings == run.model.settings else None)

@@ -3,20 +3,20 @@
 import html
 from typing import Any
 
-import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QContextMenuEvent, QFont, QMouseEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QApplication, QGraphicsTextItem, QToolTip
 
 from krr_gui.io.table import shortened
+from krr_gui.ui.colour_bar import ColourBar
 from krr_gui.ui.figure import Axis, Band, Field, Figure, Line, Points, Range
-from krr_gui.ui.plot_axes import PlainAxis, placed, ranges_of
-from krr_gui.ui.plot_items import ITEMS, Canvas, colour_map
+from krr_gui.ui.picking import cell_at, nearest_point
+from krr_gui.ui.plot_axes import PlainAxis, ranges_of
+from krr_gui.ui.plot_items import ITEMS, Canvas
 from krr_gui.ui.theme import Look
 from krr_gui.ui.widgets import plain_tip
 
-REACH_PIXELS = 12
 _DASH_SWATCHES = ("—", "- -", "···", "–·–", "— —", "· ·", "–··", "—&nbsp; —")
 
 
@@ -136,7 +136,7 @@ class PlotView(pg.GraphicsView):
 
     def _dress_colour_bar(self, scale: Axis | None, font: QFont) -> None:
         if scale and self._colour_bar is None:
-            self._colour_bar = _ColourBar()
+            self._colour_bar = ColourBar()
             self.plot.layout.addItem(self._colour_bar, 2, 4)
         if self._colour_bar:
             self._colour_bar.setVisible(scale is not None)
@@ -179,38 +179,16 @@ class PlotView(pg.GraphicsView):
         return point.x(), point.y()
 
     def point_at(self, position: QPointF, colour: str | None = None) -> tuple[Points, int] | None:
-        if self.figure is None or not self.box.sceneBoundingRect().adjusted(-5, -5, 5, 5).contains(position):
-            return None
-        (x, y), (wide, high) = self.data_position(position), self.box.viewPixelSize()
-        best, found = float(REACH_PIXELS**2), None
-        for layer in self.figure.layers:
-            if isinstance(layer, Points) and layer.describe and colour in (None, layer.colour):
-                across, up = placed(layer.x, self.figure.x), placed(layer.y, self.figure.y)
-                near = np.flatnonzero(
-                    (np.abs(up - y) < REACH_PIXELS * high)
-                    if layer.style == "bar"
-                    else np.abs(across - x) < REACH_PIXELS * wide
-                )
-                across, up = across[near], up[near]
-                if layer.style == "stem":  # anywhere along it
-                    up = np.clip(y, np.minimum(up, 0), np.maximum(up, 0))
-                elif layer.style == "bar":
-                    across = np.full(len(near), x)
-                gaps = np.nan_to_num(((across - x) / wide) ** 2 + ((up - y) / high) ** 2, nan=np.inf)
-                if len(near) and gaps.min() < best:
-                    best, found = gaps.min(), (layer, int(near[gaps.argmin()]))
-        return found
+        inside = self.box.sceneBoundingRect().adjusted(-5, -5, 5, 5).contains(position)
+        return (
+            nearest_point(self.figure, self.data_position(position), self.box.viewPixelSize(), colour)
+            if self.figure and inside
+            else None
+        )
 
     def _cell_at(self, position: QPointF) -> tuple[Field, int, int] | None:
-        for layer in self.figure.layers if self.figure and self.box.sceneBoundingRect().contains(position) else ():
-            if isinstance(layer, Field) and self.figure:
-                x, y = self.data_position(position)
-                return (
-                    layer,
-                    int(np.abs(placed(layer.x, self.figure.x) - x).argmin()),
-                    int(np.abs(placed(layer.y, self.figure.y) - y).argmin()),
-                )
-        return None
+        inside = self.box.sceneBoundingRect().contains(position)
+        return cell_at(self.figure, self.data_position(position)) if self.figure and inside else None
 
     def description_at(self, position: QPointF) -> str:
         if (point := self.point_at(position)) and point[0].describe:
@@ -252,34 +230,6 @@ class PlotView(pg.GraphicsView):
         super().resizeEvent(event)
         if self.figure:
             self._place_text()
-
-
-class _ColourBar(pg.GraphicsWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self.scale, self._box, self._image = (
-            PlainAxis("right"),
-            pg.ViewBox(enableMouse=False, enableMenu=False),
-            pg.ImageItem(),
-        )
-        self._box.addItem(self._image)
-        self._box.setFixedWidth(12)
-        self.scale.linkToView(self._box)
-        layout = pg.QtWidgets.QGraphicsLinearLayout(self)
-        layout.setContentsMargins(8, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addItem(self._box)
-        layout.addItem(self.scale)
-
-    def fill(self, scale: Axis) -> None:
-        low, high = placed(scale.range, scale)
-        self.scale.setGrid(False)
-        self.scale.setWidth(self.scale.fixedWidth * 0.9)
-        self._image.setImage(
-            colour_map(scale.log).getLookupTable(nPts=64)[None], autoLevels=False, axisOrder="col-major"
-        )
-        self._image.setRect(0, low, 1, (high - low) or 1)
-        self._box.setRange(xRange=(0, 1), yRange=(low, high), padding=0)
 
 
 def _swatch(layer: Line | Points | Band) -> str:

@@ -113,6 +113,6 @@ class PredictTab(Page):
         if found := self._batch.found:
 
             def save(path: Path) -> None:
-                self.session.save(path, partial(save_predictions, found, path))
+                self.session.save(path, partial(save_predictions, [found], path))
 
             ask_to_save(self, "Save the predictions", "predictions", {"csv": "CSV", "xlsx": "Excel workbook"}, save)

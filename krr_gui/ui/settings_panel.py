@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QLabel, QToolButton, QWidget
 from krr_gui.core.kernels import KERNELS
 from krr_gui.core.ranges import setting_span
 from krr_gui.core.settings import PREPROCESSING, RULES, SOLVERS, Settings
-from krr_gui.io.wording import duration, number, setting_title
+from krr_gui.io.wording import cost_text, number, setting_title
 from krr_gui.session.pacing import PACES
 from krr_gui.session.session import Session
 from krr_gui.ui.duality_note import DualityNote
@@ -196,7 +196,7 @@ class SettingsPanel(QWidget):
                 "Too many rows to solve exactly, so the fit is approximate." if automatic else "Nystrom is approximate."
             )
         if expected and expected.seconds > NOTICEABLE_SECONDS:
-            hints.append(f"Expect about {duration(expected.seconds)} and {expected.memory / 1e9:.1f} GB of memory.")
+            hints.append(cost_text(expected))
         if expected and not self._session.live.possible:
             hints.append("Too slow to follow a slider, so it refits on release.")
         return " ".join(hints)

@@ -2,13 +2,13 @@
 
 import html
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
-    QButtonGroup,
     QComboBox,
     QHBoxLayout,
     QHeaderView,
@@ -178,14 +178,12 @@ class Segments(QWidget):
     def __init__(self, tip: str, options: Mapping[Any, str]) -> None:
         super().__init__()
         self.buttons: dict[Any, QPushButton] = {}
-        group = QButtonGroup(self)
         for place, (value, text) in enumerate(options.items()):
-            made = self.buttons[value] = button(text, tip, lambda value=value: self.chosen.emit(value))  # type: ignore[misc]
+            made = self.buttons[value] = button(text, tip, partial(self._choose, value))
             made.setObjectName("segment")
             made.setProperty("end", {0: "first", len(options) - 1: "last"}.get(place, ""))
             made.setCheckable(True)
             made.setChecked(place == 0)
-            group.addButton(made)
         self.setLayout(row(*self.buttons.values(), spacing=0))
 
     @property
@@ -193,8 +191,12 @@ class Segments(QWidget):
         return next(value for value, made in self.buttons.items() if made.isChecked())
 
     def display(self, value: Any) -> None:
-        if value in self.buttons:
-            self.buttons[value].setChecked(True)
+        for each, made in self.buttons.items() if value in self.buttons else ():
+            made.setChecked(each == value)
+
+    def _choose(self, value: Any) -> None:
+        self.display(value)
+        self.chosen.emit(value)
 
 
 class NumberBox(QLineEdit):
@@ -209,7 +211,7 @@ class NumberBox(QLineEdit):
         self._shown = ""
         self.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        self.editingFinished.connect(self._commit)
+        self.editingFinished.connect(self.commit)
 
     def sizeHint(self) -> QSize:
         return QSize(self.fontMetrics().horizontalAdvance("0.000125") + 20, super().sizeHint().height())
@@ -222,7 +224,7 @@ class NumberBox(QLineEdit):
             self.setText(text)
             restyle(self, "invalid", False)
 
-    def _commit(self) -> None:
+    def commit(self) -> None:
         if not self.isModified():
             return
         try:

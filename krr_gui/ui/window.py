@@ -6,7 +6,7 @@ from pathlib import Path
 from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QFontMetrics, QPaintEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QScrollArea, QSplitter
+from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QScrollArea, QSplitter
 
 from krr_gui.session.examples import DEMO
 from krr_gui.session.session import Session
@@ -14,6 +14,7 @@ from krr_gui.ui.banner import Banner
 from krr_gui.ui.commands import Commands
 from krr_gui.ui.data_panel import DataPanel
 from krr_gui.ui.file_commands import FileCommands
+from krr_gui.ui.menus import build_menus
 from krr_gui.ui.preferences import Preferences
 from krr_gui.ui.runs_panel import RunsPanel
 from krr_gui.ui.settings_panel import SettingsPanel
@@ -23,6 +24,11 @@ from krr_gui.ui.theme import APPEARANCES, Theme
 from krr_gui.ui.widgets import STRETCH, box, column
 
 FULL_SCREEN = Qt.WindowState.WindowFullScreen
+
+
+def _bring_up(dialog: QDialog) -> None:
+    dialog.show()
+    dialog.raise_()
 
 
 class MainWindow(QMainWindow):
@@ -45,15 +51,16 @@ class MainWindow(QMainWindow):
         self.tabs = Tabs(session, self.theme)
         self.runs_panel = RunsPanel(session, self.theme)
         self.status = StatusBar(session)
-        self.commands = Commands(self)
+        self.commands = Commands(self, self.theme)
         self._lay_out()
+        self.tabs.currentChanged.connect(self._show_parts)
+        build_menus(self)
         self.theme.apply()  # last, as every widget that is placed under a style sheet is styled again
         session.document.changed.connect(self._show_title)
         self._show_title()
         self.setWindowIcon(self.theme.icon("app"))
         self.setAcceptDrops(True)
         session.runs_wanted.connect(self._make_room_for_runs)
-        self.tabs.currentChanged.connect(self._show_parts)
         session.file_used.connect(self.preferences.remember)
         session.trainer.use(DEMO.settings)
         # Loading imports polars, which would slow the first paint. A window that is never shown goes on by the timer.
@@ -78,9 +85,12 @@ class MainWindow(QMainWindow):
     def show_maths(self) -> None:
         from krr_gui.ui.maths_dialog import MathsDialog
 
-        dialog = self.findChild(MathsDialog) or MathsDialog(self, self.session)
-        dialog.show()
-        dialog.raise_()
+        _bring_up(self.findChild(MathsDialog) or MathsDialog(self, self.session))
+
+    def show_manual(self) -> None:
+        from krr_gui.ui.manual import Manual
+
+        _bring_up(self.findChild(Manual) or Manual(self))
 
     def toggle_presenting(self) -> None:
         presenting = not self.theme.presenting
@@ -128,6 +138,7 @@ class MainWindow(QMainWindow):
         self._across.addWidget(box(results, "results"))
         self._across.setStretchFactor(1, 1)
         self._across.setSizes([290, 990])
+        self._splitters = {"side_panel": self._across, "runs_panel": self._down}
         self.setCentralWidget(self._across)
         self.setStatusBar(self.status)
         self._show_parts()
@@ -136,6 +147,8 @@ class MainWindow(QMainWindow):
         )
         if geometry := self.preferences.get("geometry"):
             self.restoreGeometry(geometry)
+            for name, splitter in self._splitters.items():
+                splitter.restoreState(self.preferences.get(name, b""))
 
     def _make_room_for_runs(self, count: int) -> None:
         wanted = (count + 2) * self.runs_panel.table.verticalHeader().defaultSectionSize() + 18
@@ -156,7 +169,12 @@ class MainWindow(QMainWindow):
             event.ignore()
             self.files.with_consent(self.close)
             return
-        self.preferences.set("geometry", self.saveGeometry())
+        if not self.theme.presenting:
+            self.preferences.set("geometry", self.saveGeometry())
+            for name, splitter in self._splitters.items():
+                self.preferences.set(name, splitter.saveState())
         self.hide()
+        for dialog in self.findChildren(QDialog):
+            dialog.hide()
         self.session.close()
         event.accept()

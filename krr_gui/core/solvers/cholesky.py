@@ -7,8 +7,19 @@ import numpy as np
 
 from krr_gui.core import lapack
 from krr_gui.core.monitor import Monitor
-from krr_gui.core.parallel import in_order, spans
+from krr_gui.core.parallel import in_order
 from krr_gui.core.types import Floats
+
+
+def _blocks(size: int) -> list[slice]:
+    """Tall blocks multiply fastest, but the last ones taper so that the cores finish together."""
+    if size <= 320:
+        return [slice(0, size)]
+    blocks, start, tallest = [], 0, min(512, max(160, size // 400 * 32))
+    while start < size:
+        height = min(tallest, max(tallest // 3, (size - start) // 3)) // 16 * 16
+        blocks.append(slice(start, start := min(size, start + height)))
+    return blocks
 
 
 class GrowingCholesky:
@@ -16,7 +27,7 @@ class GrowingCholesky:
 
     def __init__(self, size: int, dtype: type) -> None:
         self.dtype = dtype
-        self.blocks = spans(size, size if size <= 320 else min(512, max(128, size // 512 * 32)))
+        self.blocks = _blocks(size)
         self.panels: list[Floats] = [np.empty((0, 0))] * len(self.blocks)
 
     def grow(self, build: Callable[[slice], Floats], monitor: Monitor) -> Generator[int, None, None]:

@@ -45,7 +45,7 @@ class _System:
             self.X -= self.origin
         self.mean = float(self.y.mean()) if settings.intercept else 0.0
         self.unit = float(np.abs(self.y - self.mean).max()) or 1.0
-        self.basis = Basis(settings, self.X, problem.scales)
+        self.basis = Basis(settings, self.X, problem.scales, len(self.X) // 16)  # here exp is a small share of the work
         self.largest = largest_diagonal(self.basis.diagonal(self.X))
         self.watched_kernel = self.basis.matrix(problem.X_watched - self.origin, monitor)
 

@@ -91,7 +91,7 @@ def judge(settings: Settings, sample: Sample, parameters: Floats) -> Point:
     basis = Basis(settings, sample.X, _scales(settings, offsets)[sample.owner] if len(offsets) else None)
     matrix, slope = np.empty((count, count)), np.empty((count, count))
     for down, across, measure in basis.measures(sample.X):
-        measure.clip(1e-30, 300, out=measure)
+        measure.clip(1e-30, KERNELS[settings.kernel].farthest, out=measure)
         matrix[down, across] = values = apply_formula(settings, measure)
         # By a finite difference, so that a kernel needs no derivative written for it
         slope[down, across] = (apply_formula(settings, measure * (1 + 1e-5)) - values) / (measure * 1e-5)
