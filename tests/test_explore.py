@@ -238,6 +238,7 @@ def test_presentation_mode(user):
         "gamma",
         "decay",
         "learning_rate",
+        "epochs",
     ]
     assert not window.runs_panel.isVisible() and not window.data_panel.isVisible()
     QTest.keyClick(window, Qt.Key.Key_Escape)
@@ -249,4 +250,4 @@ def test_thinning_keeps_spikes_and_outliers():
     y[[777, 200_000 - 1]] = 40, -40
     assert {0, 777, 199_999, 200_000} <= set(kept := extremes(y, 300)) and len(kept) < 700
     counts, lonely = density(y, y[::-1], (-50, 50), (-50, 50), (100, 100))
-    assert counts.sum() == len(y) and {777, 199_999} <= set(lonely) and len(lonely) < 100
+    assert counts.sum() + len(lonely) == len(y) and {777, 199_999} <= set(lonely) and len(lonely) < 100

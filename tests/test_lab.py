@@ -129,7 +129,7 @@ def test_selecting_sorting_renaming_and_deleting(lab):
 def test_runs_on_other_data_are_kept_apart(lab, tmp_path):
     lab.choose(lab.window.data_panel.split, "Random share")
     lab.train()
-    assert [row["Data"][0] for row in copied(lab)] == [*"AAAAAAAA", "B"]
+    assert [row["Data"][0] for row in copied(lab)] == ["B"] and len(lab.window.runs_panel.runs) == 9
     pick(lab, 0, Qt.KeyboardModifier.ControlModifier)
     page = lab.tab("Training")
     assert len(layers(page.plots[0], Line, colour="test")) == 1 and "not overlaid" in page.remark.text()
@@ -137,7 +137,7 @@ def test_runs_on_other_data_are_kept_apart(lab, tmp_path):
     pick(lab, 0)
     lab.press("save_runs")
     lab.give_file(tmp_path / "runs.csv")
-    assert len(list(csv.reader((tmp_path / "runs.csv").read_text("utf-8-sig").splitlines()))) == 10
+    assert len(list(csv.reader((tmp_path / "runs.csv").read_text("utf-8-sig").splitlines()))) == 9
 
 
 def test_primal_and_dual_are_compared_and_weights_are_named(lab):

@@ -116,6 +116,10 @@ def test_a_table_in_any_ordinary_form_reads_back_unchanged(
         ("400,410,420\n" + body(), ["400", "410", "420"]),
         ("0,1,2\n" + body(), ["0", "1", "2"]),
         (body(), ["Column 1", "Column 2", "Column 3"]),
+        ("% made in MATLAB\n% a b c\n" + body(" ").replace("\n0.75", "\n% run 2 of 3\n0.75"), "abc"),
+        ("a\tb\tc\n" + body("\t").replace("1.5\t", "1.5\t\t").replace("2.5\t", "2.5\t\t"), "abc"),
+        ("2020-01-01,2020-02-01,2020-03-01\n" + body(), ["2020-01-01", "2020-02-01", "2020-03-01"]),
+        ("10%,20%,y\n" + body(), ["10%", "20%", "y"]),
         ("Some results\n" + body(" "), ["Column 1", "Column 2", "Column 3"]),
     ],
 )
@@ -149,6 +153,7 @@ def test_text_that_looks_like_syntax():
         (["12%", "2,5 %"], [0.12, 0.025]),
         (["1.5D+02", "1,5E-1"], [150, 0.15]),
         (["1.234", "2.500"], [1.234, 2.5]),
+        (["'1.5", "'2'"], [1.5, 2]),
         (["-", "7"], [NAN, 7]),
         (["2.5-", "１２"], [-2.5, 12]),
     ],
@@ -176,6 +181,7 @@ def test_a_single_column_with_decimal_commas():
         ("a;b\n1.234;1\n567;2\n", {"decimal": "comma"}, 1234),
         ("a,b\n03/04/2026,1\n05/06/2026,2\n", {"dates": "month-first"}, 20516),
         ("0,1\n0.5,0.25\n0.75,1.5\n0.1,0.9\n0.3,0.3\n", {"header": False}, 0),
+        ("3,1,2\n0.5,2.25,1.5\n4.75,1.5,2.5\n0.1,0.9,0.2\n", {"header": True}, 0.5),
         ("a,b,c\n1,2,3\n4,5\n7,8,9\n", {"short_rows": True}, 1),
     ],
 )

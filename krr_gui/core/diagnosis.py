@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from krr_gui.core import pipeline
+from krr_gui.core.metrics import correlations
 from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import Monitor, Quiet
 from krr_gui.core.parallel import in_order, one_blas_thread
@@ -125,8 +126,7 @@ def _importance(model: TrainedModel, X: Floats, y: Floats, monitor: Monitor) -> 
     rows = np.resize(random.permutation(len(y)), int(np.clip(2e8 / work_per_row, 30, 1500)))  # small sets are repeated
     X, y = X[rows], y[rows]
     predicted = model.predict(X, monitor)
-    gaps = np.where(np.isnan(X), 0, X - model.preparation.fill)
-    closeness = np.abs((predicted - predicted.mean()) @ gaps) / np.sqrt((gaps**2).sum(axis=0) + 1e-300)
+    closeness = np.abs(correlations(X, predicted))
     columns, shuffle = np.argsort(-closeness)[:tried].tolist(), random.permutation(len(y))
 
     def rise(column: int) -> float:

@@ -41,3 +41,17 @@ def score(predicted: Floats, actual: Floats, settings: Settings) -> Scores | Non
     variance = float((actual - actual[0]).var())
     r2 = 1 - mse / variance if variance else math.nan
     return Scores(mse, math.sqrt(mse), float(np.abs(predicted - actual).mean()), r2, accuracy)
+
+
+def correlations(X: Floats, y: Floats) -> Floats:
+    """Of each column with y, over the rows where it is known; 0 if either is constant."""
+    known = ~np.isnan(X)
+    with np.errstate(all="ignore"):
+        gaps, target_gaps = (
+            np.where(known, each - np.where(known, each, 0).sum(axis=0) / known.sum(axis=0), 0)
+            for each in (X, y[:, None])
+        )
+        found: Floats = np.nan_to_num(
+            (gaps * target_gaps).sum(axis=0) / np.sqrt((gaps**2).sum(axis=0) * (target_gaps**2).sum(axis=0))
+        )
+    return found

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from krr_gui.core.basis import Basis
+from krr_gui.core.dataset import Dataset
+from krr_gui.core.metrics import correlations
 from krr_gui.core.model import Forecast, TrainedModel
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.types import Floats
@@ -34,7 +36,7 @@ class Slice:
 
 
 def slice_model(model: TrainedModel, cut: Cut, exact: TrainedModel | None, monitor: Monitor) -> Slice:
-    steps = 280 if len(cut.inputs) == 1 else 72 if len(model.weights) <= 2000 else 40
+    steps = 400 if len(cut.inputs) == 1 else 72 if len(model.weights) <= 2000 else 40
     axes = tuple(np.linspace(*span, steps) for span in cut.spans)
     grid = np.meshgrid(*axes, indexing="ij")
     X = np.tile(model.preparation.fill, (grid[0].size, 1))
@@ -49,3 +51,9 @@ def slice_model(model: TrainedModel, cut: Cut, exact: TrainedModel | None, monit
         bumps = kernel.T * model.weights[largest, None] + model.bias
     forecast = model.forecast(X, cut.level, monitor) if cut.level else None
     return Slice(model, cut, axes, values, exact.predict(X, monitor) if exact else None, bumps, forecast)
+
+
+def most_telling(dataset: Dataset, places: list[int]) -> int:
+    """Of these inputs, the one that goes most closely with the target: the best first slice."""
+    rows = slice(None, None, 1 + len(dataset.y) // 1000)
+    return places[int(np.abs(correlations(dataset.X[rows, places[:500]], dataset.y[rows])).argmax())]

@@ -21,7 +21,7 @@ def extremes(y: Floats, buckets: int) -> Indices:
 def density(
     x: Floats, y: Floats, across: tuple[float, float], up: tuple[float, float], shape: tuple[int, int]
 ) -> tuple[Indices, Indices]:
-    """Counts on a grid over the view, and the points that lie so far from others that they should be drawn."""
+    """The points that lie so far from others that they should be drawn, after counts of the rest on a grid."""
     i, j = (x - across[0]) * (shape[0] / (across[1] - across[0])), (y - up[0]) * (shape[1] / (up[1] - up[0]))
     inside = np.flatnonzero((i >= 0) & (i < shape[0]) & (j >= 0) & (j < shape[1]))
     cells = i[inside].astype(np.int32) * shape[1] + j[inside].astype(np.int32)
@@ -32,4 +32,6 @@ def density(
     )
     crowding = around.ravel()[cells]
     lonely = np.flatnonzero(crowding <= 3)
-    return counts, inside[lonely[np.argsort(crowding[lonely], kind="stable")[:1500]]]
+    lonely = lonely[np.argsort(crowding[lonely], kind="stable")[:1500]]
+    np.subtract.at(counts.reshape(-1), cells[lonely], 1)
+    return counts, inside[lonely]

@@ -24,9 +24,12 @@ HEAD_LINES, HEAD_BYTES, LEAST_LINES = 400, 30_000, 12
 # Spaces and commas also occur inside cells, so they need more evidence.
 _PRIOR = {"tab": 1.06, "semicolon": 1.04, "bar": 1.02, "comma": 1.0, "spaces": 0.7}
 _GLUED = re.compile(r"[-+\d.,eE]*\d[.]?(?:[;|\t ]+[-+\d.,eE?]+)+")
-_ANY_COMMENT = rf"[ \t]*#(?!(?i:{'|'.join(re.escape(error[1:]) for error in SPREADSHEET_ERRORS)})(?![a-z]))"
+_OTHER_COMMENT = r"%(?![^\s%])|//"  # as MATLAB and C write them
+_ANY_COMMENT = (
+    rf"[ \t]*(?:{_OTHER_COMMENT}|#(?!(?i:{'|'.join(re.escape(error[1:]) for error in SPREADSHEET_ERRORS)})(?![a-z])))"
+)
 _TRAILING_COMMENT = re.compile(r'(?m)(?<=\d)[ \t]+# (?![^\n]*[,;|\t] ?[-\d])[^"\n]*$')  # with no more values after it
-_SPACED_COMMENT = r"[ \t]*#(?![^\s#])"  # leaves labels such as #12 alone
+_SPACED_COMMENT = rf"[ \t]*(?:{_OTHER_COMMENT}|#(?![^\s#]))"  # leaves labels such as #12 alone
 
 
 def read_delimited(data: bytes, reading: Reading, monitor: Monitor, keep_text: bool, lines_skipped: int) -> Cells:
@@ -157,6 +160,7 @@ def _choose_separator(lines: list[str]) -> str:
         return total * (_PRIOR[name] if width > 1 else 0.5)
 
     present = [name for name, separator in SEPARATORS.items() if any(separator in line for line in lines)]
+    present += ["spaces"] * ("tab" in present and "spaces" not in present)  # tabs may be there only to align
     absent = [name for name in ("tab", "bar") if name not in present]  # stands for a single column
     return max(present + absent[:1], key=merit)
 
@@ -176,16 +180,12 @@ def _find_table(lines: list[str], separator: str, reading: Reading) -> tuple[str
     if header is None:
         above = lines[layout.start - 1] if layout.start else ""
         if reading.header is not False and re.match(_ANY_COMMENT, above):  # as numpy.savetxt writes it
-            (names,) = _split([above.strip(" ").removeprefix("#").strip(" ")], separator)
+            (names,) = _split([above.lstrip(" #%/").rstrip(" ")], separator)
             if len(names) == layout.width > 1 and not any(map(is_value, names)):
                 return comment, replace(layout, header=names, top=layout.start - 1)
         return comment, layout
     if separator == " " and len(header) > layout.width:
-        header = (
-            header[1:]
-            if header[0].endswith(":") or header[0] in ("%", "//")
-            else re.split(r"\s{2,}|\t", lines[layout.top].strip())
-        )
+        header = header[1:] if header[0].endswith(":") else re.split(r"\s{2,}|\t", lines[layout.top].strip())
     body = [row for row in rows[layout.start :] if len(row) == layout.width]
     if len(header) == layout.width - 1 and any(row[-1] for row in body):  # R leaves out the name of its row names
         first_cells = [row[0] for row in body]
@@ -203,7 +203,7 @@ def _find_table(lines: list[str], separator: str, reading: Reading) -> tuple[str
 
 def _without_comments(data: bytes, comment: str) -> bytes:
     """Comment lines become empty, so that line numbers hold."""
-    if b"#" not in data:
+    if not any(mark in data for mark in (b"#", b"%", b"/")):
         return data
     data = re.sub(f"\n{comment}.*".encode(), b"\n", b"\n" + data)[1:]
     return re.sub(_TRAILING_COMMENT.pattern.encode(), b"", data) if b" # " in data or b"\t# " in data else data

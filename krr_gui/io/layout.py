@@ -74,11 +74,14 @@ class _Finder:
             for i in self.used
             if sum(is_value(row[i]) for row in body) >= max(1, sum(is_word(row[i]) for row in body))
         )
+        self.dated = {i for i in self.numeric[:1000] if any(looks_like_date(row[i]) for row in body)}
         self.judged = self.numeric[:1000]
         self.records = [i for i in range(skip, len(rows)) if len(rows[i]) == self.width and self._is_record(rows[i])]
 
     def _under_numbers(self, row: Row) -> Row:
-        return [row[i] for i in self.judged if i < len(row)]
+        """A date above plain numbers is a name for them, and so counts as a word."""
+        cells = ((i, row[i]) for i in self.judged if i < len(row))
+        return ["date" if i not in self.dated and looks_like_date(cell) else cell for i, cell in cells]
 
     def _is_record(self, row: Row) -> bool:
         cells = self._under_numbers(row)
@@ -92,7 +95,11 @@ class _Finder:
         return wide and not _RULE.fullmatch("".join(row))
 
     def _is_all_words(self, row: Row) -> bool:
-        return self._is_heading(row) and any(map(is_word, row)) and not any(map(is_value, self._under_numbers(row)))
+        return (
+            self._is_heading(row)
+            and any(map(is_word, row + (under := self._under_numbers(row))))
+            and not any(map(is_value, under))
+        )
 
     def layout(self, header: int | None, start: int, question: Question | None = None) -> Layout:
         if header is None:
@@ -134,7 +141,8 @@ class _Finder:
                     break
                 if (
                     2 * values < len(self.judged)
-                    or self._foreign_share(index)[0] > 0.5
+                    or max(self._foreign_share(index)) > 0.5
+                    or not self._numbers(row)
                     or self.names_are_numbers(index)
                 ):
                     return self.layout(index, start)
@@ -143,7 +151,7 @@ class _Finder:
             elif len(row) != self.width and not values:
                 break
             start = index  # a row of data with a flaw, which is reported later
-        return self.layout(None, start, self._counting_question(start) if ask else None)
+        return self.layout(None, start, self._header_question(start) if ask else None)
 
     def _repeats_categories(self, row: Row) -> bool:
         text_columns = [i for i in self.used if i not in self.numeric and i < len(row)]
@@ -183,9 +191,12 @@ class _Finder:
             len(values) >= 8 and whole > 0.9
         )
 
-    def _counting_question(self, index: int) -> Question | None:
+    def _header_question(self, index: int) -> Question | None:
         counting = self._counts_up(index) if self._numbers(self.rows[index]).get(0) == 0 else 0
-        if counting < 2 or sum(self._foreign_share(index)) < (1 if counting == 2 else 0.1):
+        far, whole = self._foreign_share(index)
+        values = self._numbers(self.rows[index]).values()
+        stands_out = whole == 1 and len(set(values)) == len(values) >= 3
+        if not stands_out and (counting < 2 or far + whole < (1 if counting == 2 else 0.1)):
             return None
         text = f"The first row ({', '.join(self.rows[index][:5])}) is ambiguous: is it a header or data?"
         return Question(text, "header", {"It names the columns": True, "It is data": False})

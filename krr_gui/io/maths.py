@@ -72,6 +72,8 @@ def explanation(result: Result) -> str:
             f"This approaches w = (K{centred} + {ridge} I)<sup>−1</sup> {target}, since ridge = decay / step.{centring}"
         )
     found = [f"‖β‖ = {number(float(np.linalg.norm(model.slopes)))}"] if model.slopes is not None else []
+    if settings.form == "dual":
+        parts["Solution"] += f"<br>The weights per input are β = X{centred}<sup>T</sup>w, the same as the primal's."
     found += [f"‖w‖ = {number(float(np.linalg.norm(model.weights)))}", *[f"b = {number(model.bias)}"] * bias]
     errors = [
         f"{part} MSE = {number(scores.mse, 6)}"

@@ -40,7 +40,7 @@ _LOOKS_NUMERIC = re.compile(
 
 
 def looks_numeric(cell: str) -> bool:
-    return _LOOKS_NUMERIC.fullmatch(cell) is not None
+    return _LOOKS_NUMERIC.fullmatch(cell.strip("'")) is not None
 
 
 @dataclass
@@ -58,7 +58,11 @@ def _floats(cells: pl.Series) -> Floats:
 
 def _undecorated(cells: pl.Series) -> pl.Series:
     plain = cells.str.replace_many(list("−–－＋．０１２３４５６７８９"), list("---+.0123456789"))
-    plain = plain.str.replace(r"^([\d.,]+)-$", "-${1}").str.replace_all(rf"\s?(?:%|{_CURRENCY})\s?", "")
+    plain = (
+        plain.str.strip_chars("'")
+        .str.replace(r"^([\d.,]+)-$", "-${1}")
+        .str.replace_all(rf"\s?(?:%|{_CURRENCY})\s?", "")
+    )
     return plain.str.replace(r"^\((.*)\)$", "-${1}").str.replace(r"(\d)[dD]([+-]\d+)$", "${1}e${2}")
 
 

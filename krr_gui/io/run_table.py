@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from krr_gui.io.run import Run
 from krr_gui.io.spreadsheets import as_plain_text
+from krr_gui.io.table import counted
 from krr_gui.io.wording import number, settings_text
 
 HEADINGS = ("#", "Method", "Settings", "Data", "Train MSE", "Test MSE", "Test R²", "Seconds")
@@ -29,8 +30,8 @@ def values_of(run: Run, letters: dict[str, str]) -> tuple[Value, ...]:
     selection, result = run.data.selection, run.result
     inputs = len(result.dataset.inputs)
     data = (
-        f"{letters[run.data.fingerprint]}: {selection.table.name}, {run.model.target} "
-        f"from {inputs:,}, {selection.split_text}"
+        f"{letters[run.data.fingerprint]}: {selection.table.name}, predicting {run.model.target} "
+        f"from {counted(inputs, 'input')}, {selection.split_text}"
     )
     train = result.train.mse if result.train else math.nan
     return (

@@ -9,6 +9,7 @@ import numpy as np
 
 from krr_gui.core.cost import require_memory
 from krr_gui.core.dataset import Dataset
+from krr_gui.core.metrics import correlations
 from krr_gui.core.neighbours import first_copies
 from krr_gui.core.preparation import UNSEEN, Input
 from krr_gui.core.types import Flags, Floats, Indices, KrrError
@@ -87,7 +88,9 @@ class Data:
     def row_name(self, index: int, test: bool = False) -> str:
         table, row = self.table_of(test), int((self.test_rows if test else self.train_rows)[index])
         labels = [table.cell(row, column) for column in self._label_columns[test] if column is not None]
-        label = ", ".join(shortened(text, 30) for text in labels if text and text != str(row + 1))
+        labels = [text for text in labels if text and text != str(row + 1)]
+        is_code = bool(labels) and len(labels[0]) <= 10 and any(map(str.isdigit, labels[0]))  # so a name follows it
+        label = ", ".join(shortened(text, 30) for text in labels[: 1 + is_code])
         place = f"{'Test row' if table is not self.selection.table else 'Row'} {row + 1}"
         return f"{label} ({place.lower()})" if label else place
 
@@ -206,12 +209,7 @@ def _warnings(dataset: Dataset) -> tuple[str, ...]:
     X, y = dataset.X[::step], dataset.y[::step]
     if len(y) < 10 or X.shape[1] < 2:
         return ()
-    known = ~np.isnan(X)
-    with np.errstate(all="ignore"):
-        gaps, target_gaps = (
-            np.where(known, v - np.where(known, v, 0).sum(axis=0) / known.sum(axis=0), 0) for v in (X, y[:, None])
-        )
-        correlation = (gaps * target_gaps).sum(axis=0) / np.sqrt((gaps**2).sum(axis=0) * (target_gaps**2).sum(axis=0))
+    known, correlation = ~np.isnan(X), correlations(X, y)
     return tuple(
         f"“{dataset.inputs[column].name}” all but equals the target (correlation {correlation[column]:.4f}). "
         "If it would not be known when predicting, ignore it."

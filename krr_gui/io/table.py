@@ -133,7 +133,7 @@ def cell_text(value: Any, kind: str) -> str:
         return ""
     if kind == "date" and abs(value) < 3e6:
         return str(np.datetime64(round(value * 86400), "s")).removesuffix("T00:00:00").replace("T", " ")
-    return f"{value:.15g}"
+    return f"{value:.15g}" if value % 1 == 0 else f"{value:.10g}"
 
 
 def folded(text: str) -> str:

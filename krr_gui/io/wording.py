@@ -11,7 +11,7 @@ from krr_gui.core.types import KrrError
 
 _TITLES = {
     "nu": "Smoothness",
-    "coef0": "Constant",
+    "coef0": "Constant (coef0)",
     "centers": "Centres",
     "preprocess": "Preprocess",
     "intercept": "Intercept (bias)",

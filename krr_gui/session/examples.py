@@ -41,6 +41,7 @@ class Example:
     view: str = "Training"
     trains: bool = True
     overlay: bool = False
+    slow: bool = False
 
 
 _SYNTHETIC = Bundled(
@@ -81,9 +82,10 @@ LESSONS = {
     "early_stopping": Example(
         "Early stopping",
         "The training error keeps falling, but the test error turns back up. "
-        "Train again, and press Stop near its lowest point.",
+        "Press Train, and Stop when the orange curve is lowest.",
         Recipe(size=30, noise=0.45, seed=6),
-        replace(_DRAWN, solver="sgd", intercept=False, gamma=8, decay=0, learning_rate=0.01, epochs=600),
+        replace(_DRAWN, solver="sgd", intercept=False, gamma=8, decay=0, learning_rate=0.002, epochs=1500),
+        slow=True,
     ),
     "divergence": Example(
         "Learning rate to divergence",

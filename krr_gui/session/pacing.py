@@ -5,7 +5,8 @@ import time
 from krr_gui.core.settings import Settings
 from krr_gui.session.tasks import FRAME_SECONDS, Job
 
-PACES = {"Watch (3 s)": 3.0, "Slow (15 s)": 15.0, "Full speed": 0.0}
+WATCH, SLOW, FULL_SPEED = "Watch (3 s)", "Slow (10 s)", "Full speed"
+PACES = {WATCH: 3.0, SLOW: 10.0, FULL_SPEED: 0.0}
 
 
 class TrainingJob(Job):

@@ -23,6 +23,7 @@ from krr_gui.session.lab import LAB_RUNS, arranged_for_lab
 from krr_gui.session.live import LiveRefit
 from krr_gui.session.notices import Notice, Notices, explain
 from krr_gui.session.overlay import ExactOverlay
+from krr_gui.session.pacing import FULL_SPEED, SLOW, WATCH
 from krr_gui.session.runs import Runs
 from krr_gui.session.sketch import Sketch, generate
 from krr_gui.session.tasks import Analysis, Job, Runner
@@ -42,7 +43,7 @@ class Session(QObject):
     shown_changed = Signal()  # the run on show, or something that its plots depend on
     activity_changed = Signal()
     view_wanted = Signal(str)
-    runs_wanted = Signal(int)  # this many rows of the Runs table should be in view
+    runs_wanted = Signal(int)  # this many rows of the Runs table should be in view; 0 for the usual
     file_used = Signal(object)
 
     def __init__(self, parent: QObject | None = None) -> None:
@@ -57,7 +58,7 @@ class Session(QObject):
         self.live = LiveRefit(self, self.workspace, self.trainer, self.runs, self.notices)
         self.sketch = Sketch(self.workspace, self.trainer, self.live, self.runs, self.history)
         self.overlay = ExactOverlay(self.analysis("overlay"))
-        self.tuner = Tuner(self.workspace, self.trainer)
+        self.tuner = Tuner(self.workspace, self.trainer, self.notices)
         self.level = 0.9  # of prediction intervals
         self.view = ""  # the tab that is showing
         self.batch = Batch(self, self.notices)
@@ -81,6 +82,8 @@ class Session(QObject):
         ):
             signal.connect(self.shown_changed)
         self.workspace.changed.connect(self._data_changed)
+        self.workspace.edited.connect(self._drop_run_hint)
+        self.trainer.began.connect(self._drop_run_hint)
         self.workspace.opened.connect(self._table_opened)
 
     @property
@@ -156,6 +159,16 @@ class Session(QObject):
     def open_table(self, source: Source, reading: Reading | None = None) -> None:
         def then() -> None:
             self.trainer.use(Settings())
+            if (data := self.workspace.data) and len(data.dataset.inputs) > 1:
+                target = shortened(data.dataset.target)
+                self.notices.show(
+                    Notice(
+                        f"The target is “{target}”, the last numeric column. If "
+                        "that is right, press Train or Auto-tune.",
+                        about="run",
+                    )
+                )
+            self.runs_wanted.emit(0)
             if isinstance(source.content, Path):
                 self.file_used.emit(source.content)
 
@@ -165,6 +178,8 @@ class Session(QObject):
         def then() -> None:
             self.trainer.use(example.settings)
             self.overlay.want(example.overlay)
+            if self.trainer.pace != FULL_SPEED:
+                self.trainer.set_pace(SLOW if example.slow else WATCH)
             choices = {"Fill the eight rows": self.fill_lab_table} if example is RIDGE_LAB else {}
             self.notices.show(Notice(example.advice, choices=choices))
             self.view_wanted.emit(example.view)
@@ -242,6 +257,11 @@ class Session(QObject):
         self.trainer.keep(Run(model, model.settings, name=path.name))
         self.file_used.emit(path)
         self.view_wanted.emit("Predict")
+
+    def _drop_run_hint(self) -> None:
+        """A hint about the next run or the last one goes when things move on."""
+        if (notice := self.notices.current) and notice.about == "run":
+            self.notices.show(None)
 
     def _table_opened(self) -> None:
         self.live.abandon()

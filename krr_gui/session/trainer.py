@@ -16,7 +16,7 @@ from krr_gui.io.run import Run
 from krr_gui.io.selection import Data
 from krr_gui.io.wording import method_name
 from krr_gui.session.notices import Notices
-from krr_gui.session.pacing import PACES, TrainingJob
+from krr_gui.session.pacing import PACES, WATCH, TrainingJob
 from krr_gui.session.runs import Runs
 from krr_gui.session.tasks import Runner
 from krr_gui.session.workspace import Workspace
@@ -33,7 +33,7 @@ class Trainer(QObject):
         super().__init__(parent)
         self._workspace, self._runs, self._notices = workspace, runs, notices
         self.settings = Settings()
-        self.pace = next(iter(PACES))
+        self.pace = WATCH
         self.preview: Run | None = None  # a run that is under way, or one that diverged
         self.diverged = False
         self.last_epoch = 0  # where the run under way will end
@@ -113,7 +113,7 @@ class Trainer(QObject):
 
     def _play_seconds(self) -> float:
         expected = self.expected_cost()
-        long_anyway = expected and expected.seconds > WATCHABLE_SECONDS and self.pace == next(iter(PACES))
+        long_anyway = expected and expected.seconds > WATCHABLE_SECONDS and self.pace == WATCH
         return 0.0 if long_anyway or self.settings.solver != "sgd" else PACES[self.pace]
 
     def train(self, paced: bool = True, paused: bool = False, after_others: bool = False) -> None:

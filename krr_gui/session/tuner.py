@@ -1,14 +1,18 @@
 """Auto-tune in the window: show the best so far, then train it as an ordinary run."""
 
+import time
 from dataclasses import replace
 from functools import partial
 
 from krr_gui.core import pipeline
+from krr_gui.core.kernels import KERNELS
 from krr_gui.core.settings import Settings
 from krr_gui.core.tuning.search import BestSoFar, tune
 from krr_gui.io.run import Run
 from krr_gui.io.selection import Data
+from krr_gui.io.wording import duration
 from krr_gui.session.live import LIVE_SECONDS
+from krr_gui.session.notices import Notice, Notices
 from krr_gui.session.pacing import TrainingJob
 from krr_gui.session.tasks import Runner
 from krr_gui.session.trainer import Trainer
@@ -16,8 +20,8 @@ from krr_gui.session.workspace import Workspace
 
 
 class Tuner:
-    def __init__(self, workspace: Workspace, trainer: Trainer) -> None:
-        self._workspace, self._trainer = workspace, trainer
+    def __init__(self, workspace: Workspace, trainer: Trainer, notices: Notices) -> None:
+        self._workspace, self._trainer, self._notices = workspace, trainer, notices
         self._previews = Runner(trainer, lambda _: None)  # the final fit reports any problem
 
     def start(self) -> None:
@@ -34,9 +38,19 @@ class Tuner:
             if data is self._workspace.data:
                 trainer.use(settings)
                 trainer.train_each([settings], name="tuned")
+                scales = ", with a scale for each input" * bool(settings.scales)
+                took = duration(time.perf_counter() - started)
+                self._notices.show(
+                    Notice(
+                        f"Auto-tune chose the {KERNELS[settings.kernel].title} kernel{scales}, "
+                        f"in {took}. Diagnose shows how far to trust it.",
+                        about="run",
+                    )
+                )
             else:
                 trainer.show(None)
 
+        started = time.perf_counter()
         trainer.begin()
         trainer.runner.submit(partial(tune, data.dataset, given), done, partial=partial(self._show, data))
 

@@ -23,7 +23,6 @@ class Command:
     when: Condition | None = None
     keys: str | Key = ""
     checked: Condition | None = None
-    shown: Condition | None = None
 
 
 class Commands(QObject):
@@ -82,7 +81,6 @@ class Commands(QObject):
         for command in self._commands:
             action = self.actions[command.name]
             for condition, apply in (
-                (command.shown, action.setVisible),
                 (command.when, action.setEnabled),
                 (command.checked, action.setChecked),
             ):
@@ -101,5 +99,6 @@ class Commands(QObject):
         self.toolbar.setIconSize(QSize(18, 18) * self._theme.look.zoom)
         for action, name in self._icons.items():
             action.setIcon(self._theme.icon(name, "white" if name == "train" else None))
-        self.actions["export"].setVisible(not self._theme.presenting)
+        for name in ("export", "tune"):  # large type leaves no room for them
+            self.actions[name].setVisible(not self._theme.presenting)
         self.refresh()

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QGridLayout, QTableView
 
@@ -19,7 +20,7 @@ from krr_gui.ui.page import Page
 from krr_gui.ui.theme import Theme
 from krr_gui.ui.widgets import ElidedLabel, column, label, row, table_view
 
-HEADINGS = ("Worst-predicted rows", "Judged as", "Actual", "Predicted", "Most similar training rows, and their targets")
+HEADINGS = ("Worst-predicted rows", "Judged as", "Actual", "Predicted", "Targets of the most similar training rows")
 
 
 class DiagnoseTab(Page):
@@ -94,17 +95,20 @@ class DiagnoseTab(Page):
 
         def cell(place: int, column: int) -> str:
             miss = found.worst[place]
-            judged = (
-                ("test, outside the data" if miss.outside else "test") if miss.test else diagnosis.left_out_name(found)
+            judged = ("test, outside" if miss.outside else "test") if miss.test else diagnosis.left_out_name(found)
+            similar = ";\n".join(
+                f"{number(data.dataset.y[other])} for {data.row_name(other)}" for other in miss.similar
             )
-            similar = "\n".join(f"{data.row_name(other)}: {number(data.dataset.y[other])};" for other in miss.similar)[
-                :-1
-            ]
             return (data.row_name(miss.place, miss.test), judged, number(miss.actual), number(miss.predicted), similar)[
                 column
             ]
 
-        self._grid.fill(HEADINGS, len(found.worst), cell, lambda column: column in (2, 3))
+        checked, rows = (
+            np.count_nonzero(~np.isnan(found.left_out)) + len(data.dataset.y_test),
+            len(data.dataset.y) + len(data.dataset.y_test),
+        )
+        title = HEADINGS[0] + (f" (a sample of {checked:,} of {rows:,})" if checked < rows else "")
+        self._grid.fill((title, *HEADINGS[1:]), len(found.worst), cell, lambda column: column in (2, 3))
         fit_columns(self.worst, self._grid, widest=330)
 
     def _row_clicked(self, index: QModelIndex) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QSplitter
 
 from krr_gui.core.generators import REACH
 from krr_gui.core.preparation import Input
-from krr_gui.core.slices import Cut, Slice, slice_model
+from krr_gui.core.slices import Cut, Slice, most_telling, slice_model
 from krr_gui.io.run import Run
 from krr_gui.io.selection import Data
 from krr_gui.io.wording import number, setting_title
@@ -48,7 +48,7 @@ class ExploreTab(Page):
         self.unpin = button("Unpin", "Remove the pinned curves.", self._unpin)
         self.beside = Choice("Beside the model", "Show how the error depends on one setting or two.", letters=17)
         self.settings_plots = SettingsPlots(self)
-        self._options = box(
+        options = box(
             row(
                 self._along,
                 self.bumps,
@@ -68,7 +68,7 @@ class ExploreTab(Page):
         layout = column(
             row(self.scores, STRETCH, self.beside, margins=(12, 0, 12, 0)),
             halves,
-            self._options,
+            options,
             margins=(4, 6, 4, 4),
             spacing=4,
         )
@@ -86,7 +86,6 @@ class ExploreTab(Page):
     def refresh(self) -> None:
         session, run = self.session, self.session.shown
         self.scores.display_run(run, session.trainer.settings)
-        self._options.setVisible(not self.theme.presenting)
         self._offer_settings_plots()
         self.settings_plots.display(self.beside.value)
         data = session.workspace.data if run is None or (session.sketch.is_generated and run.data) else run.data
@@ -147,7 +146,11 @@ class ExploreTab(Page):
             }
             self.first.offer(numeric)
             self.second.offer({None: "nothing else"} | numeric)
-            self.first.setCurrentIndex(0)
+            self.first.display(
+                most_telling(data.dataset, [place for place in numeric if place is not None])
+                if data and len(inputs) > 2 and numeric
+                else next(iter(numeric), None)
+            )
             self.second.display(1 if len(inputs) == len(numeric) == 2 else None)
         self._along.setVisible(self.first.count() > 1)
         if self.first.value is None:

@@ -223,7 +223,6 @@ def _run(window: "MainWindow", menu: QMenu) -> None:
             trainer.step,
             lambda: by_epoch() and (trainer.job or ready()),
             "F7",
-            shown=by_epoch,
         ),
         Command("stop", "&Stop", "Stop now, and keep the model so far.", session.stop, busy, "Ctrl+."),
         Command(
@@ -233,7 +232,6 @@ def _run(window: "MainWindow", menu: QMenu) -> None:
             trainer.continue_training,
             lambda: ready() and trainer.continuable,
             "F8",
-            shown=by_epoch,
         ),
         None,
         Command(

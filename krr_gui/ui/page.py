@@ -10,6 +10,7 @@ from krr_gui.session.session import Session
 from krr_gui.session.tasks import Analysis
 from krr_gui.ui.plot_view import PlotView
 from krr_gui.ui.theme import Theme
+from krr_gui.ui.widgets import reporting
 
 View = TypeVar("View", bound=PlotView)
 
@@ -62,6 +63,7 @@ class Page(QWidget):
         for plot in self.plots:
             plot.set_look(self.theme.look)
 
+    @reporting
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from PySide6.QtCore import QBuffer, QCoreApplication, QEvent, QMarginsF, QRect, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
@@ -17,6 +18,7 @@ SIZE = QSize(600, 400)
 
 @contextmanager
 def _laid_out(figure: Figure, ranges: tuple[Range, Range] | None) -> Iterator[PlotView]:
+    figure = replace(figure, layers=[layer for layer in figure.layers if getattr(layer, "style", "") != "ring"])
     view = PlotView(PAPER)
     view.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     view.resize(SIZE)

@@ -122,7 +122,10 @@ class PointsItem(pg.ItemGroup):
 
     def fill(self, points: Points, canvas: Canvas) -> None:
         x, y = canvas.positions(points.x, points.y)
-        stemmed, crowded = points.style in ("stem", "bar"), len(x) > MOST_DOTS
+        stemmed, crowded = (
+            points.style in ("stem", "bar"),
+            len(x) > MOST_DOTS and np.count_nonzero(~np.isnan(y)) > MOST_DOTS,
+        )
         rim = "base" if points.style in ("star", "diamond") else points.colour if points.values is not None else None
         for part, shown in (
             (self.stems, stemmed),

@@ -15,7 +15,7 @@ from krr_gui.ui.picking import cell_at, nearest_point
 from krr_gui.ui.plot_axes import PlainAxis, ranges_of
 from krr_gui.ui.plot_items import ITEMS, Canvas
 from krr_gui.ui.theme import Look
-from krr_gui.ui.widgets import plain_tip
+from krr_gui.ui.widgets import plain_tip, reporting
 
 _DASH_SWATCHES = ("—", "- -", "···", "–·–", "— —", "· ·", "–··", "—&nbsp; —")
 
@@ -197,16 +197,19 @@ class PlotView(pg.GraphicsView):
             return cell[0].describe(*cell[1:])
         return ""
 
+    @reporting
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
         if not event.buttons():
             QToolTip.showText(event.globalPosition().toPoint(), plain_tip(self.description_at(event.position())), self)
 
+    @reporting
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed = event.position()
         if event.button() != Qt.MouseButton.RightButton:
             super().mousePressEvent(event)
 
+    @reporting
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
         if event.button() == Qt.MouseButton.LeftButton and (event.position() - self._pressed).manhattanLength() < 4:
@@ -215,6 +218,7 @@ class PlotView(pg.GraphicsView):
             elif (cell := self._cell_at(event.position())) and cell[0].choose:
                 cell[0].choose(*cell[1:])
 
+    @reporting
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.show_everything()
 
@@ -223,9 +227,11 @@ class PlotView(pg.GraphicsView):
         if self.figure:
             self.draw(self.figure)
 
+    @reporting
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         self.menu_wanted.emit(self, event.globalPos())
 
+    @reporting
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
         if self.figure:

@@ -95,7 +95,7 @@ class PredictTab(Page):
             look.look.link if column == 0 else look.look.warning if column == care else None
         )
         self._grid.fill(
-            [*added, "Take care", *table.names],
+            [*added, "Warning", *table.names],
             len(table),
             cell,
             lambda column: column < care or (column > care and table.kinds[column - care - 1] in NUMERIC),

@@ -20,6 +20,7 @@ _CHOICES: dict[str, tuple[str, str, dict[Any, str]]] = {
         {
             "utf_8": "UTF-8",
             "utf_16": "UTF-16",
+            "utf_16_le": "UTF-16, unmarked",
             "utf_32": "UTF-32",
             "cp1252": "Western",
             "cp1250": "Central European",

@@ -20,7 +20,7 @@ class RowPredictor(QWidget):
         self._analysis, self._changed = analysis, changed
         self._model: TrainedModel | None = None
         self._cells: list[str] = []
-        self._miscount = ""
+        self._miscount, self._untouched = "", True
         self.vector = QLineEdit()
         self.vector.setMaxLength(2_000_000)
         self.vector.setPlaceholderText("Type all the values here, or edit them below")
@@ -46,6 +46,7 @@ class RowPredictor(QWidget):
         if (model and model.inputs) != (self._model and self._model.inputs):
             self._model, self._cells, self._miscount = model, typical_row(model) if model else [], ""
             self.vector.clear()
+            self._untouched = True
             self._grid.fill(("Input", "Value", "Trained on"), len(self._cells), self._cell, lambda _: False)
             self.values.setColumnWidth(0, 125)
             self.values.setColumnWidth(1, 85)
@@ -63,6 +64,7 @@ class RowPredictor(QWidget):
             self.answer.setText(f"{shortened(model.target, 22)} = {number(forecast.prediction[0], 5)}")
             self.interval.setText(
                 f"{found.level:.0%} interval: {number(forecast.low[0])} to {number(forecast.high[0])}"
+                + ", for a typical row" * self._untouched
             )
             remark = found.remark(0)
             say(self.remark, remark[:1].upper() + remark[1:])
@@ -81,7 +83,7 @@ class RowPredictor(QWidget):
         return (item.name, self._cells[row], ", ".join(filter(None, item.levels)) or " to ".join(ends))[column]
 
     def _typed(self, text: str) -> None:
-        self._miscount = ""
+        self._miscount, self._untouched = "", False
         if self._model and text.strip():
             try:
                 self._cells = split_typed(text, self._model)
@@ -92,6 +94,6 @@ class RowPredictor(QWidget):
 
     def _edited(self, row: int, text: str) -> None:
         if text != self._cells[row]:
-            self._cells[row], self._miscount = text, ""
+            self._cells[row], self._miscount, self._untouched = text, "", False
             self.vector.clear()
             self._changed()

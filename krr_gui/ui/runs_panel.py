@@ -16,7 +16,7 @@ from krr_gui.ui.theme import Theme
 from krr_gui.ui.widgets import ElidedLabel, column, label, row, table_view
 
 NAME = HEADINGS.index("Method")
-WIDTHS = (2.4, 15, 0, 7.5, 6, 5.8, 5, 5.2)  # in line heights; 0 takes what is left
+WIDTHS = (2.4, 15.6, 0, 7, 6, 5.8, 4.8, 5)  # in line heights; 0 takes what is left
 
 
 class RunsPanel(QWidget):
@@ -63,9 +63,12 @@ class RunsPanel(QWidget):
         self.table.addActions(menu)
 
     def text(self, kind: str) -> str:
-        """The selected runs if there are several, or else them all."""
+        """The selected runs if there are several. Otherwise those on the open data, or failing that them all."""
         selected = self._session.runs.selected
-        runs = [run for run in self.runs if len(selected) < 2 or run in selected]
+        wanted = (
+            selected if len(selected) > 1 else [run for run in self.runs if run.is_on(self._session.workspace.data)]
+        )
+        runs = [run for run in self.runs if run in wanted or not wanted]
         return format_runs(runs, data_letters(self._session.runs.all), kind)
 
     def copy(self, kind: str) -> None:
@@ -80,7 +83,7 @@ class RunsPanel(QWidget):
         return as_text(self._values[place][column], column)
 
     def _colour(self, place: int, column: int) -> str | None:
-        return None if self.runs[place].is_on(self._session.workspace.data) else self._theme.look.faint
+        return None if self.runs[place].is_on(self._session.workspace.data) else self._theme.look.aside
 
     def _rename(self, place: int, name: str) -> None:
         if name != self.runs[place].title:

@@ -43,7 +43,7 @@ class ScoresStrip(QWidget):
         return QSize(42 * line, round(3.5 * line))
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(24 * self.fontMetrics().height(), self.sizeHint().height())
+        return QSize(26 * self.fontMetrics().height(), self.sizeHint().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         look, plain, strong = self._theme.look, self.font(), QFont(self.font())

@@ -165,7 +165,7 @@ class SettingsPanel(QWidget):
         settings, planned = self._trainer.settings, self._trainer.planned()
         full = not self._theme.presenting
         for name, control in self.controls.items():
-            wanted = self.more.isChecked() and full if name in MORE else full or name in SLIDERS
+            wanted = self.more.isChecked() and full if name in MORE else full or name in (*SLIDERS, "epochs")
             self._lines[name].setVisible(wanted and planned.applies(name))
             value = getattr(settings, name)
             if isinstance(control, QCheckBox):
@@ -178,7 +178,7 @@ class SettingsPanel(QWidget):
             widget.setVisible(full)
         self._scales_line.setVisible(full and settings.scales is not None)
         self.duality.setVisible(full and planned.applies("form"))
-        self._pace_line.setVisible(full and settings.solver == "sgd")
+        self._pace_line.setVisible(settings.solver == "sgd")
         self.pace.display(self._trainer.pace)
         self._ridge_line.setVisible(settings.solver == "sgd")
         self.overlay.setChecked(self._session.overlay.wanted)

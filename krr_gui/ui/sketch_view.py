@@ -5,6 +5,7 @@ from PySide6.QtGui import QContextMenuEvent, QMouseEvent
 
 from krr_gui.session.sketch import Sketch
 from krr_gui.ui.plot_view import PlotView
+from krr_gui.ui.widgets import reporting
 
 
 class SketchView(PlotView):
@@ -17,6 +18,7 @@ class SketchView(PlotView):
         )
         return found[1] if found else None
 
+    @reporting
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if (
             self.sketch
@@ -28,12 +30,14 @@ class SketchView(PlotView):
         else:
             super().mousePressEvent(event)
 
+    @reporting
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self.sketch:
             self.mousePressEvent(event)
         else:
             super().mouseDoubleClickEvent(event)
 
+    @reporting
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._holding and self.sketch:
             (x, y), (across, up) = self.data_position(event.position()), self.box.viewRange()
@@ -46,6 +50,7 @@ class SketchView(PlotView):
             shapes.OpenHandCursor if on_point else shapes.CrossCursor if self.sketch else shapes.ArrowCursor
         )
 
+    @reporting
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._holding and self.sketch:
             self.sketch.drop()
@@ -53,6 +58,7 @@ class SketchView(PlotView):
             super().mouseReleaseEvent(event)
         self._holding = False
 
+    @reporting
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         if self.sketch and (index := self._training_point(event)) is not None:
             self.sketch.remove(index)

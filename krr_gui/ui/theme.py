@@ -20,6 +20,7 @@ class Look:
     base: str = "#ffffff"
     text: str = "#1c2128"
     muted: str = "#5d6673"
+    aside: str = "#868e9a"
     faint: str = "#a3aab5"
     border: str = "#d9dde3"
     hover: str = "#e9ecf0"
@@ -40,7 +41,8 @@ class Look:
 LIGHT = Look()
 PAPER = Look(text="#000000", muted="#333333", faint="#555555")
 DARK = Look(
-    window="#22262c", base="#181b20", text="#e4e7eb", muted="#9ba4b0", faint="#5f6874", border="#383e47",
+    window="#22262c", base="#181b20", text="#e4e7eb", muted="#9ba4b0", aside="#7f8996",
+    faint="#5f6874", border="#383e47",
     hover="#2d323a", accent="#2479bd", link="#7cc0f5", selection="#20374d", warning="#efc264",
     warning_ground="#3d331c", error="#ff9088", error_ground="#462524", train="#56b4e9", test="#f0a030", exact="#3fcfa0",
 )  # fmt: skip

@@ -1,9 +1,10 @@
 """Small widgets that the panels share."""
 
 import html
+import sys
 from collections.abc import Callable, Mapping
-from functools import partial
-from typing import Any
+from functools import partial, wraps
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QWheelEvent
@@ -27,6 +28,8 @@ from krr_gui.core.types import KrrError
 from krr_gui.io.wording import number, parse_number
 
 STRETCH = None
+Owner = TypeVar("Owner")
+Event = TypeVar("Event")
 
 
 def label(text: str = "", style: str = "", wrap: bool = False) -> QLabel:
@@ -256,3 +259,16 @@ def table_view(name: str) -> QTableView:
     view.verticalHeader().setMinimumSectionSize(1)
     view.verticalHeader().setDefaultSectionSize(view.fontMetrics().height() + 7)
     return view
+
+
+def reporting(handler: Callable[[Owner, Event], None]) -> Callable[[Owner, Event], None]:
+    """For event handlers. PySide can crash on an exception that escapes one, so it goes to the usual hook instead."""
+
+    @wraps(handler)
+    def guarded(owner: Owner, event: Event) -> None:
+        try:
+            handler(owner, event)
+        except Exception as error:
+            sys.excepthook(type(error), error, error.__traceback__)
+
+    return guarded

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QFontMetrics, QPaintEvent
 from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QScrollArea, QSplitter
 
@@ -21,8 +21,9 @@ from krr_gui.ui.settings_panel import SettingsPanel
 from krr_gui.ui.status_bar import StatusBar
 from krr_gui.ui.tabs import Tabs
 from krr_gui.ui.theme import APPEARANCES, Theme
-from krr_gui.ui.widgets import STRETCH, box, column
+from krr_gui.ui.widgets import STRETCH, box, column, reporting
 
+USUAL_SIZE, TITLE_BAR = QSize(1360, 860), 28
 FULL_SCREEN = Qt.WindowState.WindowFullScreen
 
 
@@ -55,6 +56,7 @@ class MainWindow(QMainWindow):
         self._lay_out()
         self.tabs.currentChanged.connect(self._show_parts)
         build_menus(self)
+        self._show_parts()
         self.theme.apply()  # last, as every widget that is placed under a style sheet is styled again
         session.document.changed.connect(self._show_title)
         self._show_title()
@@ -111,8 +113,7 @@ class MainWindow(QMainWindow):
             part.setVisible(not presenting)
         self._side.setMinimumWidth(max(19 * QFontMetrics(QApplication.font()).height(), 330 * presenting))
         self.runs_panel.setVisible(not presenting and self.tabs.current_title in ("Training", "Explore"))
-        if presenting and (notice := self.session.notices.current) and notice.kind == "info":
-            self.session.notices.show(None)
+        self.commands.refresh()
 
     def set_appearance(self, appearance: str) -> None:
         self.preferences.set("appearance", appearance)
@@ -130,7 +131,7 @@ class MainWindow(QMainWindow):
         self._down.addWidget(self.runs_panel)
         self._down.setCollapsible(0, False)
         self._down.setStretchFactor(0, 1)
-        self._make_room_for_runs(2)
+        self._make_room_for_runs(0)
         results = column(self.recovery, self.banner, self._down, spacing=0)
         results.setStretch(2, 1)
         self._across = QSplitter(handleWidth=1, childrenCollapsible=False)
@@ -141,28 +142,27 @@ class MainWindow(QMainWindow):
         self._splitters = {"side_panel": self._across, "runs_panel": self._down}
         self.setCentralWidget(self._across)
         self.setStatusBar(self.status)
-        self._show_parts()
-        self.resize(
-            self.screen().availableSize().boundedTo(self.size().scaled(1360, 860, Qt.AspectRatioMode.IgnoreAspectRatio))
-        )
+        self.resize(USUAL_SIZE.boundedTo(self.screen().availableSize() - QSize(0, TITLE_BAR)))
         if geometry := self.preferences.get("geometry"):
             self.restoreGeometry(geometry)
             for name, splitter in self._splitters.items():
                 splitter.restoreState(self.preferences.get(name, b""))
 
     def _make_room_for_runs(self, count: int) -> None:
-        wanted = (count + 2) * self.runs_panel.table.verticalHeader().defaultSectionSize() + 18
-        if not self.isVisible() or self._down.sizes()[1] < wanted:
+        wanted = (max(count, 2) + 2) * self.runs_panel.table.verticalHeader().defaultSectionSize() + 18
+        if not count or self._down.sizes()[1] < wanted:
             self._down.setSizes([max(self._down.height(), 600) - wanted, wanted])
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
             event.acceptProposedAction()
 
+    @reporting
     def dropEvent(self, event: QDropEvent) -> None:
         path = next(url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile())
         self.session.open_file(Path(path), self.files.take_table)
 
+    @reporting
     def closeEvent(self, event: QCloseEvent) -> None:
         # A script that closes the window cannot answer a question, so its work is kept for the next launch instead.
         if event.spontaneous() and self.session.document.unsaved:

@@ -40,13 +40,11 @@ class _System:
         self.ridge = settings.number("ridge")
         self.order = problem.shuffled(settings)
         self.origin = problem.kernel_origin(settings)
-        self.X, self.y = problem.X[self.order], problem.y[self.order]
-        if self.origin.any():
-            self.X -= self.origin
+        X, self.y = self._rows(slice(None)), problem.y[self.order]
         self.mean = float(self.y.mean()) if settings.intercept else 0.0
         self.unit = float(np.abs(self.y - self.mean).max()) or 1.0
-        self.basis = Basis(settings, self.X, problem.scales, len(self.X) // 16)  # here exp is a small share of the work
-        self.largest = largest_diagonal(self.basis.diagonal(self.X))
+        self.basis = Basis(settings, X, problem.scales, len(X) // 16)  # here exp is a small share of the work
+        self.largest = largest_diagonal(self.basis.diagonal(X))
         self.watched_kernel = self.basis.matrix(problem.X_watched - self.origin, monitor)
 
     def solve(self, dtype: type, leave_out_all: bool) -> Solution:
@@ -79,8 +77,12 @@ class _System:
         tail = done if leave_out_all else min(2000, done // 6) if done > SMALL_ROWS else 0
         return self._solution(weights, bias, fitted, self._left_out(weights, tail) if tail else None, complete)
 
+    def _rows(self, part: slice) -> Floats:
+        rows = self.problem.X[self.order[part]]
+        return rows - self.origin if self.origin.any() else rows
+
     def _panel(self, rows: slice) -> Floats:
-        panel = self.basis.fill(np.empty((rows.stop - rows.start, rows.stop)), self.X[rows])
+        panel = self.basis.fill(np.empty((rows.stop - rows.start, rows.stop)), self._rows(rows))
         panel[:, rows][np.diag_indices(len(panel))] += self.ridge
         if self.factor.dtype is np.float64:
             return panel
@@ -115,7 +117,7 @@ class _System:
         if self.ridge > 1e-10 * self.largest:
             return
         sample = slice(0, len(weights), max(1, len(weights) // 64))
-        kernel = self.basis.matrix(self.X[sample])[:, : len(weights)]
+        kernel = self.basis.matrix(self._rows(sample))[:, : len(weights)]
         if not np.abs(kernel @ weights + bias - fitted[sample]).max() < 1e-3 * self.unit:
             raise np.linalg.LinAlgError
 

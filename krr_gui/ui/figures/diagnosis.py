@@ -26,7 +26,8 @@ def left_out_name(found: Diagnosis) -> str:
 
 
 def residuals(found: Diagnosis, rows: Rows) -> Figure:
-    layers: list[Layer] = []
+    y = found.result.dataset.y
+    layers: list[Layer] = [Line(np.array(padded(y.min(), y.max(), 5)), np.zeros(2), "muted", width=1, frames=False)]
     for test, actual, errors in _parts(found):
         predicted = actual - errors
         layers += rows.points(

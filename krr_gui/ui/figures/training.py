@@ -101,7 +101,7 @@ def curves(run: Run, others: Sequence[Run], measure: str, last_epoch: int = 0, e
     x = Axis("Epoch" if settings.solver == "sgd" else "Rows used", range=(0, end), whole=True)
     if measure == "mse":
         return Figure("Mean squared error", x, Axis("MSE", log=True), layers)
-    return Figure("Accuracy", x, Axis(f"{accuracy_name(settings)} (%)", range=(-3, 104)), layers)
+    return Figure(f"Accuracy, {accuracy_name(settings).lower()}", x, Axis("Rows (%)", range=(-3, 104)), layers)
 
 
 def row_weights(run: Run, rows: Rows | None, exact: Result | None = None) -> Figure:
@@ -182,7 +182,7 @@ def empty(message: str, by_epoch: bool) -> list[Figure]:
     steps = Axis("Epoch" if by_epoch else "Rows used")
     return [
         Figure("Mean squared error", steps, Axis("MSE"), message=message),
-        Figure("Accuracy", steps, Axis("Accurate rows (%)"), message="The share of predictions that come close."),
+        Figure("Accuracy", steps, Axis("Rows (%)"), message="The share of predictions that come close."),
         Figure("Weights", Axis("Training row"), Axis("Weight"), message="How much each training row counts."),
         Figure(
             "Predicted against actual",
