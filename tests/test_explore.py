@@ -218,6 +218,15 @@ def test_the_sketch_pad(user):
     assert points().shape == (80, 3) and layers(view, Field)
 
 
+def test_a_click_on_a_plot_that_is_behind_the_data_is_harmless(user):
+    user.press("example_sketch")
+    view = user.window.tabs.current.view
+    user.session.sketch.regenerate(shape="2-D surface")
+    QTest.mouseClick(view.viewport(), LEFT, pos=pixel(view, 0.1, 1.4))
+    user.wait()
+    assert user.session.workspace.data.dataset.X.shape == (12, 2)
+
+
 def test_every_example_opens_with_its_advice(user):
     user.full_speed()
     for name, example in (LESSONS | REAL_DATA).items():

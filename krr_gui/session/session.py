@@ -221,6 +221,9 @@ class Session(QObject):
             self.trainer.use(run.requested)
 
     def choose_row(self, row: RowChoice | None) -> None:
+        data = self.workspace.data
+        if row and not (data and row.place < len(data.test_rows if row.test else data.train_rows)):
+            return  # the plot that was clicked is a moment behind the data
         if row != self.chosen_row:
             self.chosen_row = row
             self.shown_changed.emit()

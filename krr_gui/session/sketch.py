@@ -57,7 +57,7 @@ class Sketch:
 
     def grab(self, index: int | None, x: float, y: float) -> None:
         """Take hold of a training point, or of a new one."""
-        if data := self._workspace.data:
+        if data := self._data_with(index):
             self._before, self._live.dragging = data, True
             self._held = len(data.selection.table) if index is None else int(data.train_rows[index])
             if index is None:
@@ -77,8 +77,13 @@ class Sketch:
         self._live.release()
 
     def remove(self, index: int) -> None:
-        if (data := self._workspace.data) and len(data.train_rows) > 2:
+        if (data := self._data_with(index)) and len(data.train_rows) > 2:
             self._record("remove point", data, _with_rows(data, np.delete(_rows(data), data.train_rows[index], axis=0)))
+
+    def _data_with(self, index: int | None) -> Data | None:
+        """The plot that was clicked may be a moment behind the data."""
+        data = self._workspace.data
+        return data if data and self.is_editable and (index or 0) < len(data.train_rows) else None
 
     def _record(self, text: str, before: Data | None, after: Data) -> None:
         self._history.push(Change(text, partial(self._show, after), partial(self._show, before or after)))

@@ -76,7 +76,7 @@ class RunsPanel(QWidget):
         self._session.notices.confirmed.emit("Copied the Runs table.")
 
     def start_renaming(self) -> None:
-        if run := self._session.selected:
+        if (run := self._session.selected) and self.table.state() != QTableView.State.EditingState:
             self.table.edit(self._grid.index(self.runs.index(run), NAME))
 
     def _cell(self, place: int, column: int) -> str:
