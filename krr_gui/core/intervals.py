@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
@@ -30,6 +29,8 @@ class Calibration:
     rmse: float  # of the held-out residuals
 
     def half_widths(self, distances: Floats, level: float) -> Floats:
+        from statistics import NormalDist
+
         if not 0 < level < 1:
             raise KrrError(f"The level must lie between 0 and 1, such as 0.9, not {level:g}.")
         count, z = len(self.scores), NormalDist().inv_cdf((1 + level) / 2)

@@ -14,7 +14,6 @@ from krr_gui.io.table import Reading, Source
 from krr_gui.session.notices import Notice
 from krr_gui.session.session import Session
 from krr_gui.ui.file_dialogs import TABLES, ask_to_open, ask_to_save
-from krr_gui.ui.reading_form import ReadingDialog
 
 
 def clipboard_cells(session: Session) -> Source | None:
@@ -51,6 +50,8 @@ class FileCommands:
             session.open_table(source)
 
     def _ask_how_to_read(self, source: Source, reading: Reading) -> None:
+        from krr_gui.ui.reading_form import ReadingDialog
+
         dialog = ReadingDialog(self._parent, source.name, reading)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.accepted.connect(lambda: self._session.open_table(source, dialog.reading))

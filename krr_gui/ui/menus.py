@@ -12,7 +12,6 @@ from krr_gui.io.places import state_folder
 from krr_gui.io.run_table import FORMATS
 from krr_gui.session.examples import LESSONS, REAL_DATA
 from krr_gui.session.notices import Notice
-from krr_gui.ui import picture_commands
 from krr_gui.ui.commands import Command, Key
 from krr_gui.ui.theme import APPEARANCES
 from krr_gui.ui.widgets import plain_tip
@@ -21,6 +20,13 @@ if TYPE_CHECKING:
     from krr_gui.ui.window import MainWindow
 
 TOOLBAR = (("open", "examples"), ("train", "pause", "step", "stop", "continue"), ("tune",), ("export", "present"))
+
+
+def _picture_command(name: str, *arguments: object) -> None:
+    """Imported at first use, so that the window opens sooner."""
+    from krr_gui.ui import picture_commands
+
+    getattr(picture_commands, name)(*arguments)
 
 
 def build_menus(window: "MainWindow") -> None:
@@ -46,7 +52,7 @@ def build_menus(window: "MainWindow") -> None:
     window.runs_panel.offer(
         buttons, [actions[name] for name in (*(f"copy_{kind}" for kind in FORMATS), "save_runs", "rename", "delete")]
     )
-    window.tabs.plot_menu_wanted.connect(partial(picture_commands.show_plot_menu, session))
+    window.tabs.plot_menu_wanted.connect(partial(_picture_command, "show_plot_menu", session))
     for signal in (
         session.activity_changed,
         session.shown_changed,
@@ -106,7 +112,7 @@ def _export(window: "MainWindow", menu: QMenu) -> None:
         for view in window.tabs.current.plots:
             if view.isVisible() and view.figure and view.figure.layers:
                 plots.addAction(
-                    f"{view.figure.title}…".replace("&", "&&"), partial(picture_commands.save_plot, session, view)
+                    f"{view.figure.title}…".replace("&", "&&"), partial(_picture_command, "save_plot", session, view)
                 )
         plots.setEnabled(not plots.isEmpty())
 
@@ -124,7 +130,7 @@ def _export(window: "MainWindow", menu: QMenu) -> None:
     )
     plots = menu.addMenu("P&lot")
     menu.aboutToShow.connect(list_plots)
-    report = partial(picture_commands.save_report, window, session)
+    report = partial(_picture_command, "save_report", window, session)
     add(menu, Command("save_report", "&Report…", "The errors, plots and runs on one web page.", report, trained))
 
 

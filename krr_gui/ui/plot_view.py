@@ -30,7 +30,6 @@ class PlotView(pg.GraphicsView):
         super().__init__()
         self.plot = pg.PlotItem(axisItems={side: PlainAxis(side) for side in ("left", "bottom")}, enableMenu=False)
         self.plot.hideButtons()
-        self.plot.showGrid(x=True, y=True, alpha=0.1)
         self.setCentralItem(self.plot)
         self.setMinimumSize(120, 90)
         self.box = self.plot.getViewBox()

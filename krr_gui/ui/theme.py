@@ -55,6 +55,8 @@ class Theme(QObject):
         super().__init__(parent)
         self.appearance, self.presenting = appearance, False
         self.look = LIGHT
+        if isinstance(application := QApplication.instance(), QApplication) and not application.styleSheet():
+            application.setStyle("Fusion")  # the one style that takes a palette and a style sheet alike everywhere
         QApplication.styleHints().colorSchemeChanged.connect(self.apply)
 
     @property
@@ -83,8 +85,6 @@ class Theme(QObject):
         )
         application = QApplication.instance()
         if isinstance(application, QApplication) and application.styleSheet() != sheet:
-            if not application.styleSheet():
-                application.setStyle("Fusion")
             application.setPalette(_palette(look))
             application.setStyleSheet(sheet)
         self.changed.emit()

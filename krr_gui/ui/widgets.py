@@ -147,8 +147,6 @@ class Choice(QComboBox):
         super().__init__()
         describe(self, name, tip)
         self._options: Mapping[Any, str] = {}
-        self.setView(view := QListView())
-        view.setUniformItemSizes(True)
         self.setMaxVisibleItems(20)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(letters)
@@ -168,6 +166,11 @@ class Choice(QComboBox):
 
     def display(self, value: Any) -> None:
         self.setCurrentIndex(list(self._options).index(value) if value in self._options else -1)
+
+    def showPopup(self) -> None:
+        if isinstance(view := self.view(), QListView):
+            view.setUniformItemSizes(True)  # or it measures each of thousands of columns
+        super().showPopup()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # scrolling the panel must not change a setting
