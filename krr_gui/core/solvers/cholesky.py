@@ -15,9 +15,9 @@ def _blocks(size: int) -> list[slice]:
     """Tall blocks multiply fastest, but the last ones taper so that the cores finish together."""
     if size <= 320:
         return [slice(0, size)]
-    blocks, start, tallest = [], 0, min(512, max(160, size // 400 * 32))
+    blocks, start, tallest = [], 0, min(512, max(192, size // 250 * 32))
     while start < size:
-        height = min(tallest, max(tallest // 3, (size - start) // 3)) // 16 * 16
+        height = min(tallest, max(112, tallest // 3, (size - start) // 3)) // 16 * 16
         blocks.append(slice(start, start := min(size, start + height)))
     return blocks
 
