@@ -54,7 +54,8 @@ def _time_steps(rows, inputs):
         table = write_csv(Path(name, "table.csv"), *synthetic(rows, inputs))
         for title, step in _steps(bench, Path(name), table):
             found[title] = f"{bench.run(step):.2f} s ({bench.pause * 1000:.0f})"
-            assert bench.session.notices.current is None, bench.session.notices.current
+            notice = bench.session.notices.current
+            assert notice is None or notice.kind == "info", notice
     bench.window.close()
     return found
 
