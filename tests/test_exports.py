@@ -152,7 +152,7 @@ def test_a_long_prediction_can_be_stopped(user, tmp_path):
     user.train()
     page = user.tab("Predict")
     user.click(page.open)
-    user.give_file(save_csv(tmp_path / "t.csv", sample(20_000, 5)[0], names=["x1", "x2", "x3", "x4", "x5"]))
+    user.give_file(save_csv(tmp_path / "t.csv", sample(150_000, 5)[0], names=["x1", "x2", "x3", "x4", "x5"]))
     page.level.chosen.emit(0.5)
     page.refresh()
     user.press("stop")
