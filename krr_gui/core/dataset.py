@@ -33,7 +33,7 @@ class Dataset:
     @cached_property
     def shape(self) -> tuple[int, int]:
         """Training rows, and features after one-hot coding."""
-        return len(self.y), sum(len(item.levels) or 1 for item in self.inputs)
+        return len(self.y), sum(item.width for item in self.inputs)
 
     @cached_property
     def _rough_variances(self) -> Floats:

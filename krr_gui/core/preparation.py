@@ -20,6 +20,11 @@ class Input:
     kind: str = "number"  # or "date" or "category"
     levels: tuple[str, ...] = ()  # "" stands for a missing category
 
+    @property
+    def width(self) -> int:
+        """How many features it becomes."""
+        return len(self.levels) or 1
+
 
 @dataclass(frozen=True, eq=False)
 class Preparation:
@@ -100,4 +105,4 @@ class Preparation:
 
 
 def _owners(inputs: tuple[Input, ...]) -> Indices:
-    return np.repeat(np.arange(len(inputs)), [len(described.levels) or 1 for described in inputs])
+    return np.repeat(np.arange(len(inputs)), [described.width for described in inputs])

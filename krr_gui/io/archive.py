@@ -74,6 +74,11 @@ class Reader:
         return array
 
 
+def require(sound: object) -> None:
+    if not sound:
+        raise KrrError("It is damaged: its parts do not fit together.")
+
+
 def kind_of(path: Path) -> str:
     """Which of "model", "project" and "table" a file holds. A damaged one is taken for what its name says."""
     with suppress(Exception), zipfile.ZipFile(path) as archive:

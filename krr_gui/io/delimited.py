@@ -92,7 +92,7 @@ def _plain_columns(
 def as_utf8(data: bytes, reading: Reading) -> tuple[bytes, Reading]:
     if not data:
         raise KrrError("It is empty.")
-    candidates = [reading.encoding] if reading.encoding else list(ENCODINGS[:-1])
+    candidates = [reading.encoding] if reading.encoding else list(ENCODINGS)
     matches = charset_normalizer.from_bytes(data, cp_isolation=candidates, threshold=10, preemptive_behaviour=False)
     # Its own ranking is made for prose, and takes a table's − or µ for cp1252.
     match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
@@ -203,7 +203,7 @@ def _find_table(lines: list[str], separator: str, reading: Reading) -> tuple[str
 
 def _without_comments(data: bytes, comment: str) -> bytes:
     """Comment lines become empty, so that line numbers hold."""
-    if not any(mark in data for mark in (b"#", b"%", b"/")):
+    if not (b"#" in data or b"%" in data or (b"/" in data and b"//" in data)):  # single bytes are found fastest
         return data
     data = re.sub(f"\n{comment}.*".encode(), b"\n", b"\n" + data)[1:]
     return re.sub(_TRAILING_COMMENT.pattern.encode(), b"", data) if b" # " in data or b"\t# " in data else data

@@ -52,7 +52,7 @@ def describe_model(model: TrainedModel, writer: archive.Writer, calibration: Cal
 
 def restore_model(entry: dict[str, Any], reader: archive.Reader) -> TrainedModel:
     inputs = tuple(Input(str(item["name"]), item["kind"], tuple(map(str, item["levels"]))) for item in entry["inputs"])
-    features = sum(len(item.levels) or 1 for item in inputs)
+    features = sum(item.width for item in inputs)
     stored = entry["preparation"]
     preparation = Preparation(
         inputs,
@@ -77,8 +77,8 @@ def restore_model(entry: dict[str, Any], reader: archive.Reader) -> TrainedModel
         )
         calibration = Calibration(landmarks, scores, *(float(intervals[name]) for name in _INTERVAL_NUMBERS))
         sound = sound and len(scores) and landmarks.min() >= 0 and landmarks.max() < len(centers)
-    if not sound or any(settings.applies(name) and getattr(settings, name) is None for name in ("gamma", "ridge")):
-        raise KrrError("It is damaged: its parts do not fit together.")
+    archive.require(sound)
+    archive.require(all(getattr(settings, name) is not None for name in filter(settings.applies, ("gamma", "ridge"))))
 
     def stored_calibration(_: Monitor) -> Calibration:
         if calibration is None:

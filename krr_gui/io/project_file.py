@@ -14,7 +14,6 @@ from krr_gui.core.monitor import UNWATCHED, Monitor
 from krr_gui.core.pipeline import HeldOutChecks, Result
 from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.problem import LeftOut, Solution
-from krr_gui.core.types import KrrError
 from krr_gui.io import archive, limits
 from krr_gui.io.model_file import describe_model, restore_model
 from krr_gui.io.roles import ROLES
@@ -93,8 +92,10 @@ def load_project(path: Path, monitor: Monitor = UNWATCHED) -> Project:
         def restore_selection(entry: dict[str, Any]) -> Selection:
             table, roles, stored = tables[entry["table"]], tuple(entry["roles"]), entry["split"]
             split = Split(stored["kind"], float(stored["share"]), int(stored["count"]), int(stored["seed"]))
-            _require(len(roles) == len(table.names) and set(roles) <= set(ROLES) and roles.count("target") <= 1)
-            _require(split.kind in ("random", "first", "file", "none") and 0 < split.share < 1 and split.seed >= 0)
+            archive.require(len(roles) == len(table.names) and set(roles) <= set(ROLES) and roles.count("target") <= 1)
+            archive.require(
+                split.kind in ("random", "first", "file", "none") and 0 < split.share < 1 and split.seed >= 0
+            )
             return Selection(table, roles, split, None if entry["test_table"] is None else tables[entry["test_table"]])
 
         datasets: list[Data] = []
@@ -111,7 +112,7 @@ def load_project(path: Path, monitor: Monitor = UNWATCHED) -> Project:
         selection = data.selection if data else restore_selection(unfinished) if unfinished else None
         selected, level = tuple(manifest["selected"]), float(manifest["level"])
         numbers = {run.number for run in runs}
-        _require(set(selected) <= numbers and len(numbers) == len(runs) and 0 < level < 1)
+        archive.require(set(selected) <= numbers and len(numbers) == len(runs) and 0 < level < 1)
         return Project(
             selection,
             data,
@@ -122,11 +123,6 @@ def load_project(path: Path, monitor: Monitor = UNWATCHED) -> Project:
             bool(manifest["overlay"]),
             level,
         )
-
-
-def _require(sound: bool) -> None:
-    if not sound:
-        raise KrrError("It is damaged: its parts do not fit together.")
 
 
 def _describe_table(table: Table, writer: archive.Writer) -> dict[str, Any]:
@@ -150,7 +146,7 @@ def _describe_table(table: Table, writer: archive.Writer) -> dict[str, Any]:
 
 def _restore_table(entry: dict[str, Any], reader: archive.Reader) -> Table:
     names, kinds = tuple(map(str, entry["names"])), tuple(entry["kinds"])
-    _require(len(names) == len(kinds) > 0 and set(kinds) <= set(KINDS))
+    archive.require(len(names) == len(kinds) > 0 and set(kinds) <= set(KINDS))
     numbers = reader.array(entry["numbers"], (sum(kind in NUMERIC for kind in kinds), None), finite=False)
     limits.check_shape(numbers.shape[1], len(names))
     texts = []
@@ -158,12 +154,12 @@ def _restore_table(entry: dict[str, Any], reader: archive.Reader) -> Table:
         import polars as pl
 
         scan = pl.scan_parquet(io.BytesIO(reader.content(entry["texts"])))
-        _require(
+        archive.require(
             scan.select(pl.len()).collect().item() == numbers.shape[1]
             and scan.collect_schema().dtypes() == [pl.String] * (len(kinds) - len(numbers))
         )
         texts = scan.collect().get_columns()
-    _require(len(texts) + len(numbers) == len(kinds) and not np.isinf(numbers).any())
+    archive.require(len(texts) + len(numbers) == len(kinds) and not np.isinf(numbers).any())
     next_number, next_text = iter(numbers), iter(texts)
     columns = tuple(next(next_number) if kind in NUMERIC else next(next_text) for kind in kinds)
     questions = tuple(
@@ -203,17 +199,19 @@ def _describe_run(run: Run, writer: archive.Writer) -> dict[str, Any]:
 def _restore_run(entry: dict[str, Any], data: Data | None, reader: archive.Reader) -> Run:
     model, stored = restore_model(entry["model"], reader), entry["result"]
     run = Run(model, Settings(**entry["requested"]), number=int(entry["number"]), name=str(entry["name"]))
-    _require(run.number > 0 and (data is None) == (stored is None))
+    archive.require(run.number > 0 and (data is None) == (stored is None))
     if data is None:
         return run
     dataset, settings, held = data.dataset, model.settings, None
-    _require(model.inputs == dataset.inputs and (settings.solver == "nystrom" or len(model.weights) == len(dataset.y)))
+    archive.require(
+        model.inputs == dataset.inputs and (settings.solver == "nystrom" or len(model.weights) == len(dataset.y))
+    )
     if arrays := stored["left_out"]:
         rows = reader.array(arrays["rows"], (None,), "iu")
-        _require(rows.min() >= 0 and rows.max() < len(dataset.y))
+        archive.require(rows.min() >= 0 and rows.max() < len(dataset.y))
         held = LeftOut(rows, *(reader.array(arrays[name], rows.shape) for name in ("residuals", "leverage")))
     marks = tuple(Mark(int(epoch), name, float(old), float(new)) for epoch, name, old, new in stored["marks"])
-    _require(all(mark.name in ("decay", "learning_rate") for mark in marks))
+    archive.require(all(mark.name in ("decay", "learning_rate") for mark in marks))
     history, complete = (
         History(reader.array(stored["history"], (None, 5), finite=False), marks),
         bool(stored["complete"]),

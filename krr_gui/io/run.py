@@ -32,6 +32,11 @@ class Run:
     def is_on(self, data: Data | None) -> bool:
         return bool(data and self.data and data.fingerprint == self.data.fingerprint)
 
+    def chosen(self, name: str) -> float | None:
+        """The value that was picked for a setting that was left automatic."""
+        automatic = getattr(self.requested, name) is None and self.requested.applies(name)
+        return getattr(self.model.settings, name) if automatic else None
+
     def differences(self, settings: Settings) -> set[str]:
         """The settings that matter to this run and now have other values."""
         used = self.model.settings

@@ -118,7 +118,7 @@ def build_data(selection: Selection, rows: tuple[Indices, Indices] | None = None
         test_rows = np.flatnonzero(~np.isnan(y_test))
         unusable += len(y_test) - len(test_rows)
     X, X_test = coded(table, columns, inputs, train_rows), coded(test_table, test_columns, inputs, test_rows)
-    features = sum(len(item.levels) or 1 for item in inputs)
+    features = sum(item.width for item in inputs)
     require_memory(24.0 * len(X) * features, "Coding the categories", "Make those with many values labels.", "")
     dataset = Dataset(
         inputs, table.names[target], X, y[train_rows], X_test, y_test[test_rows], table.names, table.reading.missing

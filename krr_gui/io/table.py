@@ -15,7 +15,7 @@ if TYPE_CHECKING:  # polars is slow to import, and the window opens without it
     import polars as pl
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "spaces": " "}
-ENCODINGS = ("utf_8", "utf_16", "utf_32", "cp1252", "latin_1")
+ENCODINGS = ("utf_8", "utf_16", "utf_32", "cp1252")
 SPREADSHEET_ERRORS = ("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv")
 MISSING_TEXT = ("", "na", "n/a", "n.a.", "nan", "null", "?", "<na>", "\\n", "nat", *SPREADSHEET_ERRORS)
 KINDS = ("number", "date", "category", "text")

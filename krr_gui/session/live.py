@@ -13,7 +13,6 @@ from krr_gui.core.solvers.sgd import STEERABLE
 from krr_gui.io.run import Run
 from krr_gui.io.selection import Data
 from krr_gui.session.notices import Notices
-from krr_gui.session.runs import Runs
 from krr_gui.session.tasks import Analysis, Job, Runner
 from krr_gui.session.trainer import Trainer
 from krr_gui.session.workspace import Workspace
@@ -29,9 +28,9 @@ class _LiveJob(Job):
 class LiveRefit(QObject):
     changed = Signal()
 
-    def __init__(self, parent: QObject, workspace: Workspace, trainer: Trainer, runs: Runs, notices: Notices) -> None:
+    def __init__(self, parent: QObject, workspace: Workspace, trainer: Trainer, notices: Notices) -> None:
         super().__init__(parent)
-        self._workspace, self._trainer, self._runs, self._notices = workspace, trainer, runs, notices
+        self._workspace, self._trainer, self._notices = workspace, trainer, notices
         self.dragging = False
         self.runner = Runner(self, self._fail)
         self._path = Analysis(self, str)
@@ -53,20 +52,10 @@ class LiveRefit(QObject):
 
     def drag(self, name: str, value: float) -> None:
         # A ridge that chose itself again at each step would hide what the slider does.
-        shown = self._trainer.preview or next(reversed(self._runs.selected), None)
-        settings, pinned = self._trainer.settings, {}
-        if (
-            name == "gamma"
-            and settings.ridge is None
-            and settings.applies("ridge")
-            and shown
-            and shown.is_on(self._workspace.data)
-        ):
-            pinned = (
-                {"ridge": shown.model.settings.ridge}
-                if shown.requested.ridge is None and shown.requested.applies("ridge")
-                else {}
-            )
+        shown, settings = self._trainer.shown, self._trainer.settings
+        ridge = shown.chosen("ridge") if shown and shown.is_on(self._workspace.data) else None
+        is_automatic = settings.ridge is None and settings.applies("ridge")
+        pinned = {"ridge": ridge} if name == "gamma" and is_automatic else {}
         self.dragging = True
         self._change(**pinned, **{name: value})
 

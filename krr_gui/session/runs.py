@@ -41,6 +41,10 @@ class Runs(QObject):
         """The one that is shown comes last."""
         return [self._runs[number] for number in self._selected]
 
+    @property
+    def current(self) -> Run | None:
+        return next(reversed(self.selected), None)
+
     def add(self, run: Run, instead_of: Run | None = None) -> Run:
         instead_of = instead_of if instead_of in self._runs.values() else None
         if instead_of is None:

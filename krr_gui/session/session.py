@@ -55,7 +55,7 @@ class Session(QObject):
         self.trainer = Trainer(self, self.workspace, self.runs, self.notices)
         self.writer = Runner(self, self.notices.report)
         self._analyses: dict[str, Analysis] = {}
-        self.live = LiveRefit(self, self.workspace, self.trainer, self.runs, self.notices)
+        self.live = LiveRefit(self, self.workspace, self.trainer, self.notices)
         self.sketch = Sketch(self.workspace, self.trainer, self.live, self.runs, self.history)
         self.overlay = ExactOverlay(self.analysis("overlay"))
         self.tuner = Tuner(self.workspace, self.trainer, self.notices)
@@ -89,11 +89,11 @@ class Session(QObject):
     @property
     def shown(self) -> Run | None:
         """What the plots show: the run under way, or else the selected one."""
-        return self.trainer.preview or self.selected
+        return self.trainer.shown
 
     @property
     def selected(self) -> Run | None:
-        return next(reversed(self.runs.selected), None)
+        return self.runs.current
 
     @property
     def usable(self) -> Run | None:

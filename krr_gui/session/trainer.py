@@ -47,6 +47,10 @@ class Trainer(QObject):
         return job if isinstance(job := self.runner.job, TrainingJob) else None
 
     @property
+    def shown(self) -> Run | None:
+        return self.preview or self._runs.current
+
+    @property
     def can_train(self) -> bool:
         return self._workspace.data is not None and not self._workspace.loader.busy and not self.runner.busy
 

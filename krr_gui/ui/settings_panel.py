@@ -152,10 +152,7 @@ class SettingsPanel(QWidget):
         settings, run, data = self._trainer.settings, self._session.shown, self._session.workspace.data
         variance = data.dataset.rough_variance(settings.preprocess) if data else 1
         for name in filter(settings.applies, SLIDERS):
-            was_automatic = (
-                run and run.is_on(data) and getattr(run.requested, name) is None and run.requested.applies(name)
-            )
-            chosen = getattr(run.model.settings, name) if run and was_automatic else None
+            chosen = run.chosen(name) if run and run.is_on(data) else None
             self.controls[name].display(getattr(settings, name), chosen, setting_span(name, settings, variance))
         if settings.solver == "sgd":
             self.like_ridge.setText(self._ridge_hint())
