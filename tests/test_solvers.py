@@ -59,7 +59,7 @@ def test_blocked_and_mixed_precision_factors_match_scikit_learn(rows, ridge):
 
 @pytest.mark.parametrize("unit", [1, 1e-60, 1e60])
 def test_mixed_precision_has_an_intercept_in_any_units(unit, monkeypatch):
-    monkeypatch.setattr("krr_gui.core.solvers.dual.SMALL_ROWS", 100)
+    monkeypatch.setattr("krr_gui.core.cost.SMALL_ROWS", 100)
     X, y = sample(700)
     got = krr_gui.fit(X, y * unit, gamma=0.3, ridge=1e-2).predict(X[:50] + 0.1) / unit
     assert_allclose(got, reference.closed_form(X, y, X[:50] + 0.1, 1e-2, gamma=0.3), atol=1e-8)
@@ -83,7 +83,7 @@ def test_closed_form_curves_are_the_models_of_the_rows_used(settings):
 
 @pytest.mark.parametrize("small_rows", [3000, 100])
 def test_a_stopped_closed_form_keeps_the_model_of_its_rows(small_rows, monkeypatch):
-    monkeypatch.setattr("krr_gui.core.solvers.dual.SMALL_ROWS", small_rows)
+    monkeypatch.setattr("krr_gui.core.cost.SMALL_ROWS", small_rows)
     X, y = sample(900)
     result = pipeline.train(dataset(X, y), Settings(gamma=0.3, ridge=0.1, preprocess="none"), Watcher(stop_at=0.1))
     used = result.model.weights != 0

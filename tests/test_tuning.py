@@ -133,7 +133,7 @@ def test_a_stop_keeps_the_best_so_far():
 )
 @pytest.mark.parametrize("small_rows", [3000, 20])
 def test_left_out_residuals_match_refits(settings, small_rows, monkeypatch):
-    monkeypatch.setattr("krr_gui.core.solvers.dual.SMALL_ROWS", small_rows)
+    monkeypatch.setattr("krr_gui.core.cost.SMALL_ROWS", small_rows)
     X, y = sample(60)
     held = pipeline.train(dataset(X, y), Settings(ridge=0.1, preprocess="none", **settings)).checks.left_out(UNWATCHED)
     kernel = {name: value for name, value in settings.items() if name != "solver"}

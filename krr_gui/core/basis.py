@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from krr_gui.core.kernels import KERNELS, apply_formula, effective_gamma
+from krr_gui.core.kernels import KERNELS, Formula, apply_formula, effective_gamma
 from krr_gui.core.monitor import UNWATCHED, Monitor
 from krr_gui.core.parallel import for_each, spans
 from krr_gui.core.settings import Settings
-from krr_gui.core.types import Floats
+from krr_gui.core.types import Floats, Indices
 
 TILE_ENTRIES = 48_000
 TASK_ENTRIES = 1_000_000
@@ -18,67 +18,88 @@ LARGEST_SAFE_NORM = 1e5
 
 
 class Basis:
-    """The functions k(·, centre). `scales` has one factor per feature, and `rows` is how many will be asked about."""
+    """The functions k(·, centre), with the centres in `order` if it is given.
 
-    def __init__(self, settings: Settings, centers: Floats, scales: Floats | None = None, rows: int = 0) -> None:
-        self.settings, self.size = settings, len(centers)
+    `scales` has one factor per feature, and `rows` is how many will be asked about. Where a method takes rows, a slice
+    stands for those of the centres.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        centers: Floats,
+        scales: Floats | None = None,
+        rows: int = 0,
+        order: Indices | None = None,
+    ) -> None:
+        self.settings, (self.size, features) = settings, centers.shape
         self.measure = KERNELS[settings.kernel].measure
         gamma = effective_gamma(settings)
-        self.origin = np.zeros(centers.shape[1]) if self.measure == "dot" else centers.mean(axis=0)
-        self.stretch = np.full(centers.shape[1], gamma if self.measure == "manhattan" else gamma**0.5)
+        self.origin = np.zeros(features) if self.measure == "dot" else centers[:: 1 + self.size // 256].mean(axis=0)
+        self.stretch = np.full(features, gamma if self.measure == "manhattan" else gamma**0.5)
         if scales is not None:
             self.stretch *= scales
-        padded = np.empty((self.size, centers.shape[1] + 2))
-        points = self.place(centers, padded[:, :-2])
-        norms = np.einsum("ij,ij->i", points, points)
+        self._points = self._padded(centers, order)
         rough = settings.applies("nu") and settings.nu < 1  # its square root would magnify rounding near zero
         self._by_differences = self.measure == "manhattan" or (
-            self.measure == "squared" and bool(rough or norms.max() > LARGEST_SAFE_NORM)
+            self.measure == "squared" and bool(rough or -2 * self._points[:, -1].min() > LARGEST_SAFE_NORM)
         )
         if self._by_differences:
-            self._points = np.ascontiguousarray(points.T)
-        elif self.measure == "squared":
-            padded[:, -2], padded[:, -1] = -0.5, norms / -2  # so that one product gives the whole distance
-            self._points = padded
-        else:
-            self._points = points
-        self._faster = {}
-        if self.measure != "dot" and rows * self.size >= WORTH_COMPILED_EXP:
+            self._columns = np.ascontiguousarray(self._points[:, :-2].T)
+        self._faster: dict[str, Formula] = {} if self.measure == "dot" else {"exp": lambda s: np.exp(s, out=s)}
+        if self._faster and rows * self.size >= WORTH_COMPILED_EXP:
             from krr_gui.core.compiled import exp_in_place
 
             self._faster = {"exp": exp_in_place}
 
-    def place(self, rows: Floats, out: Floats | None = None) -> Floats:
+    def place(self, rows: Floats) -> Floats:
         """Rows in the space where gamma is 1."""
-        placed: Floats = np.subtract(rows, self.origin, out=out, order="C")
+        placed: Floats = np.subtract(rows, self.origin, order="C")
         placed *= self.stretch
         return placed
 
-    def measures(self, rows: Floats, count: int | None = None) -> Iterator[tuple[slice, slice, Floats]]:
+    def _padded(self, rows: Floats, order: Indices | None = None) -> Floats:
+        """Each placed row z as (z, −1/2, −‖z‖²/2), so that one product can give a whole squared distance."""
+        padded = np.empty((len(rows), rows.shape[1] + 2))
+
+        def work(part: slice) -> None:
+            padded[part, :-2] = placed = self.place(rows[part if order is None else order[part]])
+            padded[part, -2], padded[part, -1] = -0.5, np.einsum("ij,ij->i", placed, placed) / -2
+
+        for_each(work, spans(len(rows), 2 * TILE_ENTRIES // rows.shape[1]))
+        return padded
+
+    def measures(self, rows: Floats | slice, count: int | None = None) -> Iterator[tuple[slice, slice, Floats]]:
         """Tiles of the kernel's measure between the rows and the first `count` centres, with their places."""
         count = self.size if count is None else count
-        placed: Floats = np.empty((len(rows), rows.shape[1] + 2))
-        if self.measure == "squared" and not self._by_differences:
-            inner = self.place(rows, placed[:, :-2])
-            placed[:, -2], placed[:, -1] = np.einsum("ij,ij->i", inner, inner), 1
-            placed *= -2
+        padded = self._points[rows] if isinstance(rows, slice) else self._padded(rows)
+        if self._by_differences or self.measure == "dot":
+            placed, points = np.ascontiguousarray(padded[:, :-2]), self._points[:, :-2]
         else:
-            placed = self.place(rows)
+            placed, points = -2 * padded, self._points
+            placed[:, -2], placed[:, -1] = 4 * padded[:, -1], -2
         # With many features the matrix product dominates, and it is faster in larger tiles.
-        features = 0 if self._by_differences else rows.shape[1]
+        features = 0 if self._by_differences else placed.shape[1]
         entries, height = (4 * TILE_ENTRIES, 512) if features > 64 else (TILE_ENTRIES, 256 if features > 20 else 16)
-        height = max(1, min(len(rows), max(height, entries // count)))
-        for down in spans(len(rows), height):
+        height = max(1, min(len(placed), max(height, entries // count)))
+        if isinstance(rows, slice) and features > 64 and rows.indices(self.size)[1:] == (count, 1):
+            square = padded[:, :-2] @ padded[:, :-2].T  # numpy sees the symmetry, which halves the work
+            if self.measure == "squared":
+                square += padded[:, -1] + padded[:, -1:]
+                square *= -2
+            yield slice(None), rows, square
+            count, height = rows.start, len(placed)
+        for down in spans(len(placed), height):
             for across in spans(count, entries // height):
                 if self._by_differences:
                     from krr_gui.core.compiled import distances
 
                     width, squared = across.stop - across.start, self.measure == "squared"
-                    yield down, across, distances(placed[down], self._points, across.start, width, squared)
+                    yield down, across, distances(placed[down], self._columns, across.start, width, squared)
                 else:
-                    yield down, across, placed[down] @ self._points[across].T
+                    yield down, across, placed[down] @ points[across].T
 
-    def _tiles(self, rows: Floats, count: int | None = None) -> Iterator[tuple[slice, slice, Floats]]:
+    def _tiles(self, rows: Floats | slice, count: int | None = None) -> Iterator[tuple[slice, slice, Floats]]:
         for down, across, tile in self.measures(rows, count):
             if self.measure != "dot":
                 tile.clip(0, KERNELS[self.settings.kernel].farthest, out=tile)
@@ -86,7 +107,7 @@ class Basis:
                 values = apply_formula(self.settings, tile, **self._faster)
             yield down, across, values
 
-    def fill(self, out: Floats, rows: Floats) -> Floats:
+    def fill(self, out: Floats, rows: Floats | slice) -> Floats:
         """Write the kernel between the rows and as many centres as `out` has columns. Uses one core."""
         for down, across, tile in self._tiles(rows, out.shape[1]):
             out[down, across] = tile

@@ -18,6 +18,7 @@ SMALL_ROWS = 3000  # up to here, refitting for exact residuals or keeping a spec
 class Cost:
     seconds: float
     memory: float  # bytes
+    often_sooner: bool = False
 
 
 def spare_memory() -> float:
@@ -37,25 +38,33 @@ def sgd_cache_bytes(rows: int) -> int:
     return rows * rows * (8 if rows <= SMALL_ROWS else 4)
 
 
+def kernel_seconds(entries: float, features: int) -> float:
+    return entries / KERNEL_ENTRIES_PER_SECOND + 2 * entries * features / FLOPS
+
+
+def step_seconds(rows: int) -> float:
+    """One step of conjugate gradients, which reads half the kernel and is bound by memory."""
+    return 3.5 * rows**2 / BYTES_PER_SECOND
+
+
+def worthwhile_steps(rows: int) -> float:
+    """How many such steps, with their preparation, take as long as a float32 factorisation."""
+    return rows**3 / (6 * FLOPS) / (1.6 * step_seconds(rows))
+
+
 def estimate(settings: Settings, rows: int, features: int) -> Cost:
     """For settings whose solver, form and centres have been chosen."""
-
-    def kernel_seconds(entries: float) -> float:
-        return entries / KERNEL_ENTRIES_PER_SECOND + 2 * entries * features / FLOPS
-
     data = 24.0 * rows * features
     if settings.solver == "sgd":
         cache = sgd_cache_bytes(rows)
         if cache > 50e6 and cache > spare_memory():
-            return Cost(kernel_seconds(rows**2) * (settings.epochs + 3), data + 3e8)
-        return Cost(kernel_seconds(2.5 * rows**2) + settings.epochs * cache / BYTES_PER_SECOND, data + cache)
+            return Cost(kernel_seconds(rows**2, features) * (settings.epochs + 3), data + 3e8)
+        return Cost(kernel_seconds(2.5 * rows**2, features) + settings.epochs * cache / BYTES_PER_SECOND, data + cache)
     if settings.solver == "nystrom":
         size = settings.number("centers")
-        seconds = kernel_seconds(2 * rows * size) + (rows + 3 * size) * size**2 / FLOPS
+        seconds = kernel_seconds(2 * rows * size, features) + (rows + 3 * size) * size**2 / FLOPS
         return Cost(seconds, data + 8 * size * ((CORES + 3) * size + 2048 * (CORES + 2)))
     if settings.form == "primal":
         return Cost((rows + 8 * features) * features**2 / FLOPS, data + 8 * (CORES + 3) * features**2)
-    single = rows > SMALL_ROWS
-    return Cost(
-        kernel_seconds(rows**2) + rows**3 / (5 if single else 3) / FLOPS, data + (6.2 if single else 4.5) * rows**2
-    )
+    large = rows > SMALL_ROWS  # and so factored in float32, unless conjugate gradients prove quicker
+    return Cost(kernel_seconds(rows**2, features) + rows**3 / (5 if large else 3) / FLOPS, data + 7.2 * rows**2, large)

@@ -36,6 +36,7 @@ class Diagnosis:
 
     result: Result
     left_out: Floats  # a residual for each training row, NaN for those that were not in the sample
+    held_back: bool  # whether those rows were left out together, and not one at a time
     worst: tuple[Miss, ...]
     mean_rmse: float  # of predicting the training mean
     linear_rmse: float | None = None
@@ -69,7 +70,9 @@ def diagnose(result: Result, monitor: Monitor) -> Diagnosis:
         mean_errors = (
             dataset.y_test - dataset.y.mean() if tested else (dataset.y - dataset.y.mean()) * count / (count - 1)
         )
-        found = Diagnosis(result, left_out, _worst_rows(result, left_out, quiet), _rmse(mean_errors))
+        found = Diagnosis(
+            result, left_out, not held.leverage.any(), _worst_rows(result, left_out, quiet), _rmse(mean_errors)
+        )
         monitor.publish(found)
         linear = pipeline.train(dataset, Settings(kernel="linear", preprocess=result.model.settings.preprocess), quiet)
         monitor.check()

@@ -62,7 +62,11 @@ def add_column_gram(out: Floats, a: Floats) -> None:
 
 def solve_rows(lower: Floats, rows: Floats, transposed: bool = False) -> None:
     """Replace each row r by L⁻¹ r, or by L⁻ᵀ r if `transposed`."""
-    _call("trsm", rows, b"L", b"U", b"N" if transposed else b"T", b"N", len(lower), len(rows), 1.0, lower, rows)
+    shape = b"U", b"N" if transposed else b"T", b"N", len(lower)
+    if len(rows) == 1:
+        _call("trsv", rows, *shape, lower, rows.T)
+    else:
+        _call("trsm", rows, b"L", *shape, len(rows), 1.0, lower, rows)
 
 
 def _in_place(name: str, matrix: Floats) -> None:

@@ -13,11 +13,16 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any, TypeVar
 
+import numpy as np
+
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 CORES = min(16, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 _thread = threading.local()
+_idle_pools: list[ThreadPoolExecutor] = []  # starting threads takes longer than a small product
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle_pools.clear)  # their threads are not copied
 
 
 @functools.cache
@@ -57,6 +62,12 @@ def spans(count: int, size: int, start: int = 0) -> list[slice]:
     return [slice(first, min(first + size, count)) for first in range(start, count, size)]
 
 
+def _start_worker() -> None:
+    _thread.is_worker = True
+    # BLAS reads ahead in its scratch memory. Until a deep product has touched that, shallow ones take twice as long.
+    np.ones((192, 400)) @ np.ones((400, 192))
+
+
 def in_order(
     function: Callable[[Item], Answer], items: Sequence[Item], blas: bool = True
 ) -> Generator[Answer, None, None]:
@@ -65,7 +76,10 @@ def in_order(
         yield from map(function, items)
         return
     with one_blas_thread() if blas else nullcontext():
-        pool = ThreadPoolExecutor(CORES, "tile", lambda: setattr(_thread, "is_worker", True))
+        try:
+            pool = _idle_pools.pop()
+        except IndexError:
+            pool = ThreadPoolExecutor(CORES, "tile", _start_worker)
         pending: deque[Future[Answer]] = deque()
         try:
             for item in items:
@@ -74,8 +88,10 @@ def in_order(
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
-        finally:
+        except BaseException:
             pool.shutdown(cancel_futures=True)
+            raise
+        _idle_pools.append(pool)
 
 
 def for_each(function: Callable[[Item], object], items: Sequence[Item]) -> None:

@@ -97,4 +97,5 @@ def setting_title(name: str) -> str:
 
 
 def cost_text(expected: Cost) -> str:
-    return f"Expect about {duration(expected.seconds)} and {max(expected.memory / 1e9, 0.1):,.1f} GB of memory."
+    time = f"{'up to' if expected.often_sooner else 'about'} {duration(expected.seconds)}"
+    return f"Expect {time} and {max(expected.memory / 1e9, 0.1):,.1f} GB of memory."

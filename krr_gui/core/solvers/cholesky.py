@@ -8,70 +8,51 @@ import numpy as np
 from krr_gui.core import lapack
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.parallel import in_order
+from krr_gui.core.solvers.triangle import Triangle
 from krr_gui.core.types import Floats
 
 
-def _blocks(size: int) -> list[slice]:
-    """Tall blocks multiply fastest, but the last ones taper so that the cores finish together."""
-    if size <= 320:
-        return [slice(0, size)]
-    blocks, start, tallest = [], 0, min(512, max(192, size // 250 * 32))
-    while start < size:
-        height = min(tallest, max(112, tallest // 3, (size - start) // 3)) // 16 * 16
-        blocks.append(slice(start, start := min(size, start + height)))
-    return blocks
-
-
-class GrowingCholesky:
-    """Only the lower triangle is stored: panel i holds the rows blocks[i], up to the diagonal."""
-
-    def __init__(self, size: int, dtype: type) -> None:
-        self.dtype = dtype
-        self.blocks = _blocks(size)
-        self.panels: list[Floats] = [np.empty((0, 0))] * len(self.blocks)
-
-    def grow(self, build: Callable[[slice], Floats], monitor: Monitor) -> Generator[int, None, None]:
-        """Factor the panels that `build` returns, yielding the number of rows done after each.
+class GrowingCholesky(Triangle):
+    def grow(self, fill: Callable[[slice, Floats], object], monitor: Monitor) -> Generator[int, None, None]:
+        """Factor the panels that `fill` writes, yielding the number of rows done after each.
 
         Each core takes a panel and trails the core before it, so that no core waits for long.
         """
         finished = [threading.Event() for _ in self.blocks]
+        factored: set[int] = set()
 
         def work(index: int) -> int:
             try:
-                rows = self.blocks[index]
+                rows, panel = self.blocks[index], self.panels[index]
                 monitor.check()
-                panel = build(rows)
+                fill(rows, panel)
                 for earlier, columns in enumerate(self.blocks[:index]):
                     finished[earlier].wait()
                     monitor.check()
                     above = self.panels[earlier]
-                    if not above.size:  # it failed, and its error is reported first
+                    if earlier not in factored:  # it failed, and its error is reported first
                         return 0
                     lapack.subtract_product(panel[:, columns], panel[:, : columns.start], above[:, : columns.start])
                     lapack.solve_rows(above[:, columns], panel[:, columns])
                 lapack.add_gram(panel[:, rows], panel[:, : rows.start], -1.0)
                 lapack.factor(panel[:, rows])
-                self.panels[index] = panel
+                factored.add(index)
                 return int(rows.stop)
             finally:
                 finished[index].set()
 
         return in_order(work, range(len(self.blocks)))
 
-    def _leading(self, size: int) -> list[tuple[slice, Floats]]:
-        return [(rows, panel) for rows, panel in zip(self.blocks, self.panels, strict=True) if rows.stop <= size]
-
     def forward(self, vectors: Floats, start: int = 0) -> None:
         """Replace each row v by L⁻¹ v, given that the first `start` entries are done. Rows end where a block does."""
-        for rows, panel in self._leading(vectors.shape[1]):
+        for rows, panel in self.covering(vectors.shape[1]):
             if rows.start >= start:
                 vectors[:, rows] -= vectors[:, : rows.start] @ panel[:, : rows.start].T
                 lapack.solve_rows(panel[:, rows], vectors[:, rows])
 
     def backward(self, vectors: Floats) -> None:
         """Replace each row v by L⁻ᵀ v."""
-        for rows, panel in reversed(self._leading(vectors.shape[1])):
+        for rows, panel in reversed(self.covering(vectors.shape[1])):
             lapack.solve_rows(panel[:, rows], vectors[:, rows], transposed=True)
             vectors[:, : rows.start] -= vectors[:, rows] @ panel[:, : rows.start]
 
@@ -85,7 +66,7 @@ class GrowingCholesky:
     def inverse_diagonal(self, start: int, stop: int) -> Floats:
         """Entries start..stop of the diagonal of (L Lᵀ)⁻¹ for `stop` rows: they depend on L's last corner alone."""
         corner = np.zeros((stop - start, stop - start))
-        for rows, panel in self._leading(stop):
+        for rows, panel in self.covering(stop):
             if rows.stop > start:
                 skipped = max(0, start - rows.start)
                 corner[rows.start + skipped - start : rows.stop - start, : rows.stop - start] = panel[skipped:, start:]

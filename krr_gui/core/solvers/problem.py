@@ -17,7 +17,7 @@ class LeftOut:
 
     rows: Indices
     residuals: Floats
-    leverage: Floats  # the share of its fitted value that each row owes to its own target
+    leverage: Floats  # the share of its fitted value that each row owes to its own target; 0 if held back together
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,6 +19,7 @@ from krr_gui.core.parallel import CORES, for_each, spans
 from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.cholesky import GrowingCholesky
 from krr_gui.core.solvers.problem import LeftOut, Problem, Solution, largest_diagonal, singular
+from krr_gui.core.solvers.triangle import blocks_of
 from krr_gui.core.types import Floats
 
 BLOCK_ROWS = 1536
@@ -149,18 +150,17 @@ class _NormalEquations:
     def _factor(self, centre: Floats, done: int, monitor: Monitor) -> GrowingCholesky:
         """Where columns are dependent, the least nudge of the diagonal that works picks one of the equal fits."""
 
-        def panel(rows: slice) -> Floats:
-            out = self.settings.number("ridge") * self.penalty[rows, : rows.stop]
+        def fill(rows: slice, out: Floats) -> None:
+            np.multiply(self.penalty[rows, : rows.stop], self.settings.number("ridge"), out=out)
             for gram in self.grams:
                 out += gram[rows, : rows.stop]
             diagonal = out[:, rows].diagonal().copy()
             out -= done * np.outer(centre[rows], centre[: rows.stop])
             out[:, rows][np.diag_indices(len(out))] += nudge * diagonal + (diagonal == 0)
-            return out
 
-        for nudge in (2e-15, 1e-13, 1e-11, 1e-9):  # noqa: B007  (read by `panel`)
-            factor = GrowingCholesky(self.size, np.float64)
+        for nudge in (2e-15, 1e-13, 1e-11, 1e-9):  # noqa: B007  (read by `fill`)
+            factor = GrowingCholesky(blocks_of(self.size), np.float64)
             with suppress(np.linalg.LinAlgError):
-                list(factor.grow(panel, monitor))
+                list(factor.grow(fill, monitor))
                 return factor
         raise np.linalg.LinAlgError

@@ -22,7 +22,7 @@ def _parts(found: Diagnosis) -> list[tuple[bool, Floats, Floats]]:
 
 
 def left_out_name(found: Diagnosis) -> str:
-    return "held back" if found.result.model.settings.solver == "sgd" or not found.result.complete else "leave-one-out"
+    return "held back" if found.held_back else "leave-one-out"
 
 
 def residuals(found: Diagnosis, rows: Rows) -> Figure:
