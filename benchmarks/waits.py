@@ -43,7 +43,7 @@ def _steps(bench, folder, table):
     )
     for kind in ("krr", "py", "onnx"):
         yield f"Export .{kind}", partial(export, f"m.{kind}")
-    window.tabs.show_page("Training")
+    yield "Training tab, with a run", lambda: window.tabs.show_page("Training")
     yield "Save the project", lambda: session.document.save(folder / "p.krrproj")
     yield "Open the project", lambda: window.open_file(folder / "p.krrproj")
 

@@ -41,7 +41,7 @@ class Bench:
 
     def run(self, begin=None, until=None):
         """Seconds from `begin` until the work is done and drawn."""
-        from PySide6.QtCore import QEventLoop
+        from PySide6.QtCore import QEventLoop, QTimer
 
         start = self._last = time.perf_counter()
         self.pause = 0
@@ -52,6 +52,8 @@ class Bench:
             while not (until() if until else self.session.idle):
                 self.application.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
             self.application.processEvents()
+            while any(timer.isActive() and not timer.interval() for timer in self.window.findChildren(QTimer)):
+                self.application.processEvents()  # plots that are drawn in turn
         self._beat()
         return time.perf_counter() - start
 

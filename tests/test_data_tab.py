@@ -74,7 +74,7 @@ def test_loading_can_be_cancelled(user, tmp_path):
 def test_markup_in_names_stays_text(user, write):
     user.open(write("x,a<b (mg)\n1.5,2\n2.5,3\n4,1\n7,2\n"))
     user.train()
-    assert user.tab("Training").plots[3].plot.getAxis("bottom").label.toPlainText().strip() == "Actual a<b (mg)"
+    assert user.tab("Training").plots[3].axes["bottom"].label.toPlainText().strip() == "Actual a<b (mg)"
     for title in user.window.tabs.titles:
         user.tab(title)
     assert all(

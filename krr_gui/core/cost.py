@@ -12,6 +12,7 @@ KERNEL_ENTRIES_PER_SECOND: float = 1.1e8 * CORES**0.9
 BYTES_PER_SECOND = 14e9
 
 SMALL_ROWS = 3000  # up to here, refitting for exact residuals or keeping a spectrum is cheap
+WATCHED_ENTRIES = 16_000_000  # of the kernel between the closed form's rows and the test rows of its curves
 
 
 @dataclass(frozen=True)
@@ -67,4 +68,5 @@ def estimate(settings: Settings, rows: int, features: int) -> Cost:
     if settings.form == "primal":
         return Cost((rows + 8 * features) * features**2 / FLOPS, data + 8 * (CORES + 3) * features**2)
     large = rows > SMALL_ROWS  # and so factored in float32, unless conjugate gradients prove quicker
-    return Cost(kernel_seconds(rows**2, features) + rows**3 / (5 if large else 3) / FLOPS, data + 7.2 * rows**2, large)
+    seconds = kernel_seconds(rows**2, features) + rows**3 / (5 if large else 3) / FLOPS
+    return Cost(seconds, data + 7.2 * rows**2 + 8 * WATCHED_ENTRIES * large, large)

@@ -100,6 +100,8 @@ class Training:
         most = min(MOST_WATCHED_ROWS, max(30, 4_000_000 // (settings.centers or len(X))))
         if settings.form == "primal":
             most = MOST_WATCHED_ROWS
+        elif settings.solver == "closed-form":  # its curves have few points, so each can afford more rows
+            most = min(2 * MOST_WATCHED_ROWS, cost.WATCHED_ENTRIES // len(X))
         count = min(len(dataset.y_test), most) if monitor.wants_curves else 0
         self.watched: Indices = np.linspace(0, len(dataset.y_test) - 1, count).round().astype(int)
         self.problem = Problem(

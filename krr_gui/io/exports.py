@@ -44,8 +44,9 @@ def export_model(model: TrainedModel, path: str | Path, monitor: Monitor = UNWAT
 
 
 def export_model_apart(model: TrainedModel, path: Path, monitor: Monitor) -> None:
-    """For the window. Importing onnx holds the GIL for a second, so that is left to another process."""
-    if model_format(path) != "onnx":
+    """For the window. Importing onnx or joining a huge script would hold the GIL, so another process does those."""
+    kind = model_format(path)
+    if kind == "krr" or (kind == "py" and model.terms()[0].size < 1_000_000):
         return export_model(model, path, monitor)
     with tempfile.TemporaryDirectory() as folder:
         save_model(model, source := Path(folder, "model.krr"), monitor)

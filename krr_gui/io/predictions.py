@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from krr_gui.core.model import Forecast, TrainedModel
 from krr_gui.core.monitor import UNWATCHED, Monitor
 from krr_gui.core.parallel import spans
-from krr_gui.core.preparation import UNSEEN
 from krr_gui.core.types import Flags, Floats, KrrError
 from krr_gui.io.matching import coded, match_columns
 from krr_gui.io.table import NUMERIC, Reading, Table, cell_text, counted, shortened, unnamed
@@ -19,23 +19,19 @@ from krr_gui.io.table import NUMERIC, Reading, Table, cell_text, counted, shorte
 class Predictions:
     model: TrainedModel
     table: Table
-    columns: list[int]  # the table's column for each of the model's inputs
     level: float
     forecast: Forecast
     unseen: Flags  # rows with a category that the model never saw
     filled: Flags  # rows with a missing number
     actual: Floats | None
+    cells: NDArray[np.uint8]  # for each row, one packed bit an input: first whether it is missing, then out of range
 
     def remark(self, row: int) -> str:
         """What to be careful of in this row."""
         if not (self.forecast.outside[row] or self.filled[row]):
             return ""
-        X = coded(self.table, self.columns, self.model.inputs, slice(row, row + 1))
-        beyond = self.model.out_of_range(X)[0]
-        kinds = {
-            "unseen category": beyond & (X[0] == UNSEEN) & self.model.preparation.is_category,
-            "missing": np.isnan(X[0]),
-        }
+        missing, beyond = np.unpackbits(self.cells[row], axis=1, count=len(self.model.inputs)).astype(bool)
+        kinds = {"unseen category": beyond & self.model.preparation.is_category, "missing": missing}
         kinds["beyond the training range"] = beyond & ~kinds["unseen category"]
         parts = [
             f"{what}: {shortened(', '.join(self.model.inputs[i].name for i in np.flatnonzero(flags)[:10]), 60)}"
@@ -68,20 +64,20 @@ def predict_table(
     count = len(table)
     forecast = Forecast(np.empty(count), np.empty(count), np.empty(count), np.empty(count, bool))
     unseen, filled = np.empty(count, bool), np.empty(count, bool)
+    cells = np.empty((count, 2, (len(found) + 7) // 8), np.uint8)
     for rows in spans(count, max(500, min(50_000_000 // len(model.weights), 1_000_000 // len(found)))):
         monitor.progress(rows.start / count, f"Predicting row {rows.start + 1:,} of {count:,}")
         X = coded(table, found, model.inputs, rows)
         for name, values in vars(model.forecast(X, level, monitor)).items():
             getattr(forecast, name)[rows] = values
-        unseen[rows], filled[rows] = (
-            (X[:, model.preparation.is_category] == UNSEEN).any(axis=1),
-            np.isnan(X).any(axis=1),
-        )
+        missing, beyond = np.isnan(X), model.out_of_range(X)
+        unseen[rows], filled[rows] = beyond[:, model.preparation.is_category].any(axis=1), missing.any(axis=1)
+        cells[rows, 0], cells[rows, 1] = np.packbits(missing, axis=1), np.packbits(beyond, axis=1)
     actual = None
     if target is not None:
         table.require_settled([target])
         actual = table.numbers(target) if table.kinds[target] in NUMERIC else np.full(count, np.nan)
-    return Predictions(model, table, found, level, forecast, unseen, filled, actual)
+    return Predictions(model, table, level, forecast, unseen, filled, actual, cells)
 
 
 def typical_row(model: TrainedModel) -> list[str]:
@@ -89,7 +85,7 @@ def typical_row(model: TrainedModel) -> list[str]:
         item.levels[int(value)]
         if item.levels
         else cell_text(round(value) if item.kind == "date" else float(f"{value:.4g}"), item.kind)
-        for item, value in zip(model.inputs, model.preparation.fill, strict=True)
+        for item, value in zip(model.inputs, model.preparation.fill.tolist(), strict=True)
     ]
 
 

@@ -1,5 +1,6 @@
 """A table as it was read, and the choices that went into reading it."""
 
+import math
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -129,7 +130,7 @@ class Table:
 def cell_text(value: Any, kind: str) -> str:
     if kind not in NUMERIC:
         return str(value or "")
-    if np.isnan(value):
+    if math.isnan(value):
         return ""
     if kind == "date" and abs(value) < 3e6:
         return str(np.datetime64(round(value * 86400), "s")).removesuffix("T00:00:00").replace("T", " ")

@@ -1,9 +1,12 @@
 """Background work. A request captures its inputs, a thread runs it, and the GUI thread applies the answer."""
 
+import os
+import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -164,6 +167,9 @@ class Runner(QObject):
             self._timer.start(round(1000 * FRAME_SECONDS))
 
     def _run(self, request: _Request) -> None:
+        if sys.platform == "linux" and threading.current_thread() is not threading.main_thread():
+            with suppress(OSError):
+                os.nice(5)  # drawing comes first. Only on Linux is this for one thread, and those that it starts.
         try:
             request.answer = request.work(request.job)
         except BaseException as error:

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QModelIndex
-from PySide6.QtWidgets import QGridLayout, QTableView
+from PySide6.QtWidgets import QTableView
 
 from krr_gui.core.diagnosis import Coverage, Diagnosis, coverage, diagnose
 from krr_gui.io.selection import Data
@@ -28,13 +28,9 @@ class DiagnoseTab(Page):
         super().__init__(session, theme)
         self._diagnosis, self._coverage = self.add_analysis("diagnosis"), self.add_analysis("coverage")
         self._listed: Diagnosis | None = None
-        self._drawn: object = None
+        self._drawn: tuple[object, RowChoice | None] = (None, None)
         self.level, self.coverage = LevelChoice(session), ElidedLabel()
-        grid = QGridLayout()
-        grid.setSpacing(2)
-        for place in range(4):
-            grid.addWidget(self.add_plot(), *divmod(place, 2))
-            grid.setColumnStretch(place % 2, 1)
+        grid = self.add_four_plots()
         self.worst, self._grid = table_view("Worst-predicted rows"), GridModel(self)
         self.worst.setModel(self._grid)
         self.worst.verticalHeader().hide()
@@ -66,17 +62,16 @@ class DiagnoseTab(Page):
         )
         if (state := (found or message, self.session.chosen_row)) == self._drawn:
             return
-        self._drawn = state
+        (before, chosen_before), self._drawn = self._drawn, state
         if found and run and run.data:
-            rows = Rows.of(self.session, run.data)
-            figures = diagnosis.all_figures(found, rows)
+            figures = list(zip(self.plots, diagnosis.all_figures(found, Rows.of(self.session, run.data)), strict=True))
+            same_residuals = isinstance(before, Diagnosis) and before.left_out is found.left_out
+            self.draw_in_turn(dict(figures[2:] if same_residuals and chosen_before == state[1] else figures))
             self._list(found, run.data)
         else:
-            figures = [Figure(title, message=message) for title in diagnosis.TITLES]
+            self.draw_at_once([Figure(title, message=message) for title in diagnosis.TITLES])
             self._listed = None
             self._grid.fill(HEADINGS, 0, self._grid.cell, lambda _: False)
-        for plot, figure in zip(self.plots, figures, strict=True):
-            plot.draw(figure)
 
     @staticmethod
     def _coverage_text(found: Coverage | None) -> str:

@@ -27,7 +27,7 @@ def _laid_out(figure: Figure, ranges: tuple[Range, Range] | None) -> Iterator[Pl
         view.draw(figure)
         if ranges:
             view.box.setRange(xRange=ranges[0], yRange=ranges[1], padding=0)
-        view.plot.layout.activate()
+        view.grid.activate()
         view.draw(figure, hold=True)
         yield view
     finally:

@@ -113,12 +113,21 @@ class _Dots(pg.ScatterPlotItem):
         return _EVERYWHERE
 
 
+_PARTS = {"cloud": pg.ImageItem, "stems": _Strokes, "rims": _Dots, "dots": _Dots}  # from the bottom up
+
+
 class PointsItem(pg.ItemGroup):
     def __init__(self) -> None:
         super().__init__()
-        self.cloud, self.stems, self.rims, self.dots = pg.ImageItem(axisOrder="col-major"), _Strokes(), _Dots(), _Dots()
-        for part in (self.cloud, self.stems, self.rims, self.dots):
+        self._parts: dict[str, Any] = {}
+
+    def _part(self, name: str) -> Any:
+        """Made when first wanted, as most layers need only one."""
+        if name not in self._parts:
+            self._parts[name] = part = _PARTS[name]()
             part.setParentItem(self)
+            part.setZValue(list(_PARTS).index(name))
+        return self._parts[name]
 
     def fill(self, points: Points, canvas: Canvas) -> None:
         x, y = canvas.positions(points.x, points.y)
@@ -127,13 +136,9 @@ class PointsItem(pg.ItemGroup):
             len(x) > MOST_DOTS and np.count_nonzero(~np.isnan(y)) > MOST_DOTS,
         )
         rim = "base" if points.style in ("star", "diamond") else points.colour if points.values is not None else None
-        for part, shown in (
-            (self.stems, stemmed),
-            (self.dots, not stemmed),
-            (self.cloud, crowded and not stemmed),
-            (self.rims, rim),
-        ):
-            part.setVisible(bool(shown))
+        shown = {"stems": stemmed, "dots": not stemmed, "cloud": crowded and not stemmed, "rims": rim}
+        for name, part in self._parts.items():
+            part.setVisible(bool(shown[name]))
         if stemmed:
             self._fill_stems(x, y, points, canvas)
             return
@@ -148,9 +153,11 @@ class PointsItem(pg.ItemGroup):
             scale = next(layer.scale for layer in canvas.figure.layers if isinstance(layer, Field))
             brush = _shade_brushes()[np.interp(points.values[kept], scale.range or (0, 1), (0, 31)).round().astype(int)]
         at, zoom = canvas.pixels(x[kept], y[kept]), canvas.look.zoom
-        self.dots.place(at, symbol, size * zoom, brush)
+        self._part("dots").place(at, symbol, size * zoom, brush)
         if rim:
-            self.rims.place(at, symbol, (size + (3 if symbol == "o" else 6)) * zoom, tinted(getattr(canvas.look, rim)))
+            self._part("rims").place(
+                at, symbol, (size + (3 if symbol == "o" else 6)) * zoom, tinted(getattr(canvas.look, rim))
+            )
 
     def _fill_stems(self, x: Floats, y: Floats, points: Points, canvas: Canvas) -> None:
         if points.style == "bar":
@@ -162,7 +169,9 @@ class PointsItem(pg.ItemGroup):
             kept = first + extremes(y[first:last], max(1, int(canvas.width)))
             ends = x[kept].repeat(2), np.column_stack([np.zeros(len(kept)), y[kept]]).ravel()
         width = min(0.7 * pitch, most) if pitch > 2.5 else 1.0
-        self.stems.stroke(canvas.pixels(*ends), canvas.pen(points.colour, width / canvas.look.zoom), "pairs", pitch > 1)
+        self._part("stems").stroke(
+            canvas.pixels(*ends), canvas.pen(points.colour, width / canvas.look.zoom), "pairs", pitch > 1
+        )
 
     def _fill_cloud(self, x: Floats, y: Floats, colour: str, canvas: Canvas) -> Indices:
         shape = max(2, int(canvas.width / 3)), max(2, int(canvas.height / 3))
@@ -170,7 +179,7 @@ class PointsItem(pg.ItemGroup):
         picture = np.empty((*shape, 4), np.uint8)
         picture[..., :3] = QColor(colour).getRgb()[:3]  # type: ignore[index]
         picture[..., 3] = np.where(counts, 60 + 170 * np.log(counts.clip(1)) / math.log(max(counts.max(), 4)), 0)
-        _show_picture(self.cloud, picture, canvas.across, canvas.up, canvas)
+        _show_picture(self._part("cloud"), picture, canvas.across, canvas.up, canvas)
         return lonely
 
 

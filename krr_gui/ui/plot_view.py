@@ -6,7 +6,7 @@ from typing import Any
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QContextMenuEvent, QFont, QMouseEvent, QPen, QResizeEvent
-from PySide6.QtWidgets import QApplication, QGraphicsTextItem, QToolTip
+from PySide6.QtWidgets import QApplication, QGraphicsGridLayout, QGraphicsItem, QGraphicsTextItem, QToolTip
 
 from krr_gui.io.table import shortened
 from krr_gui.ui.colour_bar import ColourBar
@@ -28,11 +28,21 @@ class PlotView(pg.GraphicsView):
     def __init__(self, look: Look) -> None:
         self.figure: Figure | None = None
         super().__init__()
-        self.plot = pg.PlotItem(axisItems={side: PlainAxis(side) for side in ("left", "bottom")}, enableMenu=False)
-        self.plot.hideButtons()
+        # Not a `PlotItem`, which spends most of its time building menus and axes that are never shown
+        self.plot, self.box = pg.GraphicsWidget(), pg.ViewBox(enableMenu=False)
+        self.axes = {side: PlainAxis(side) for side in ("left", "bottom")}
+        self.grid = QGraphicsGridLayout(self.plot)
+        self.grid.setSpacing(0)
+        self.grid.addItem(self.box, 0, 1)
+        for side, place in (("left", (0, 0)), ("bottom", (1, 1))):
+            self.axes[side].linkToView(self.box)
+            self.axes[side].setZValue(0.5)
+            self.axes[side].setFlag(QGraphicsItem.GraphicsItemFlag.ItemNegativeZStacksBehindParent)
+            self.grid.addItem(self.axes[side], *place)
+        self.grid.setRowStretchFactor(0, 1)
+        self.grid.setColumnStretchFactor(1, 1)
         self.setCentralItem(self.plot)
         self.setMinimumSize(120, 90)
-        self.box = self.plot.getViewBox()
         self.box.disableAutoRange()
         self._heading, self._message = QGraphicsTextItem(self.plot), QGraphicsTextItem(self.plot)
         self._sheet = pg.ItemGroup()
@@ -101,13 +111,13 @@ class PlotView(pg.GraphicsView):
         self._write(self._message, f"<center>{html.escape(figure.message)}</center>")
         self._place_text()
         for side, axis in (("bottom", figure.x), ("left", figure.y)):
-            self._dress_axis(self.plot.getAxis(side), axis, font, bool(figure.layers))
+            self._dress_axis(self.axes[side], axis, font, bool(figure.layers))
         self._dress_colour_bar(scale, font)
 
     def _place_text(self) -> None:
         self._heading.setTextWidth(self.width() - 12)
         self._heading.setPos(8, 0)
-        self.plot.layout.setContentsMargins(4, self._heading.boundingRect().height() + 5, 18 * self.look.zoom, 2)
+        self.grid.setContentsMargins(4, self._heading.boundingRect().height() + 5, 18 * self.look.zoom, 2)
         self._message.setTextWidth(self.width() * 0.7)
         self._message.setPos(self.width() * 0.19, (self.height() - self._message.boundingRect().height() - 16) / 2)
 
@@ -136,7 +146,7 @@ class PlotView(pg.GraphicsView):
     def _dress_colour_bar(self, scale: Axis | None, font: QFont) -> None:
         if scale and self._colour_bar is None:
             self._colour_bar = ColourBar()
-            self.plot.layout.addItem(self._colour_bar, 2, 4)
+            self.grid.addItem(self._colour_bar, 0, 2)
         if self._colour_bar:
             self._colour_bar.setVisible(scale is not None)
             self._colour_bar.setMaximumWidth(1000 if scale else 0)

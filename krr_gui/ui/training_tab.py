@@ -1,7 +1,6 @@
 """The Training tab: the errors, and four plots that follow a run."""
 
-from PySide6.QtWidgets import QGridLayout
-
+from krr_gui.core.cost import SMALL_ROWS
 from krr_gui.io.run import Run
 from krr_gui.io.table import counted
 from krr_gui.session.session import Session
@@ -21,14 +20,8 @@ class TrainingTab(Page):
             "Show the linear model's weight for each input or each row.", {"input": "Per input", "row": "Per row"}
         )
         self.remark = label(style="hint", wrap=True)
-        grid = QGridLayout()
-        grid.setSpacing(2)
-        for place in range(4):
-            grid.addWidget(self.add_plot(), *divmod(place, 2))
-            grid.setRowStretch(place // 2, 1)
-            grid.setColumnStretch(place % 2, 1)
         top = row(self.scores, STRETCH, self.remark, self.weights_by, margins=(12, 0, 12, 0), spacing=12)
-        self.setLayout(column(top, grid, margins=(4, 6, 4, 2), spacing=4))
+        self.setLayout(column(top, self.add_four_plots(), margins=(4, 6, 4, 2), spacing=4))
         self.follow(self.weights_by.chosen, session.activity_changed, session.trainer.settings_changed)
         self._drawn: object = None
 
@@ -47,8 +40,10 @@ class TrainingTab(Page):
         )
         if state != self._drawn:
             self._drawn = state
-            for plot, figure in zip(self.plots, self.figures(run), strict=True):
-                plot.draw(figure, hold=session.live.holding and not session.trainer.diverged)
+            if run and run.result and len(run.result.fitted) > SMALL_ROWS and not session.live.holding:
+                self.draw_in_turn(dict(zip(self.plots, self.figures(run), strict=True)))
+            else:
+                self.draw_at_once(self.figures(run), hold=session.live.holding and not session.trainer.diverged)
 
     def figures(self, run: Run | None) -> list[Figure]:
         session, trainer = self.session, self.session.trainer

@@ -246,8 +246,16 @@ class NumberBox(QLineEdit):
             self.refused.emit("")
 
 
+class _Header(QHeaderView):
+    def sizeHint(self) -> QSize:
+        """From the last section alone. Qt's own asks the model about two hundred of them, at every change."""
+        return self.sectionSizeFromContents(self.count() - 1) if self.count() else QSize(0, 0)
+
+
 def table_view(name: str) -> QTableView:
     view = QTableView()
+    view.setHorizontalHeader(_Header(Qt.Orientation.Horizontal, view))
+    view.setVerticalHeader(_Header(Qt.Orientation.Vertical, view))
     view.setAccessibleName(name)
     view.setWordWrap(False)
     view.setShowGrid(False)
@@ -256,7 +264,7 @@ def table_view(name: str) -> QTableView:
     view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
     view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
     for header in (view.horizontalHeader(), view.verticalHeader()):
-        header.setHighlightSections(False)
+        header.setSectionsClickable(True)
         header.setTextElideMode(Qt.TextElideMode.ElideRight)
     view.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
     view.verticalHeader().setMinimumSectionSize(1)

@@ -39,7 +39,7 @@ class MainWindow(QMainWindow):
         self._collector = GarbageCollector(interval=2.0)
         self._collector.timer.setParent(self)
         # Qt calls into Python hundreds of times a frame, and each call may wait this long for a busy worker.
-        sys.setswitchinterval(0.0003)
+        sys.setswitchinterval(0.00005)
         self._begun = False
         self.preferences = Preferences()
         self.theme = Theme(self, self.preferences.get("appearance", next(iter(APPEARANCES))))

@@ -47,12 +47,12 @@ class Iterated:
         try:
             kind, steps, quarter = self._trial()
             fresh = self._fresh_rows() if count > cost.SMALL_ROWS else None
-            self.spent = 0.0
+            for share in (64, 32, 16, 8):
+                self._extend_curves(kind, count // share)
+            self._show(self._rough(quarter))
+            self.spent = 0.0  # the pace so far says little about the time left
             self.expected = self._build_seconds(count**2 / 2) + kind.seconds(count) + steps * cost.step_seconds(count)
-            if system.monitor.wants_curves:
-                for share in (64, 32, 16, 8, 4, 2):
-                    size = count // share
-                    self._show(self._rough(quarter if share == 4 else self._fits(size, self._prepare(kind, size))))
+            self._extend_curves(kind, count // 2)
             preconditioner = self._prepare(kind, count)
             if fresh is not None:
                 self._hold_back(fresh, self._rough(self._fits(count - system.tail, preconditioner)))
@@ -126,6 +126,10 @@ class Iterated:
                 break
         return fit
 
+    def _extend_curves(self, kind: type[Preconditioner], size: int) -> None:
+        if self.system.monitor.wants_curves:
+            self._show(self._rough(self._fits(size, self._prepare(kind, size))))
+
     def _hold_back(self, rows: Indices, fit: Fit) -> None:
         system = self.system
         predicted = system.matrix.times(np.pad(fit.weights, (0, system.tail)))[rows] + fit.bias
@@ -135,8 +139,7 @@ class Iterated:
     def _show(self, fit: Fit) -> None:
         system, size, self.best = self.system, len(fit.weights), fit
         if system.monitor.wants_curves:
-            watched = system.watched_kernel[:, :size] @ fit.weights + fit.bias
-            self.recorder.add(
-                system.problem.curve_points(size, fit.fitted[None], system.y[:size], watched[None], system.settings)
-            )
-            system.problem.show(replace(system.solution(fit, self.recorder.history()), complete=False))
+            solution, problem = system.solution(fit, History()), system.problem
+            watched = np.array([solution.watched])
+            self.recorder.add(problem.curve_points(size, fit.fitted[None], system.y[:size], watched, system.settings))
+            problem.show(replace(solution, history=self.recorder.history(), complete=False))
