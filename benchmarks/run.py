@@ -14,6 +14,7 @@ GROUPS = (
     solvers.closed_form,
     solvers.largest,
     solvers.prediction,
+    solvers.bare_products,
     solvers.nystrom,
     tables.reading,
     tables.million,

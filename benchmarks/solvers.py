@@ -1,5 +1,7 @@
 """Fitting and predicting, against scikit-learn and numpy."""
 
+from functools import partial
+
 import numpy as np
 from measure import DATA, PLAIN, faster, in_fresh_process, line, synthetic, timed, weighed, within
 
@@ -7,6 +9,8 @@ import krr_gui
 from krr_gui.core import pipeline
 from krr_gui.core.monitor import Monitor
 from krr_gui.io.arrays import as_dataset
+
+CASES = (8, 1e-2), (500, 1e-2), (8, 1e-7)  # inputs and ridge
 
 
 class WithCurves(Monitor):
@@ -58,7 +62,7 @@ def _fit(library, rows, inputs, ridge):
 
     X, y = synthetic(rows, inputs)
     fit(X[:400], y[:400])
-    seconds, memory, model = weighed(lambda: fit(X, y), 7 if rows <= 2000 else 2 if rows <= 5000 else 1)
+    seconds, memory, model = weighed(lambda: fit(X, y), 15 if rows <= 2000 else 2 if rows <= 5000 else 1)
     return seconds, memory, model.predict(synthetic(200, inputs, 1)[0])
 
 
@@ -77,14 +81,14 @@ def _compare_fits(rows, inputs, ridge):
 
 def closed_form():
     for rows in (1000, 2000, 5000, 10_000):
-        for inputs in (8, 500):
-            _compare_fits(rows, inputs, 1e-2)
-    _compare_fits(10_000, 8, 1e-7)
+        for inputs, ridge in CASES:
+            _compare_fits(rows, inputs, ridge)
+    _compare_fits(10_000, 8, 1e-3)
 
 
 def largest():
-    for inputs in (8, 500):
-        _compare_fits(20_000, inputs, 1e-2)
+    for inputs, ridge in (*CASES, (8, 1e-3)):
+        _compare_fits(20_000, inputs, ridge)
     seconds, memory, _ = in_fresh_process(_fit, "ours", 36_000, 8, 1e-2)
     line("Closed form, 36,000 rows", "within 12 GB", f"{memory / 1e9:.1f} GB, {seconds:.0f} s", memory < 12e9)
 
@@ -112,6 +116,14 @@ def prediction():
             2.5,
             f", under {memory / 1e6:.0f} MB against {their_memory / 1e6:.0f} MB",
         )
+
+
+def bare_products():
+    """What no solver can avoid with 500 inputs, as long as its distances are float64."""
+    X, Z = synthetic(3000, 500)[0], synthetic(10_000, 500, 1)[0]
+    for work, rows, others in (("closed form, 1,000 rows", *[X[:1000]] * 2), ("prediction", Z, X)):
+        seconds = timed(partial(np.matmul, rows, others.T, out=np.empty((len(rows), len(others)))), 7)[0]
+        line(f"The bare product of the rows for {work}, 500 inputs", "", f"{seconds:.3g} s", None)
 
 
 def nystrom():

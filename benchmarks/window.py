@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -88,8 +89,13 @@ def _through_the_window(rows, settings):
     bench.open(*synthetic(rows * 5 // 4, 8))
     trainer = bench.session.trainer
     trainer.change(**settings)
-    headless = timed(lambda: pipeline.train(bench.session.workspace.data.dataset, trainer.settings))[0]
-    seconds, pause = bench.press("train"), bench.pause
+    headless, seconds, pause = np.inf, np.inf, 0
+    for _ in range(2):
+        bench.run(until=lambda due=time.perf_counter() + 1: time.perf_counter() > due and bench.session.idle)
+        headless = min(
+            headless, timed(partial(pipeline.train, bench.session.workspace.data.dataset, trainer.settings))[0]
+        )
+        seconds, pause = min(seconds, bench.press("train")), max(pause, bench.pause)
     stops = []
     for share in (0.2, 0.8):
         due = time.perf_counter() + share * seconds

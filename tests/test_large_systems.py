@@ -100,7 +100,8 @@ def test_every_kernel_can_be_iterated(kernel, inputs, ways):
 
 
 @pytest.mark.parametrize("way", WAYS)
-def test_curves_are_the_models_of_the_rows_used(way, ways):
+def test_curves_are_the_models_of_the_rows_used(way, ways, monkeypatch):
+    monkeypatch.setattr("krr_gui.core.solvers.iterated.LONG_SECONDS", 0)
     result, refit = train(way, watcher := Watcher())
     data = result.dataset
     assert ways == [way] and result.complete and result.history.steps[-1] == 900 and len(result.history.steps) >= 8
@@ -151,10 +152,11 @@ def test_held_back_rows_have_no_copy_among_the_others(ways):
     [
         (6, 1, {"gamma": 0.2, "ridge": 1e-3}, "GrowingCholesky"),  # too many steps
         (2, 3, {"gamma": 0.5, "ridge": 0.01}, "GrowingCholesky"),  # too few rows to hold back
+        (200, 1, {"gamma": 0.005, "ridge": 1e-8}, "Level"),  # the rows keep themselves apart, whatever the ridge
         (5, 2, {"gamma": 0.3, "ridge": 1e-6}, "float64"),
     ],
 )
-def test_where_a_shortcut_does_not_suit_the_next_way_is_taken(inputs, copies, settings, way, ways):
+def test_the_way_suits_the_data(inputs, copies, settings, way, ways):
     X, y = (np.repeat(values, copies, axis=0) for values in sample(900 // copies, inputs))
     model = krr_gui.fit(X, y, **settings)
     assert ways == [way]

@@ -11,6 +11,7 @@ from krr_gui.core.neighbours import first_copies
 from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.factored import Factored
 from krr_gui.core.solvers.iterated import Iterated
+from krr_gui.core.solvers.preconditioners import Level, LowRank
 from krr_gui.core.solvers.problem import Problem, Solution, singular
 from krr_gui.core.solvers.system import System
 
@@ -33,14 +34,14 @@ def _shortcuts(system: System) -> Iterator[Callable[[], Iterated | Factored]]:
     if not (1e-15 < system.largest < 1e15 and 1e-10 * system.largest < system.ridge < 1e15):  # beyond float32
         return
     rounding = np.finfo(np.float32).eps * system.size**0.5 * system.largest
-    if system.ridge > 20 * rounding:
-        # A small system is factored if it is watched, since that gives a curve of many points for free.
-        if system.size > cost.SMALL_ROWS / (1 if system.monitor.wants_curves else 2):
-            yield lambda: Iterated(system)
-        if system.size > cost.SMALL_ROWS / 4:
-            yield lambda: Factored(system, "single")
-    elif system.size > cost.SMALL_ROWS and not _has_twins(system):
-        yield lambda: Factored(system, "split")
+    tiny = system.ridge <= 20 * rounding
+    if system.size <= cost.SMALL_ROWS / (2 if tiny else 4) or (tiny and _has_twins(system)):
+        return
+    # A small system is factored if it is watched, since that gives a curve of many points for free.
+    if system.size > cost.SMALL_ROWS / (1 if system.monitor.wants_curves else 2):
+        yield lambda: Iterated(system, (Level,) if tiny else (Level, LowRank))
+    if not tiny or system.size > cost.SMALL_ROWS:
+        yield lambda: Factored(system, "split" if tiny else "single")
 
 
 def _has_twins(system: System) -> bool:

@@ -4,7 +4,7 @@ How many steps they take depends on the data and the ridge, so they are first tr
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain
@@ -16,13 +16,14 @@ from krr_gui.core.history import History, Recorder
 from krr_gui.core.monitor import Stopped
 from krr_gui.core.neighbours import first_copies
 from krr_gui.core.parallel import in_order
-from krr_gui.core.solvers.preconditioners import Level, LowRank, Preconditioner
+from krr_gui.core.solvers.preconditioners import Preconditioner
 from krr_gui.core.solvers.problem import LeftOut, Solution
 from krr_gui.core.solvers.system import SOLVED, Fit, System
 from krr_gui.core.solvers.triangle import Triangle, blocks_of
 from krr_gui.core.types import Indices
 
 TRIAL_SHARE = 1 / 3  # of the digits, and so of the steps: each gains about as much as the last
+LONG_SECONDS = 8  # a longer run is worth another point on its curves
 ROUGH = 0.02  # a fit is good enough to draw once its equations are off by this share of its training error
 
 
@@ -33,8 +34,8 @@ class FactoringIsBetter(np.linalg.LinAlgError):
 class Iterated:
     """Fits ever more rows. All but the last fit are rough, and give the curves and the held-back residuals."""
 
-    def __init__(self, system: System) -> None:
-        self.system, self.recorder = system, Recorder(History())
+    def __init__(self, system: System, kinds: Sequence[type[Preconditioner]]) -> None:
+        self.system, self.kinds, self.recorder = system, kinds, Recorder(History())
         self.rounded, self.built = Triangle(blocks_of(system.size), np.float32), 0
         self.best: Fit | None = None
         self.held_back: LeftOut | None = None
@@ -52,7 +53,8 @@ class Iterated:
             self._show(self._rough(quarter))
             self.spent = 0.0  # the pace so far says little about the time left
             self.expected = self._build_seconds(count**2 / 2) + kind.seconds(count) + steps * cost.step_seconds(count)
-            self._extend_curves(kind, count // 2)
+            if self.expected > LONG_SECONDS:
+                self._extend_curves(kind, count // 2)
             preconditioner = self._prepare(kind, count)
             if fresh is not None:
                 self._hold_back(fresh, self._rough(self._fits(count - system.tail, preconditioner)))
@@ -69,7 +71,7 @@ class Iterated:
     def _trial(self) -> tuple[type[Preconditioner], float, Iterator[Fit]]:
         """The simplest preconditioner that will do, the steps it should take on all rows, and the trial's fits."""
         count = self.system.size
-        for kind in (Level, LowRank):
+        for kind in self.kinds:
             if most := round(kind.most_steps(count) * TRIAL_SHARE / kind.growth):
                 fits = self._fits(count // 4, self._prepare(kind, count // 4))
                 first = next(fits)

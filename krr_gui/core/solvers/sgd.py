@@ -17,7 +17,7 @@ from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.problem import Problem, Solution, largest_diagonal
 from krr_gui.core.types import Floats, Indices, KrrError
 
-ENTRIES_PER_REPORT = 4e7
+ENTRIES_PER_REPORT = 4e7, 4e8  # at first, and later: each report may have to wait for the window to finish drawing
 STEERABLE = ("decay", "learning_rate")
 STABLE_BELOW = 2.0
 
@@ -35,11 +35,12 @@ def solve_sgd(problem: Problem, settings: Settings, monitor: Monitor, start: Sol
     """Train up to `settings.epochs`, from random weights or from where `start` ended."""
     descent = _Descent(problem, settings, monitor, start)
     first = descent.epoch
-    batch = max(1, min(500, int(ENTRIES_PER_REPORT / len(problem.y) ** 2)))
+    least, most = (max(1, min(500, int(entries / len(problem.y) ** 2))) for entries in ENTRIES_PER_REPORT)
     try:
         while descent.epoch < settings.epochs:
             allowed, wanted = monitor.steer(descent.epoch, descent.settings)
             descent.adopt(wanted)
+            batch = min(most, max(least, (descent.epoch - first) // 4))
             descent.advance(min(allowed, batch, settings.epochs - descent.epoch))
             if monitor.wants_curves:
                 problem.show(descent.solution())
@@ -113,6 +114,7 @@ class _Descent:
             self.settings = replace(start.settings, epochs=settings.epochs)
             self.adopt(settings)
         self.watched_kernel = kernel.basis.matrix(problem.X_watched - kernel.origin, monitor)
+        self.watched: Floats | None = None  # the latest predictions for those rows
         self.block_rows = max(4, min(256, 4_000_000 // count) // 4 * 4)  # in fours, as `visit` takes them
         fits = cost.sgd_cache_bytes(count) < cost.spare_memory()
         self.cache = np.empty((count, count), kernel.dtype) if fits else None
@@ -170,6 +172,7 @@ class _Descent:
         if self.monitor.wants_curves:
             weights, biases = self._uncentred(records[:, 0])
             watched = weights @ self.watched_kernel.T + biases[:, None]
+            self.watched = watched[-1]
             steps = self.epoch + 1 + np.arange(len(records))
             self.recorder.add(
                 self.problem.curve_points(steps, records[:, 1] + self.mean, self.problem.y, watched, self.settings)
@@ -192,15 +195,14 @@ class _Descent:
         settings = replace(self.settings, epochs=self.epoch)
         # The ridge that this decay amounts to, for the window to show
         settings = replace(settings, ridge=settings.decay / settings.learning_rate * self.kernel.largest)
-        fitted, watched = self.errors + self.problem.y, self.watched_kernel @ weights + bias
         return Solution(
             settings,
             self.problem.X,
             weights,
             float(bias),
             self.recorder.history(),
-            fitted,
-            watched,
+            self.errors + self.problem.y,
+            self.watched,
             complete=False,
             kernel_scale=self.kernel.largest,
         )

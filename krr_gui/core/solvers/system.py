@@ -37,7 +37,8 @@ class System:
         self.unit = float(np.abs(self.y - self.mean).max()) or 1.0
         origin = problem.kernel_origin(settings)
         X = problem.X - origin if origin.any() else problem.X
-        self.basis = Basis(settings, X, problem.scales, len(X) // 16, self.order)  # exp is a small share of the work
+        # exp is a small share of the work, and seldom worth loading numba for. The window has it loaded already.
+        self.basis = Basis(settings, X, problem.scales, len(X) // (1 if monitor.wants_curves else 16), self.order)
         self.largest = largest_diagonal(self.basis.diagonal(X))
         self.watched_kernel = self.basis.matrix(problem.X_watched - origin, monitor)
         self.matrix, self._kept = (
