@@ -53,6 +53,7 @@ def _time_steps(rows, inputs):
     with tempfile.TemporaryDirectory() as name:
         table = write_csv(Path(name, "table.csv"), *synthetic(rows, inputs))
         for title, step in _steps(bench, Path(name), table):
+            bench.rest()
             found[title] = f"{bench.run(step):.2f} s ({bench.pause * 1000:.0f})"
             notice = bench.session.notices.current
             assert notice is None or notice.kind == "info", notice

@@ -32,8 +32,7 @@ class Bench:
         self._timer = QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._beat)
         self._timer.start()
-        opened = time.perf_counter()
-        self.run(until=lambda: time.perf_counter() > opened + 1 and self.session.idle)
+        self.rest()
         self.session.trainer.set_pace("Full speed")
 
     def _beat(self):
@@ -57,6 +56,11 @@ class Bench:
                 self.application.processEvents()  # plots that are drawn in turn
         self._beat()
         return time.perf_counter() - start
+
+    def rest(self):
+        """Let delayed work, such as the autosave, begin and end."""
+        due = time.perf_counter() + 1
+        self.run(until=lambda: time.perf_counter() > due and self.session.idle)
 
     def press(self, name):
         return self.run(self.window.commands.actions[name].trigger)
@@ -91,7 +95,7 @@ def _through_the_window(rows, settings):
     trainer.change(**settings)
     headless, seconds, pause = np.inf, np.inf, 0
     for _ in range(2):
-        bench.run(until=lambda due=time.perf_counter() + 1: time.perf_counter() > due and bench.session.idle)
+        bench.rest()
         headless = min(
             headless, timed(partial(pipeline.train, bench.session.workspace.data.dataset, trainer.settings))[0]
         )

@@ -1,5 +1,6 @@
 """The shortcuts for large dual systems, made to apply to small ones."""
 
+import gc
 import multiprocessing
 from dataclasses import replace
 
@@ -18,6 +19,7 @@ from krr_gui.core.diagnosis import diagnose
 from krr_gui.core.monitor import UNWATCHED
 from krr_gui.core.solvers.factored import Factored
 from krr_gui.core.solvers.iterated import Iterated
+from krr_gui.core.solvers.system import System
 from krr_gui.core.solvers.triangle import Triangle, blocks_of
 
 ORDER = np.random.default_rng(0).permutation(900)
@@ -127,6 +129,50 @@ def test_a_split_factor_gives_leave_one_out_residuals(ways):
     expected = [data.y[row] - refit(np.delete(ORDER, row == ORDER), data.X[[row]])[0] for row in ORDER[-5:]]
     assert not found.held_back
     assert_allclose(found.left_out[ORDER[-5:]], expected, rtol=0.01)
+
+
+def test_a_split_factor_with_several_blocks_on_top_draws_its_curves(ways):
+    (X, y), (Z, z) = sample(1800, 5), sample(40, 5, 1)
+    settings = WAYS["SplitCholesky"][1] | {"preprocess": "none"}
+    result = pipeline.train(dataset(X, y, Z, z), Settings(**settings), Watcher())
+    assert ways == ["SplitCholesky"]
+    for used, test_mse in result.history.points[:, [0, 3]]:
+        rows = np.random.default_rng(0).permutation(1800)[: int(used)]
+        expected = reference.closed_form(X[rows], y[rows], Z, **settings)
+        assert test_mse == pytest.approx(np.mean((expected - z) ** 2), rel=0.01)
+
+
+def test_rows_too_alike_for_a_split_factor_still_get_exact_residuals(ways):
+    X, y = sample(900, 30)
+    X[:150] = X[-150:] + 1e-6
+    held = pipeline.train(dataset(X, y), Settings(gamma=0.03, ridge=1e-6, **reference.PLAIN)).checks.left_out(UNWATCHED)
+    inverse = np.linalg.inv(reference.kernel_matrix(X, X, gamma=0.03) + 1e-6 * np.eye(900))
+    assert len(held.rows) == 150
+    assert_allclose(held.residuals, (inverse @ y / inverse.diagonal())[held.rows], rtol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("rows", "copies", "ridge"), [(900, 150, 1e-4), (900, 450, 1e-4), (400, 60, 1e-9), (400, 200, 1e-9)]
+)
+def test_rounding_does_not_inflate_the_residuals_of_repeated_rows(rows, copies, ridge, ways, monkeypatch):
+    monkeypatch.setattr(cost, "worthwhile_steps", lambda rows: 0)
+    X, y = sample(rows, 8)
+    X[:copies], y[:copies] = X[-copies:], y[-copies:]
+    settings = Settings(kernel="matern", gamma=0.1, ridge=ridge)
+    held = pipeline.train(dataset(X, y), settings).checks.left_out(UNWATCHED)
+    assert len(held.rows) > 50 and 0.2 < np.abs(held.residuals).mean() < 0.8 and np.abs(held.residuals).max() < 5
+
+
+@pytest.mark.parametrize("stop_at", [0.3, 2])
+@pytest.mark.parametrize("way", WAYS)
+def test_the_matrices_are_freed_without_the_garbage_collector(way, stop_at, ways):
+    gc.collect()
+    gc.disable()  # as it is in the window
+    try:
+        result, _ = train(way, Watcher(stop_at))
+        assert result.model and not any(type(each) in (Triangle, System) for each in gc.get_objects())
+    finally:
+        gc.enable()
 
 
 @pytest.mark.parametrize("stop_at", [0.01, 0.1, 0.3, 0.5])

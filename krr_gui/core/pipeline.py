@@ -206,7 +206,7 @@ class HeldOutChecks:
             monitor.check()
             if again.left_out:
                 return again.left_out
-        # SGD has no formula for it, so it is trained again with rows held back: five folds, or one if they are large.
+        # With no formula to use, as for SGD, train again with rows held back: five folds, or one if they are large.
         used = np.count_nonzero(solution.weights) if settings.solver != "sgd" else len(dataset.y)
         rows = dataset.distinct_sample(max(3, min(int(used), cost.SMALL_ROWS)), settings.seed)
         if len(rows) < 3:

@@ -33,15 +33,16 @@ def _shortcuts(system: System) -> Iterator[Callable[[], Iterated | Factored]]:
     """The ways worth trying before a plain float64 factor, quickest first. Each may give up."""
     if not (1e-15 < system.largest < 1e15 and 1e-10 * system.largest < system.ridge < 1e15):  # beyond float32
         return
-    rounding = np.finfo(np.float32).eps * system.size**0.5 * system.largest
-    tiny = system.ridge <= 20 * rounding
+    tiny = system.ridge <= 20 * system.rounding(np.float32)
     if system.size <= cost.SMALL_ROWS / (2 if tiny else 4) or (tiny and _has_twins(system)):
         return
     # A small system is factored if it is watched, since that gives a curve of many points for free.
     if system.size > cost.SMALL_ROWS / (1 if system.monitor.wants_curves else 2):
         yield lambda: Iterated(system, (Level,) if tiny else (Level, LowRank))
-    if not tiny or system.size > cost.SMALL_ROWS:
-        yield lambda: Factored(system, "split" if tiny else "single")
+    if tiny and system.size > cost.SMALL_ROWS:
+        yield lambda: Factored(system, "split")
+    elif not tiny and system.unclear_copies(np.float32).mean() < 0.4:  # enough rows remain to be left out
+        yield lambda: Factored(system, "single")
 
 
 def _has_twins(system: System) -> bool:

@@ -99,11 +99,17 @@ class Factored:
                 fit = better
         return fit
 
-    def _left_out(self, weights: Floats, tail: int) -> LeftOut:
+    def _left_out(self, weights: Floats, tail: int) -> LeftOut | None:
         system, done = self.system, len(weights)
         diagonal = self.factor.inverse_diagonal(done - tail, done)
-        tail = len(diagonal)
         if system.settings.intercept:
             ones = self.factor.solve(np.ones(done))
             diagonal -= ones[-tail:] ** 2 / ones.sum()
-        return LeftOut(system.order[done - tail : done], weights[-tail:] / diagonal, 1 - system.ridge * diagonal)
+        if done == system.size and np.isnan(diagonal).mean() > 0.01:  # the rest would not be a fair sample
+            raise np.linalg.LinAlgError
+        rows = np.arange(done - tail, done)
+        sound = ~np.isnan(diagonal) & ~system.unclear_copies(np.float64 if self.exact else np.float32)[rows]
+        if sound.mean() < 0.25:
+            return None
+        rows, diagonal = rows[sound], diagonal[sound]
+        return LeftOut(system.order[rows], weights[rows] / diagonal, 1 - system.ridge * diagonal)

@@ -14,7 +14,6 @@ import numpy as np
 from krr_gui.core import cost
 from krr_gui.core.history import History, Recorder
 from krr_gui.core.monitor import Stopped
-from krr_gui.core.neighbours import first_copies
 from krr_gui.core.parallel import in_order
 from krr_gui.core.solvers.preconditioners import Preconditioner
 from krr_gui.core.solvers.problem import LeftOut, Solution
@@ -87,8 +86,7 @@ class Iterated:
     def _fresh_rows(self) -> Indices:
         """The rows of the tail with no copy before it, which would give their target away."""
         system, start = self.system, self.system.size - self.system.tail
-        groups = first_copies(system.problem.X, system.problem.y)[system.order]
-        fresh = start + np.flatnonzero(~np.isin(groups[start:], groups[:start]))
+        fresh = start + np.flatnonzero(~np.isin(system.groups[start:], system.groups[:start]))
         if len(fresh) < system.tail / 2:
             raise FactoringIsBetter
         return fresh

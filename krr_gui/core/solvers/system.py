@@ -1,6 +1,8 @@
 """The closed form with one weight per row: (K + ridge I) w + b = y, where Σ w = 0 if there is an intercept."""
 
+import math
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +10,11 @@ import numpy as np
 from krr_gui.core.basis import Basis
 from krr_gui.core.history import History
 from krr_gui.core.monitor import Monitor
+from krr_gui.core.neighbours import first_copies
 from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.problem import LeftOut, Problem, Solution, largest_diagonal
 from krr_gui.core.solvers.triangle import Triangle, blocks_of
-from krr_gui.core.types import Floats
+from krr_gui.core.types import Flags, Floats, Indices
 
 SOLVED = 1e-9  # the largest residual that counts as none, as a share of the targets' range
 
@@ -41,15 +44,28 @@ class System:
         self.basis = Basis(settings, X, problem.scales, len(X) // (1 if monitor.wants_curves else 16), self.order)
         self.largest = largest_diagonal(self.basis.diagonal(X))
         self.watched_kernel = self.basis.matrix(problem.X_watched - origin, monitor)
-        self.matrix, self._kept = (
-            Triangle(blocks_of(self.size), np.float64),
-            set[int](),
-        )  # takes memory only as it is filled
+        self.matrix = Triangle(blocks_of(self.size), np.float64)  # takes memory only as it is filled
+        self._kept: set[int] = set()
 
     @property
     def tail(self) -> int:
         """How many rows of a large system are enough to judge it by."""
         return min(2000, self.size // 6)
+
+    @cached_property
+    def groups(self) -> Indices:
+        """For each row, a number that it shares with its identical copies alone."""
+        return first_copies(self.problem.X, self.problem.y)[self.order]
+
+    def rounding(self, dtype: type) -> float:
+        """About how far a factor of this type is from the system."""
+        return float(np.finfo(dtype).eps) * math.sqrt(self.size) * self.largest
+
+    def unclear_copies(self, dtype: type) -> Flags:
+        """Leaving out a row with its copies divides by a difference as small as the ridge, which rounding may swamp."""
+        if self.ridge**2 > 2 * self.rounding(dtype) * self.largest:
+            return np.zeros(self.size, bool)
+        return np.bincount(self.groups)[self.groups] > 1
 
     def fill(self, rows: slice, panel: Floats) -> None:
         """Write these rows of K + ridge I, up to the diagonal."""
