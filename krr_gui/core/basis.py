@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from krr_gui.core.kernels import KERNELS, Formula, apply_formula, effective_gamma
+from krr_gui.core.kernels import KERNELS, apply_formula, effective_gamma
 from krr_gui.core.monitor import UNWATCHED, Monitor
 from krr_gui.core.parallel import for_each, spans
 from krr_gui.core.settings import Settings
@@ -46,8 +46,8 @@ class Basis:
         )
         if self._by_differences:
             self._columns = np.ascontiguousarray(self._points[:, :-2].T)
-        self._faster: dict[str, Formula] = {} if self.measure == "dot" else {"exp": lambda s: np.exp(s, out=s)}
-        if self._faster and rows * self.size >= WORTH_COMPILED_EXP:
+        self._faster = {}
+        if self.measure != "dot" and rows * self.size >= WORTH_COMPILED_EXP:
             from krr_gui.core.compiled import exp_in_place
 
             self._faster = {"exp": exp_in_place}

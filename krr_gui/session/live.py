@@ -17,7 +17,6 @@ from krr_gui.session.tasks import Analysis, Job, Runner
 from krr_gui.session.trainer import Trainer
 from krr_gui.session.workspace import Workspace
 
-LIVE_SECONDS = 0.6
 LEAST_PATH_ROWS = 400  # below this a fresh fit is as quick
 
 
@@ -39,11 +38,6 @@ class LiveRefit(QObject):
         self._instead_of: Run | None = None
         self._started: Job | None = None  # the slow run that a release began
         trainer.began.connect(self.abandon)
-
-    @property
-    def possible(self) -> bool:
-        expected = self._trainer.expected_cost()
-        return expected is not None and expected.seconds < LIVE_SECONDS
 
     @property
     def holding(self) -> bool:
@@ -79,7 +73,7 @@ class LiveRefit(QObject):
 
     def refit(self, instead_of: Run | None = None) -> None:
         data, settings = self._workspace.data, self._trainer.settings
-        self._owed, self._instead_of = not self.possible, instead_of
+        self._owed, self._instead_of = not self._trainer.quick, instead_of
         if data is None or self._owed or self._workspace.loader.busy:
             return
         if self._trainer.runner.busy:

@@ -111,7 +111,7 @@ class Session(QObject):
             return "Diverged: not kept as a model"
         if run and run.data is None:
             return "A saved model, not trained on the open data"
-        if run is None or self.trainer.runner.busy or (self.live.holding and self.live.possible):
+        if run is None or self.trainer.runner.busy or (self.live.holding and self.trainer.quick):
             return ""
         if not run.is_on(self.workspace.data):
             return "Made with other data: press Train"

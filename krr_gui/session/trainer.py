@@ -23,6 +23,8 @@ from krr_gui.session.workspace import Workspace
 
 WATCHABLE_SECONDS = 0.5  # a run that takes longer needs no slowing down
 
+QUICK_SECONDS = 0.6
+
 
 class Trainer(QObject):
     settings_changed = Signal()
@@ -82,6 +84,12 @@ class Trainer(QObject):
 
     def expected_cost(self) -> cost.Cost | None:
         return self._plan()[1]
+
+    @property
+    def quick(self) -> bool:
+        """Whether a fit should be done soon enough to follow a slider."""
+        expected = self.expected_cost()
+        return expected is not None and expected.seconds < QUICK_SECONDS
 
     def equivalent_ridge(self, shown: Run | None) -> float | None:
         """decay / step. Where the step depends on the data, the run on show supplies its scale."""

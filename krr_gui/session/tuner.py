@@ -11,7 +11,6 @@ from krr_gui.core.tuning.search import BestSoFar, tune
 from krr_gui.io.run import Run
 from krr_gui.io.selection import Data
 from krr_gui.io.wording import duration
-from krr_gui.session.live import LIVE_SECONDS
 from krr_gui.session.notices import Notice, Notices
 from krr_gui.session.pacing import TrainingJob
 from krr_gui.session.tasks import Runner
@@ -59,7 +58,7 @@ class Tuner:
         if data is not self._workspace.data or settings == trainer.settings:
             return
         trainer.use(settings)
-        if (expected := trainer.expected_cost()) and expected.seconds < LIVE_SECONDS:
+        if trainer.quick:
             trainer.last_epoch = settings.epochs
             self._previews.submit(
                 partial(pipeline.train, data.dataset, settings),

@@ -194,6 +194,6 @@ class SettingsPanel(QWidget):
             )
         if expected and expected.seconds > NOTICEABLE_SECONDS:
             hints.append(cost_text(expected))
-        if expected and not self._session.live.possible:
+        if expected and not self._session.trainer.quick:
             hints.append("Too slow to follow a slider, so it refits on release.")
         return " ".join(hints)
