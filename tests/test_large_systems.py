@@ -132,12 +132,12 @@ def test_a_split_factor_gives_leave_one_out_residuals(ways):
 
 
 def test_a_split_factor_with_several_blocks_on_top_draws_its_curves(ways):
-    (X, y), (Z, z) = sample(1800, 5), sample(40, 5, 1)
+    (X, y), (Z, z) = sample(1970, 5), sample(40, 5, 1)
     settings = WAYS["SplitCholesky"][1] | {"preprocess": "none"}
     result = pipeline.train(dataset(X, y, Z, z), Settings(**settings), Watcher())
-    assert ways == ["SplitCholesky"]
+    assert ways == ["SplitCholesky"] and blocks_of(1970)[1].start < 1970 / 8
     for used, test_mse in result.history.points[:, [0, 3]]:
-        rows = np.random.default_rng(0).permutation(1800)[: int(used)]
+        rows = np.random.default_rng(0).permutation(1970)[: int(used)]
         expected = reference.closed_form(X[rows], y[rows], Z, **settings)
         assert test_mse == pytest.approx(np.mean((expected - z) ** 2), rel=0.01)
 

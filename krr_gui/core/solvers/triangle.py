@@ -13,9 +13,9 @@ def blocks_of(size: int) -> list[slice]:
     if size <= 320:
         return [slice(0, size)]
     # No power of two: rows that lie a multiple of 4 kB apart push each other out of the cache.
-    blocks, start, tallest = [], 0, min(528, max(192, size // 400 * 48))
+    blocks, start, tallest = [], 0, min(528, max(208, size // 330 * 48))
     while start < size:
-        height = min(tallest, max(112, tallest // 3, (size - start) // 3)) // 16 * 16
+        height = min(tallest, max(208, (size - start) // 3)) // 16 * 16
         blocks.append(slice(start, start := min(size, start + height)))
     return blocks
 
