@@ -61,6 +61,8 @@ def _fit(library, rows, inputs, ridge):
         return KernelRidge(kernel="rbf", gamma=1 / inputs, alpha=ridge).fit(X, y)
 
     X, y = synthetic(rows, inputs)
+    if library == "theirs, reversed":
+        X, y = X[::-1], y[::-1]
     fit(X[:400], y[:400])
     seconds, memory, model = weighed(lambda: fit(X, y), 15 if rows <= 2000 else 2 if rows <= 5000 else 1)
     return seconds, memory, model.predict(synthetic(200, inputs, 1)[0])
@@ -71,10 +73,14 @@ def _compare_fits(rows, inputs, ridge):
         in_fresh_process(_fit, who, rows, inputs, ridge) for who in ("ours", "theirs")
     )
     target, share, gap = 2.5 if ridge > 1e-4 else 1.7, our_memory / their_memory, np.abs(a - b).max()
+    doubt = ""
+    if gap > 1e-6:
+        own_gap = np.abs(in_fresh_process(_fit, "theirs, reversed", rows, inputs, ridge)[2] - b).max()
+        doubt = f"; reversing the rows moves the peer by {own_gap:.0e}"
     line(
         f"Closed form, {rows:,} rows, {inputs} inputs, ridge {ridge:g}",
         f"{target}x, half the memory, within 1e-6",
-        f"{theirs / ours:.1f}x ({ours:.3g} s against {theirs:.3g} s), {share:.2f}x memory, within {gap:.0e}",
+        f"{theirs / ours:.1f}x ({ours:.3g} s against {theirs:.3g} s), {share:.2f}x memory, within {gap:.0e}{doubt}",
         theirs / ours >= target and share <= 0.5 and gap <= 1e-6,
     )
 

@@ -69,4 +69,4 @@ def estimate(settings: Settings, rows: int, features: int) -> Cost:
         return Cost((rows + 8 * features) * features**2 / FLOPS, data + 8 * (CORES + 3) * features**2)
     large = rows > SMALL_ROWS  # and so factored in float32, unless conjugate gradients prove quicker
     seconds = kernel_seconds(rows**2, features) + rows**3 / (5 if large else 3) / FLOPS
-    return Cost(seconds, data + 7.2 * rows**2 + 8 * WATCHED_ENTRIES * large, large)
+    return Cost(seconds, data + 7.8 * rows**2 + 8 * WATCHED_ENTRIES * large, large)

@@ -11,7 +11,7 @@ from krr_gui.core.neighbours import first_copies
 from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.factored import Factored
 from krr_gui.core.solvers.iterated import Iterated
-from krr_gui.core.solvers.preconditioners import Level, LowRank
+from krr_gui.core.solvers.preconditioners import HighRank, Level, LowRank
 from krr_gui.core.solvers.problem import Problem, Solution, singular
 from krr_gui.core.solvers.system import System
 
@@ -38,7 +38,7 @@ def _shortcuts(system: System) -> Iterator[Callable[[], Iterated | Factored]]:
         return
     # A small system is factored if it is watched, since that gives a curve of many points for free.
     if system.size > cost.SMALL_ROWS / (1 if system.monitor.wants_curves else 2):
-        yield lambda: Iterated(system, (Level,) if tiny else (Level, LowRank))
+        yield lambda: Iterated(system, (Level,) if tiny else (Level, LowRank, HighRank))
     if tiny and system.size > cost.SMALL_ROWS:
         yield lambda: Factored(system, "split")
     elif not tiny and system.unclear_copies(np.float32).mean() < 0.4:  # enough rows remain to be left out

@@ -94,4 +94,19 @@ class LowRank:
         return solve
 
 
+class HighRank(LowRank):
+    """Twice the columns, for a small ridge. Their preparation is repaid only on the largest systems."""
+
+    @staticmethod
+    def _rank(size: int) -> int:
+        return 2 * LowRank._rank(size)
+
+    @staticmethod
+    def most_steps(size: int) -> float:
+        spare = (
+            LowRank.most_steps(size) - (HighRank.seconds(size) - LowRank.seconds(size)) / cost.step_seconds(size) / 2
+        )
+        return spare if spare > 120 else 0  # fewer would not do where `LowRank` has failed
+
+
 Preconditioner = Level | LowRank
