@@ -196,7 +196,7 @@ def test_held_back_rows_have_no_copy_among_the_others(ways):
 @pytest.mark.parametrize(
     ("inputs", "copies", "settings", "way"),
     [
-        (6, 1, {"gamma": 0.2, "ridge": 2e-3}, "HighRank"),
+        (4, 1, {"gamma": 0.3, "ridge": 2.5e-3}, "HighRank"),
         (6, 1, {"gamma": 0.2, "ridge": 2e-4}, "GrowingCholesky"),  # too many steps
         (2, 3, {"gamma": 0.5, "ridge": 0.01}, "GrowingCholesky"),  # too few rows to hold back
         (200, 1, {"gamma": 0.005, "ridge": 1e-8}, "Level"),  # the rows keep themselves apart, whatever the ridge
