@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,10 +22,18 @@ class Predictions:
     table: Table
     level: float
     forecast: Forecast
-    unseen: Flags  # rows with a category that the model never saw
-    filled: Flags  # rows with a missing number
     actual: Floats | None
     cells: NDArray[np.uint8]  # for each row, one packed bit an input: first whether it is missing, then out of range
+
+    @cached_property
+    def unseen(self) -> Flags:
+        """The rows with a category that the model never saw."""
+        return np.asarray((self.cells[:, 1] & np.packbits(self.model.preparation.is_category)).any(axis=1))
+
+    @cached_property
+    def filled(self) -> Flags:
+        """The rows with a missing number."""
+        return np.asarray(self.cells[:, 0].any(axis=1))
 
     def remark(self, row: int) -> str:
         """What to be careful of in this row."""
@@ -63,21 +72,18 @@ def predict_table(
     found, target = (columns, None) if columns else match_columns(table, model.inputs, model.target, model.columns)
     count = len(table)
     forecast = Forecast(np.empty(count), np.empty(count), np.empty(count), np.empty(count, bool))
-    unseen, filled = np.empty(count, bool), np.empty(count, bool)
     cells = np.empty((count, 2, (len(found) + 7) // 8), np.uint8)
     for rows in spans(count, max(500, min(50_000_000 // len(model.weights), 1_000_000 // len(found)))):
         monitor.progress(rows.start / count, f"Predicting row {rows.start + 1:,} of {count:,}")
         X = coded(table, found, model.inputs, rows)
         for name, values in vars(model.forecast(X, level, monitor)).items():
             getattr(forecast, name)[rows] = values
-        missing, beyond = np.isnan(X), model.out_of_range(X)
-        unseen[rows], filled[rows] = beyond[:, model.preparation.is_category].any(axis=1), missing.any(axis=1)
-        cells[rows, 0], cells[rows, 1] = np.packbits(missing, axis=1), np.packbits(beyond, axis=1)
+        cells[rows, 0], cells[rows, 1] = np.packbits(np.isnan(X), axis=1), np.packbits(model.out_of_range(X), axis=1)
     actual = None
     if target is not None:
         table.require_settled([target])
         actual = table.numbers(target) if table.kinds[target] in NUMERIC else np.full(count, np.nan)
-    return Predictions(model, table, level, forecast, unseen, filled, actual, cells)
+    return Predictions(model, table, level, forecast, actual, cells)
 
 
 def typical_row(model: TrainedModel) -> list[str]:

@@ -30,7 +30,10 @@ def solve_dual(problem: Problem, settings: Settings, monitor: Monitor, leave_out
 
 
 def _shortcuts(system: System) -> Iterator[Callable[[], Iterated | Factored]]:
-    """The ways worth trying before a plain float64 factor, quickest first. Each may give up."""
+    """The ways worth trying before a plain float64 factor, quickest first. Each may give up.
+
+    They come unbuilt, so that the memory of one is freed before the next is made.
+    """
     if not (1e-15 < system.largest < 1e15 and 1e-10 * system.largest < system.ridge < 1e15):  # beyond float32
         return
     tiny = system.ridge <= 20 * system.rounding(np.float32)

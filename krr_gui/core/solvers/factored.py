@@ -11,7 +11,7 @@ from krr_gui.core.monitor import Stopped
 from krr_gui.core.solvers.cholesky import GrowingCholesky
 from krr_gui.core.solvers.problem import LeftOut, Solution
 from krr_gui.core.solvers.split import SplitCholesky
-from krr_gui.core.solvers.system import Fit, System
+from krr_gui.core.solvers.system import Fit, System, tail_of
 from krr_gui.core.solvers.triangle import blocks_of
 from krr_gui.core.types import Floats
 
@@ -53,7 +53,7 @@ class Factored:
         (weights,), (bias,) = self._models([done], done)
         fit = Fit(weights, bias, system.y[:done] - system.ridge * weights)
         fit = self._verified(fit) if self.exact else self._refined(fit)
-        tail = done if leave_out_all else min(system.tail, done // 6) if done > cost.SMALL_ROWS else 0
+        tail = done if leave_out_all else tail_of(done) if done > cost.SMALL_ROWS else 0
         return system.solution(fit, self.recorder.history(), self._left_out(fit.weights, tail) if tail else None)
 
     def _models(self, sizes: list[int], done: int) -> tuple[Floats, Floats]:

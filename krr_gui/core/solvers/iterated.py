@@ -17,7 +17,7 @@ from krr_gui.core.monitor import Stopped
 from krr_gui.core.parallel import in_order
 from krr_gui.core.solvers.preconditioners import Preconditioner
 from krr_gui.core.solvers.problem import LeftOut, Solution
-from krr_gui.core.solvers.system import SOLVED, Fit, System
+from krr_gui.core.solvers.system import SOLVED, Fit, System, tail_of
 from krr_gui.core.solvers.triangle import Triangle, blocks_of
 from krr_gui.core.types import Indices
 
@@ -56,7 +56,7 @@ class Iterated:
                 self._extend_curves(kind, count // 2)
             preconditioner = self._prepare(kind, count)
             if fresh is not None:
-                self._hold_back(fresh, self._rough(self._fits(count - system.tail, preconditioner)))
+                self._hold_back(fresh, self._rough(self._fits(count - tail_of(count), preconditioner)))
             fits = self._fits(count, preconditioner)
             self._show(self._rough(fits))
             for self.best in fits:
@@ -85,9 +85,9 @@ class Iterated:
 
     def _fresh_rows(self) -> Indices:
         """The rows of the tail with no copy before it, which would give their target away."""
-        system, start = self.system, self.system.size - self.system.tail
+        system, start = self.system, self.system.size - tail_of(self.system.size)
         fresh = start + np.flatnonzero(~np.isin(system.groups[start:], system.groups[:start]))
-        if len(fresh) < system.tail / 2:
+        if len(fresh) < tail_of(system.size) / 2:
             raise FactoringIsBetter
         return fresh
 
@@ -132,7 +132,7 @@ class Iterated:
 
     def _hold_back(self, rows: Indices, fit: Fit) -> None:
         system = self.system
-        predicted = system.matrix.times(np.pad(fit.weights, (0, system.tail)))[rows] + fit.bias
+        predicted = system.matrix.times(np.pad(fit.weights, (0, tail_of(system.size))))[rows] + fit.bias
         self.held_back = LeftOut(system.order[rows], system.y[rows] - predicted, np.zeros(len(rows)))
         self._show(fit)
 

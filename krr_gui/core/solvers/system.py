@@ -19,6 +19,11 @@ from krr_gui.core.types import Flags, Floats, Indices
 SOLVED = 1e-9  # the largest residual that counts as none, as a share of the targets' range
 
 
+def tail_of(rows: int) -> int:
+    """How many rows of a large system are enough to judge it by."""
+    return min(2000, rows // 6)
+
+
 class Fit(NamedTuple):
     """A model of the first so many rows."""
 
@@ -46,11 +51,6 @@ class System:
         self.watched_kernel = self.basis.matrix(problem.X_watched - origin, monitor)
         self.matrix = Triangle(blocks_of(self.size), np.float64)  # takes memory only as it is filled
         self._kept: set[int] = set()
-
-    @property
-    def tail(self) -> int:
-        """How many rows of a large system are enough to judge it by."""
-        return min(2000, self.size // 6)
 
     @cached_property
     def groups(self) -> Indices:
@@ -111,8 +111,9 @@ class System:
                 last_exact = largest(residual)
             offset = float(residual @ ones_share)
             bias, residual = bias + offset, residual - offset
-            yield Fit(weights, bias, y - residual - self.ridge * weights, largest(residual))
-            if largest(residual) <= SOLVED:
+            fit = Fit(weights, bias, y - residual - self.ridge * weights, largest(residual))
+            yield fit
+            if fit.residual <= SOLVED:
                 return
             self.monitor.check()
             guess = roughly_solve(residual)

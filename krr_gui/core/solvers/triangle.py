@@ -38,8 +38,8 @@ class Triangle:
         """The product of a vector with the leading corner, of its size, of the symmetric matrix."""
         covering = self.covering(len(vector))
         padded: Floats = np.zeros(covering[-1][0].stop, self.dtype)
-        size = float(np.abs(vector).max()) or 1.0  # keeps any units within float32's range
-        padded[: len(vector)] = vector / size
+        unit = float(np.abs(vector).max()) or 1.0  # keeps any units within float32's range
+        padded[: len(vector)] = vector / unit
         shares = CORES if len(vector) > 1500 else 1
 
         def share(first: int) -> Floats:
@@ -52,7 +52,7 @@ class Triangle:
             return total
 
         total: Floats = np.sum(list(in_order(share, range(shares))), axis=0)
-        return total[: len(vector)] * size
+        return total[: len(vector)] * unit
 
     def columns(self, chosen: Indices, size: int) -> Floats:
         """Some columns of the symmetric matrix, in rising order and down to row `size`."""
