@@ -28,7 +28,7 @@ def _bare_redraw(bench):
     """pyqtgraph alone, given the same curves and points at the same size and with the same pens."""
     import pyqtgraph as pg
 
-    from krr_gui.ui.figure import Line, Points
+    from krr_gui.ui.plotting.figure import Line, Points
 
     page, canvas, drawn = bench.window.tabs.current, pg.GraphicsLayoutWidget(), []
     for place, view in enumerate(page.plots):
@@ -73,7 +73,7 @@ def _drag_ridge():
     bench = Bench()
     bench.open(*synthetic(2500, 8))
     bench.press("train")
-    data = bench.session.workspace.data.dataset
+    data = bench.session.workspace.study.dataset
     times = _moves(bench, "ridge", painted=False), _moves(bench, "ridge", painted=True)
     bench.window.close()
     return *times, timed(

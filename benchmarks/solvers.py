@@ -8,7 +8,7 @@ from measure import DATA, PLAIN, faster, in_fresh_process, line, synthetic, time
 import krr_gui
 from krr_gui.core import pipeline
 from krr_gui.core.monitor import Monitor
-from krr_gui.io.arrays import as_dataset
+from krr_gui.study.arrays import as_dataset
 
 CASES = (8, 1e-2), (500, 1e-2), (8, 1e-7)  # inputs and ridge
 

@@ -11,8 +11,8 @@ from krr_gui.cli import main
 
 
 def _read(path):
-    from krr_gui.io.read import read_table
-    from krr_gui.io.table import Source
+    from krr_gui.tables.read import read_table
+    from krr_gui.tables.table import Source
 
     read_table(Source("warm", b"a,b\n1,2\n"))
     return weighed(lambda: len(read_table(Source.file(path))), 3)[:2]

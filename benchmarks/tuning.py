@@ -8,12 +8,12 @@ from measure import line, timed
 
 import krr_gui
 from krr_gui.core import pipeline
-from krr_gui.core.neighbours import first_copies
+from krr_gui.core.kernels.neighbours import first_copies
 from krr_gui.core.tuning.search import tune
-from krr_gui.io.read import read_table
-from krr_gui.io.roles import default_roles, find_columns, with_inputs
-from krr_gui.io.selection import Selection, Split, build_data
-from krr_gui.io.table import Source
+from krr_gui.study.roles import default_roles, find_columns, with_inputs
+from krr_gui.study.selection import Selection, Split, build_study
+from krr_gui.tables.read import read_table
+from krr_gui.tables.table import Source
 
 DATA_HELP = "tables for Auto-tune; the keys are target=COL, inputs=COL, rows=COUNT and repeats=drop"
 
@@ -25,7 +25,7 @@ def load(described):
     roles = default_roles(table, *find_columns(table, [options["target"]] if "target" in options else []))
     if "inputs" in options:
         roles = with_inputs(roles, find_columns(table, [options["inputs"]]))
-    whole = build_data(Selection(table, roles, Split("none"))).dataset
+    whole = build_study(Selection(table, roles, Split("none"))).dataset
     rows = np.arange(len(whole.y))
     if options.get("repeats") == "drop":
         rows = rows[first_copies(whole.X, whole.y) == rows]

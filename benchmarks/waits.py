@@ -11,10 +11,10 @@ SHAPES = ((1000, 10), (10_000, 10), (200, 2000), (200, 20_000), (1_000_000, 10))
 
 
 def _steps(bench, folder, table):
-    from krr_gui.io.exports import export_model_apart
-    from krr_gui.io.prediction_table import save_predictions
-    from krr_gui.io.table import Source
-    from krr_gui.ui.plot_export import as_drawing
+    from krr_gui.export.models import export_model_apart
+    from krr_gui.export.prediction_table import save_predictions
+    from krr_gui.tables.table import Source
+    from krr_gui.ui.plotting.pictures import as_drawing
 
     window, session = bench.window, bench.session
 
@@ -29,7 +29,7 @@ def _steps(bench, folder, table):
     yield "Data tab", lambda: window.tabs.show_page("Data")
     yield "Training tab", lambda: window.tabs.show_page("Training")
     yield "Train, linear", lambda: train(kernel="linear")
-    if len(session.workspace.data.dataset.y) < 100_000:
+    if len(session.workspace.study.dataset.y) < 100_000:
         for kernel in ("laplacian", "matern", "poly"):
             yield f"Train, {kernel}", lambda kernel=kernel: train(kernel=kernel)
     yield "Train, defaults", lambda: train(kernel="rbf")

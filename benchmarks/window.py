@@ -66,7 +66,7 @@ class Bench:
         return self.run(self.window.commands.actions[name].trigger)
 
     def open(self, X, y, split="random"):
-        from krr_gui.io.selection import Split
+        from krr_gui.study.selection import Split
 
         with tempfile.TemporaryDirectory() as folder:
             path = write_csv(Path(folder, "table.csv"), X, y)
@@ -97,7 +97,7 @@ def _through_the_window(rows, settings):
     for _ in range(2):
         bench.rest()
         headless = min(
-            headless, timed(partial(pipeline.train, bench.session.workspace.data.dataset, trainer.settings))[0]
+            headless, timed(partial(pipeline.train, bench.session.workspace.study.dataset, trainer.settings))[0]
         )
         seconds, pause = min(seconds, bench.press("train")), max(pause, bench.pause)
     stops = []

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from krr_gui.core import pipeline
+from krr_gui.core.analysis.sweeps import leave_one_out_map
 from krr_gui.core.model import TrainedModel
 from krr_gui.core.settings import Settings
-from krr_gui.core.sweeps import leave_one_out_map
 from krr_gui.core.tuning import search
 from krr_gui.core.types import Floats
-from krr_gui.io import model_file
-from krr_gui.io.arrays import as_dataset, as_rows
-from krr_gui.io.exports import export_model
+from krr_gui.export.models import export_model
+from krr_gui.storage import model_file
+from krr_gui.study.arrays import as_dataset, as_rows
 
 
 class Model:

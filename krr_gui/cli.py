@@ -16,14 +16,14 @@ from krr_gui.core.monitor import Monitor
 from krr_gui.core.settings import RULES, Settings
 from krr_gui.core.tuning.search import tune
 from krr_gui.core.types import KrrError
-from krr_gui.io.exports import PRIVACY_NOTE, export_model, model_format
-from krr_gui.io.model_file import load_model
-from krr_gui.io.prediction_table import Tally, save_predictions
-from krr_gui.io.predictions import predict_table, reading_for
-from krr_gui.io.roles import default_roles, find_columns, with_inputs
-from krr_gui.io.selection import Selection, Split, build_data
-from krr_gui.io.table import SEPARATORS, Ambiguous, Reading, Source, Table
-from krr_gui.io.wording import cost_text, method_name, settings_text
+from krr_gui.export.models import PRIVACY_NOTE, export_model, model_format
+from krr_gui.export.prediction_table import Tally, save_predictions
+from krr_gui.storage.model_file import load_model
+from krr_gui.study.descriptions import cost_text, method_name, settings_text
+from krr_gui.study.predictions import predict_table, reading_for
+from krr_gui.study.roles import default_roles, find_columns, with_inputs
+from krr_gui.study.selection import Selection, Split, build_study
+from krr_gui.tables.table import SEPARATORS, Ambiguous, Reading, Source, Table
 
 LONG_SECONDS = 20
 
@@ -109,7 +109,7 @@ def _reading(options: argparse.Namespace) -> Reading:
 
 
 def _read(path: str, reading: Reading) -> Table:
-    from krr_gui.io.read import read_table
+    from krr_gui.tables.read import read_table
 
     return read_table(Source.file(path), reading)
 
@@ -130,7 +130,7 @@ def _train(options: argparse.Namespace) -> Sequence[str]:
         for column in (column for column in inputs if roles[column] == "target"):
             raise KrrError(f"“{table.names[column]}” is the target, so it cannot be an input too.")
         roles = with_inputs(roles, inputs)
-    data = build_data(
+    study = build_study(
         Selection(
             table,
             roles,
@@ -139,20 +139,20 @@ def _train(options: argparse.Namespace) -> Sequence[str]:
         )
     )
     if options.tune:
-        settings = tune(data.dataset, settings, _Progress(), fixed=given)
-    expected = cost.estimate(choose_solver(settings, *data.dataset.shape), *data.dataset.shape)
+        settings = tune(study.dataset, settings, _Progress(), fixed=given)
+    expected = cost.estimate(choose_solver(settings, *study.dataset.shape), *study.dataset.shape)
     if expected.seconds > LONG_SECONDS and expected.memory < cost.spare_memory():
         print(f"note: {cost_text(expected)}", file=sys.stderr)
-    result = pipeline.train(data.dataset, settings, _Progress())
+    result = pipeline.train(study.dataset, settings, _Progress())
     if options.out:
         export_model(result.model, options.out)
     _Progress().progress(1, "")
     print(json.dumps(_report(result), indent=2) if options.json else _summary(result))
-    return data.warnings + data.notes + (PRIVACY_NOTE,) * bool(options.out)
+    return study.warnings + study.notes + (PRIVACY_NOTE,) * bool(options.out)
 
 
 def _predict(options: argparse.Namespace) -> Sequence[str]:
-    from krr_gui.io.pieces import read_pieces
+    from krr_gui.tables.pieces import read_pieces
 
     model, tally = load_model(options.model), Tally()
     tables = read_pieces(Path(options.file), reading_for(model, _reading(options)), _Progress())
@@ -165,7 +165,7 @@ def _export(options: argparse.Namespace) -> Sequence[str]:
     return [PRIVACY_NOTE]
 
 
-def _report(result: pipeline.Result) -> dict[str, Any]:
+def _report(result: pipeline.TrainingResult) -> dict[str, Any]:
     dataset = result.dataset
     report: dict[str, Any] = {
         "target": dataset.target,
@@ -180,7 +180,7 @@ def _report(result: pipeline.Result) -> dict[str, Any]:
     return report
 
 
-def _summary(result: pipeline.Result) -> str:
+def _summary(result: pipeline.TrainingResult) -> str:
     dataset, settings = result.dataset, result.model.settings
     lines = [
         f"{method_name(settings)}: {settings_text(settings)}",

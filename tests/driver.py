@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLineEdit, QStyle, QStyleOptionSlider
 
 from krr_gui.ui import MainWindow
-from krr_gui.ui.plot_axes import placed
+from krr_gui.ui.plotting.axes import placed
 
 LEFT = Qt.MouseButton.LeftButton
 QCoreApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)

@@ -74,7 +74,7 @@ def closed_form(X, y, Z, ridge, **settings):
 
 def sgd(X, y, Z, decay, learning_rate, epochs, **settings):
     """One row at a time. Only the order of the visits is shared with the product."""
-    from krr_gui.core.compiled import visit_order
+    from krr_gui.core.numerics.compiled import visit_order
 
     K, T, offset = kernels(X, y, Z, **settings)
     scale = 1 / K.diagonal().max()

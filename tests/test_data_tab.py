@@ -3,7 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QLabel
 from reference import DATA, sample, save_csv
 
-from krr_gui.ui.reading_form import ReadingDialog
+from krr_gui.ui.tabs.data.reading_form import ReadingDialog
 
 
 def cells(view, row):
@@ -21,7 +21,7 @@ def test_it_shows_the_table_and_each_column(user):
     assert "2 rows with no target left out" in user.window.data_panel.notes.text()
     user.type(page.columns.search, "year")
     user.choose(page.columns.kind, "Category")
-    dataset = user.session.workspace.data.dataset
+    dataset = user.session.workspace.study.dataset
     assert dataset.target == "body_mass_g" and dataset.inputs[-1].levels == ("2007", "2008", "2009")
 
 
@@ -30,7 +30,7 @@ def test_hundreds_of_roles_at_once(user):
     columns = user.tab("Data").columns
     user.type(columns.search, "10-400")
     user.click(columns.roles["ignored"])
-    assert len(user.session.workspace.data.dataset.inputs) == 525 - 391
+    assert len(user.session.workspace.study.dataset.inputs) == 525 - 391
 
 
 def test_overrides(user, write):
@@ -43,10 +43,10 @@ def test_overrides(user, write):
 
 
 def test_an_ambiguity_is_asked_about_before_anything_changes(user):
-    before = user.session.workspace.data
+    before = user.session.workspace.study
     QApplication.clipboard().setText("when\ty\n03/04/2026\t1.5\n05/06/2026\t2\n07/08/2026\t4\n")
     user.press("paste")
-    assert "03/04/2026" in user.message and user.session.workspace.data is before
+    assert "03/04/2026" in user.message and user.session.workspace.study is before
     user.click("Month first")
     assert user.session.workspace.selection.table.cell(0, 0) == "2026-03-04"
 
@@ -61,11 +61,11 @@ def test_a_file_that_fails_can_be_read_by_hand(user, write):
 
 
 def test_loading_can_be_cancelled(user, tmp_path):
-    before = user.session.workspace.data
+    before = user.session.workspace.study
     user.window.open_file(save_csv(tmp_path / "t.csv", *sample(5000)))
     user.press("stop")
     assert (
-        user.session.workspace.data is before
+        user.session.workspace.study is before
         and user.action("train").isEnabled()
         and not user.message.startswith("t.csv")
     )

@@ -13,7 +13,7 @@ import pytest
 from reference import DATA, ROOT
 
 from krr_gui import Settings
-from krr_gui.ui.manual import PAGES, Manual
+from krr_gui.ui.shell.manual import PAGES, Manual
 
 MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PROGRAMS = {"python": sys.executable, "krr-gui": shutil.which("krr-gui", path=Path(sys.executable).parent)}

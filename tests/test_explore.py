@@ -10,15 +10,16 @@ from reference import PLAIN, Watcher, dataset, demo, sample, save_csv
 
 import krr_gui
 from krr_gui import Settings
-from krr_gui.core import pipeline, sweeps
-from krr_gui.core.thinning import density, extremes
-from krr_gui.session.examples import LESSONS, REAL_DATA
-from krr_gui.ui.figure import Field, Line, Note, Points
+from krr_gui.core import pipeline
+from krr_gui.core.analysis import sweeps
+from krr_gui.session.lessons.examples import LESSONS, REAL_DATA
+from krr_gui.ui.plotting.figure import Field, Line, Note, Points
+from krr_gui.ui.plotting.thinning import density, extremes
 
 
 def assert_equals_a_fresh_fit(user):
     shown = user.session.shown.result
-    fresh = pipeline.train(user.session.workspace.data.dataset, user.session.trainer.settings, Watcher())
+    fresh = pipeline.train(user.session.workspace.study.dataset, user.session.trainer.settings, Watcher())
     assert_allclose(shown.model.weights, fresh.model.weights, atol=1e-7 * np.abs(fresh.model.weights).max())
     assert_allclose(shown.history.points, fresh.history.points, rtol=1e-6)
     assert_allclose(shown.predicted, fresh.predicted, rtol=1e-6)
@@ -127,7 +128,7 @@ def test_sgd_is_seen_to_approach_the_closed_form(user):
     user.wait()
     assert np.abs(curve(page).y - curve(page, "closed form").y).max() < 0.02 < early
     assert user.window.settings_panel.like_ridge.text() == "like ridge 0.3"
-    data, plots = user.session.workspace.data.dataset, user.tab("Training").plots
+    data, plots = user.session.workspace.study.dataset, user.tab("Training").plots
     exact = krr_gui.fit(data.X, data.y, gamma=2, ridge=0.3, **PLAIN)
     assert_allclose(layers(plots[2], Points, colour="exact")[0].y, exact.weights, atol=1e-9)
     assert layers(plots[0], Line, colour="exact")[0].y[0] == pytest.approx(
@@ -175,7 +176,7 @@ def test_the_sweep_names_its_ends_and_the_map_takes_a_click(user):
     (best,), (field,) = layers(plot, Points, legend="best"), layers(plot, Field)
     QTest.mouseClick(plot.viewport(), LEFT, pos=pixel(plot, best.x[0], best.y[0]))
     user.wait()
-    used, data = user.session.selected.model.settings, user.session.workspace.data.dataset
+    used, data = user.session.selected.model.settings, user.session.workspace.study.dataset
     assert krr_gui.error_map(data.X, data.y, [used.gamma], [used.ridge], preprocess="none") == pytest.approx(
         field.values.min()
     )
@@ -187,8 +188,8 @@ def test_the_sketch_pad(user):
     view = user.window.tabs.current.view
 
     def points():
-        data = user.session.workspace.data.dataset
-        assert user.session.shown.is_on(user.session.workspace.data)
+        data = user.session.workspace.study.dataset
+        assert user.session.shown.is_on(user.session.workspace.study)
         assert_equals_a_fresh_fit(user)
         return np.column_stack([data.X, data.y])
 
@@ -224,7 +225,7 @@ def test_a_click_on_a_plot_that_is_behind_the_data_is_harmless(user):
     user.session.sketch.regenerate(shape="2-D surface")
     QTest.mouseClick(view.viewport(), LEFT, pos=pixel(view, 0.1, 1.4))
     user.wait()
-    assert user.session.workspace.data.dataset.X.shape == (12, 2)
+    assert user.session.workspace.study.dataset.X.shape == (12, 2)
 
 
 def test_every_example_opens_with_its_advice(user):

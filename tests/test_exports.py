@@ -18,9 +18,9 @@ from reference import DATA, KERNEL_CASES, demo, kernel_matrix, sample, save_csv
 
 import krr_gui
 from krr_gui.core.monitor import UNWATCHED
-from krr_gui.io.pieces import read_pieces
-from krr_gui.io.table import Reading
-from krr_gui.ui import picture_commands
+from krr_gui.tables.pieces import read_pieces
+from krr_gui.tables.table import Reading
+from krr_gui.ui.shell import picture_commands
 
 PENGUINS = DATA / "penguins.csv"
 HOSTILE = ['a"""\nimport os', "<b>it's</b>", "=1+1", "$kernel\\"]
@@ -118,7 +118,7 @@ def test_a_large_file_is_predicted_in_pieces_with_the_same_result(command, write
     table = write("A title\r\n\r\nname;x;c;y\r\n" + "".join(rows))
     command("train", table, "--ridge", 1, "--split", "first:200", "--out", model := tmp_path / "m.krr")
     _, whole, notes = command("predict", model, table)
-    monkeypatch.setattr("krr_gui.io.pieces.PIECE_BYTES", 3001)
+    monkeypatch.setattr("krr_gui.tables.pieces.PIECE_BYTES", 3001)
     assert len(list(read_pieces(table, Reading(), UNWATCHED))) > 8
     code, pieced, pieced_notes = command("predict", model, table)
     pd.testing.assert_frame_equal(*(pd.read_csv(io.StringIO(text)) for text in (pieced, whole)))
@@ -145,7 +145,7 @@ def test_the_predict_tab(user, tmp_path):
     )
     QApplication.clipboard().setText("x1\tx2\n1\t2\n")
     user.click(page.paste)
-    assert "x3, x4, x5" in page.problem.text() and len(user.session.workspace.data.dataset.y) == len(y)
+    assert "x3, x4, x5" in page.problem.text() and len(user.session.workspace.study.dataset.y) == len(y)
 
 
 def test_a_long_prediction_can_be_stopped(user, tmp_path):

@@ -117,12 +117,12 @@ def try_kind(kind, path):
 
     from krr_gui import KrrError, Settings
     from krr_gui.core import pipeline
-    from krr_gui.io.model_file import load_model
-    from krr_gui.io.project_file import load_project
-    from krr_gui.io.read import read_table
-    from krr_gui.io.roles import default_roles
-    from krr_gui.io.selection import Selection, build_data
-    from krr_gui.io.table import Source
+    from krr_gui.storage.model_file import load_model
+    from krr_gui.storage.project_file import load_project
+    from krr_gui.study.roles import default_roles
+    from krr_gui.study.selection import Selection, build_study
+    from krr_gui.tables.read import read_table
+    from krr_gui.tables.table import Source
 
     def use(model):
         model.forecast(model.preparation.fill[None])
@@ -151,7 +151,7 @@ def try_kind(kind, path):
                     use(run.model)
             else:
                 table = read_table(Source.file(path))
-                pipeline.train(build_data(Selection(table, default_roles(table))).dataset, Settings())
+                pipeline.train(build_study(Selection(table, default_roles(table))).dataset, Settings())
         except KrrError as error:
             assert len(str(error)) > 15
     faulthandler.cancel_dump_traceback_later()

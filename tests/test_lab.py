@@ -16,13 +16,13 @@ from krr_gui import Settings
 from krr_gui.core import pipeline
 from krr_gui.core.history import History, Mark
 from krr_gui.core.solvers.sgd import Replay
-from krr_gui.io import maths
-from krr_gui.io.read import read_table
-from krr_gui.io.roles import default_roles
-from krr_gui.io.selection import Selection, build_data
-from krr_gui.io.table import Source
-from krr_gui.ui.figure import Line, Points
-from krr_gui.ui.maths_dialog import MathsDialog
+from krr_gui.export import maths
+from krr_gui.study.roles import default_roles
+from krr_gui.study.selection import Selection, build_study
+from krr_gui.tables.read import read_table
+from krr_gui.tables.table import Source
+from krr_gui.ui.plotting.figure import Line, Points
+from krr_gui.ui.shell.maths_dialog import MathsDialog
 
 # Train and test MSE from the lab's MATLAB statements, run in GNU Octave
 LAB_TABLE = [
@@ -156,9 +156,9 @@ def test_a_point_is_named_and_highlighted_everywhere(user):
     user.open(DATA / "solubility.csv")
     run, page = user.train(), user.tab("Training")
     index = int(np.abs(run.model.weights).argmax())
-    row = int(run.data.train_rows[index])
+    row = int(run.study.train_rows[index])
     position = pixel(page.plots[2], index + 1, run.model.weights[index])
-    assert run.data.selection.table.cell(row, 0)[:20] in page.plots[2].description_at(QPointF(position))
+    assert run.study.selection.table.cell(row, 0)[:20] in page.plots[2].description_at(QPointF(position))
     QTest.mouseClick(page.plots[2].viewport(), LEFT, pos=position)
     user.wait()
     assert layers(page.plots[3], Points, style="ring")[0].y == run.result.fitted[index]
@@ -185,7 +185,7 @@ def test_show_the_maths(lab, tmp_path, capsys):
 @pytest.mark.parametrize("kernel", KERNEL_CASES)
 def test_the_script_reproduces_the_errors(kernel, solver, intercept, tmp_path, capsys):
     table = read_table(Source.file(DATA / "penguins.csv"))
-    dataset = build_data(Selection(table, default_roles(table, 5))).dataset
+    dataset = build_study(Selection(table, default_roles(table, 5))).dataset
     scales = (1, 0.5, 2, 1, 1, 1, 0.1) if intercept else None
     settings = Settings(
         solver=solver, ridge=0.1, epochs=4, centers=25, intercept=intercept, scales=scales, **KERNEL_CASES[kernel]
@@ -200,7 +200,7 @@ def test_the_script_repeats_changes_made_during_a_run(tmp_path, capsys):
     table = read_table(Source.file(save_csv(tmp_path / "t.csv", *sample(40))))
     changes = History(marks=(Mark(3, "decay", 1e-5, 0.1), Mark(6, "learning_rate", 0.05, 0.5)))
     result = pipeline.train(
-        build_data(Selection(table, default_roles(table))).dataset,
+        build_study(Selection(table, default_roles(table))).dataset,
         Settings(solver="sgd", epochs=9),
         Replay(Watcher(), changes),
     )

@@ -15,12 +15,12 @@ from reference import KERNEL_CASES, Watcher, dataset, sample
 import krr_gui
 from krr_gui import Settings
 from krr_gui.core import cost, pipeline
-from krr_gui.core.diagnosis import diagnose
+from krr_gui.core.analysis.diagnosis import diagnose
 from krr_gui.core.monitor import UNWATCHED
+from krr_gui.core.numerics.triangle import Triangle, blocks_of
 from krr_gui.core.solvers.factored import Factored
 from krr_gui.core.solvers.iterated import Iterated
 from krr_gui.core.solvers.system import System
-from krr_gui.core.solvers.triangle import Triangle, blocks_of
 
 ORDER = np.random.default_rng(0).permutation(900)
 WAYS = {  # inputs, and the settings that lead each way

@@ -17,9 +17,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from krr_gui import KrrError
-from krr_gui.io import limits
-from krr_gui.io.read import read_table
-from krr_gui.io.table import Ambiguous, Reading, Source
+from krr_gui.tables import limits
+from krr_gui.tables.read import read_table
+from krr_gui.tables.table import Ambiguous, Reading, Source
 
 NAN = np.nan
 VALUES = [[1.5, 20, -3.25], [2.5, 31, 0.5], [0.75, 12, 8], [4.5, 45, 1.25]]
@@ -89,7 +89,7 @@ def test_a_table_in_any_ordinary_form_reads_back_unchanged(
         lines.append(out.getvalue() if words or not lines else out.getvalue().replace(separator[0], separator))
         lines += [""] * (blank_rows and random.random() < 0.2)
     content = (above + "\n".join(lines) + "\n").replace("\n", line_end).encode(encoding)
-    table = read(gzip.compress(content) if gzipped else content)
+    table = read(gzip.compress(content, mtime=0) if gzipped else content)
     assert_array_equal(matrix(table), values)
     assert not header or list(table.names[:width]) == names
     assert not words or list(table.columns[-1]) == list(kinds)
@@ -255,7 +255,7 @@ def test_letter_case_does_not_split_a_category():
         ("a,b\n1,5,2,5\n3,5,4,5\n", "2 names"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not a table"),
         (b"PK\x03\x04 not really", "damaged"),
-        (gzip.compress(b"1,2\n" * 9999)[:40], "damaged"),
+        (gzip.compress(b"1,2\n" * 9999, mtime=0)[:40], "damaged"),
     ],
 )
 def test_malformed_files_name_the_cause(content, cause):
@@ -346,7 +346,7 @@ def test_input_past_the_limits_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "MOST_BYTES", 100_000)
     with zipfile.ZipFile(bomb := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("content.xml", "0" * 200_000)
-    for content in (gzip.compress(b"1,2\n" * 50_000), gzip.compress(b"1,2\n" * 20_000) * 2, bomb.getvalue()):
+    for content in (gzip.compress(b"1,2\n" * 50_000, mtime=0), gzip.compress(b"1,2\n" * 20_000) * 2, bomb.getvalue()):
         with pytest.raises(KrrError, match="once unpacked"):
             read(content)
 

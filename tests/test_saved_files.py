@@ -14,9 +14,9 @@ from reference import DATA, ROOT, sample
 import krr_gui
 from krr_gui import KrrError
 from krr_gui.core.monitor import UNWATCHED
-from krr_gui.io import limits
-from krr_gui.io.archive import MANIFEST
-from krr_gui.io.project_file import load_project
+from krr_gui.places import MANIFEST
+from krr_gui.storage.project_file import load_project
+from krr_gui.tables import limits
 
 SAMPLES = ROOT / "tests" / "samples"
 BUTTONS = QMessageBox.StandardButton
@@ -42,7 +42,7 @@ def test_the_first_project_format_still_opens():
     ]
     assert project.selection.roles == ("label", "input", "input", "target") and project.runs[1].result.history.marks
     for run in project.runs[:-1]:
-        assert_allclose(run.model.predict(run.data.dataset.X_test), run.result.predicted)
+        assert_allclose(run.model.predict(run.study.dataset.X_test), run.result.predicted)
     assert all(run.model.calibration(UNWATCHED).rmse > 0 for run in project.runs)
 
 
@@ -68,16 +68,16 @@ def test_a_project_opens_the_same_without_its_data_file(user, qtbot, tmp_path):
     other.open((tmp_path / "lesson.krrproj").rename(tmp_path / "renamed.dat"))
     after = other.session.document.snapshot()
     assert other.window.runs_panel.text("tsv") == listed and not other.session.staleness()
-    assert (after.settings, after.selected, after.view, after.data.fingerprint) == (
+    assert (after.settings, after.selected, after.view, after.study.fingerprint) == (
         before.settings,
         (3,),
         "Explore",
-        before.data.fingerprint,
+        before.study.fingerprint,
     )
     for old, new in zip(before.runs, after.runs, strict=True):
         assert_array_equal(new.result.history.points, old.result.history.points)
         assert_allclose(
-            new.model.forecast(old.data.dataset.X_test).high, old.model.forecast(old.data.dataset.X_test).high
+            new.model.forecast(old.study.dataset.X_test).high, old.model.forecast(old.study.dataset.X_test).high
         )
     other.full_speed()
     other.press("continue")

@@ -5,15 +5,15 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from reference import DATA, sample, save_csv
 
-from krr_gui.io.read import read_table
-from krr_gui.io.roles import default_roles
-from krr_gui.io.selection import Selection, Split, build_data
-from krr_gui.io.table import Source, Table
+from krr_gui.study.roles import default_roles
+from krr_gui.study.selection import Selection, Split, build_study
+from krr_gui.tables.read import read_table
+from krr_gui.tables.table import Source, Table
 
 
 def data_of(source, split=None):
     table = read_table(Source("t", source.encode()) if isinstance(source, str) else Source.file(source))
-    return build_data(Selection(table, default_roles(table), split or Split()))
+    return build_study(Selection(table, default_roles(table), split or Split()))
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ def test_identical_rows_stay_on_one_side(seed, share):
     values = np.random.default_rng(seed).integers(0, 5, (300, 3)).astype(float)
     values[values == 4] = np.nan
     table = Table("t", ("a", "b", "y"), ("number",) * 3, tuple(values.T))
-    data = build_data(Selection(table, ("input", "input", "target"), Split("random", share, seed=seed)))
+    data = build_study(Selection(table, ("input", "input", "target"), Split("random", share, seed=seed)))
     train, test = ({str(row) for row in values[rows]} for rows in (data.train_rows, data.test_rows))
     usable = np.count_nonzero(~np.isnan(values[:, 2]))
     assert train.isdisjoint(test) and len(data.train_rows) + len(data.test_rows) == usable

@@ -13,11 +13,11 @@ from sklearn.metrics import mean_absolute_error, mean_squared_error, r2_score
 import krr_gui
 from krr_gui import KrrError, Settings
 from krr_gui.core import cost, pipeline
-from krr_gui.core.basis import Basis
-from krr_gui.core.compiled import visit_order
 from krr_gui.core.defaults import choose_solver
-from krr_gui.core.kernels import KERNELS
+from krr_gui.core.kernels.basis import Basis
+from krr_gui.core.kernels.families import KERNELS
 from krr_gui.core.monitor import UNWATCHED
+from krr_gui.core.numerics.compiled import visit_order
 
 
 def test_every_kernel_has_a_reference():

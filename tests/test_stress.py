@@ -11,8 +11,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QMessageBox
 from reference import DATA, sample, save_csv
 
-from krr_gui.io.wording import number
-from krr_gui.ui.figure import Points
+from krr_gui.ui.plotting.figure import Points
+from krr_gui.wording import number
 
 ACTIONS = int(os.environ.get("KRR_STRESS_ACTIONS", "150"))
 
@@ -117,7 +117,7 @@ class Monkey:
 
         self.user.until(finished)
         self.user.wait()
-        assert self.user.action("train").isEnabled() == (session.workspace.data is not None)
+        assert self.user.action("train").isEnabled() == (session.workspace.study is not None)
         panel, run = self.window.runs_panel, session.selected
         assert {panel.runs[index.row()] for index in panel.table.selectionModel().selectedRows()} == set(
             session.runs.selected
@@ -129,7 +129,7 @@ class Monkey:
             drawn = layers(page.plots[3], Points, colour="train")[0].y
             assert drawn == pytest.approx(run.model.predict(dataset.X), rel=1e-2, abs=1e-2 * np.abs(dataset.y).max())
             assert bool(session.staleness()) == (
-                not run.is_on(session.workspace.data) or bool(run.differences(session.trainer.settings))
+                not run.is_on(session.workspace.study) or bool(run.differences(session.trainer.settings))
             )
 
 

@@ -11,12 +11,12 @@ from sklearn.model_selection import GridSearchCV
 import krr_gui
 from krr_gui import Settings
 from krr_gui.core import pipeline
-from krr_gui.core.diagnosis import diagnose
+from krr_gui.core.analysis.diagnosis import diagnose
 from krr_gui.core.monitor import UNWATCHED
-from krr_gui.core.spectrum import Spectrum
 from krr_gui.core.tuning.evidence import Sample, judge
 from krr_gui.core.tuning.search import tune
-from krr_gui.ui.figure import Band, Points
+from krr_gui.core.validation.spectrum import Spectrum
+from krr_gui.ui.plotting.figure import Band, Points
 
 
 def rmse(model, X, y):

@@ -14,8 +14,8 @@ from reference import PLAIN, demo, sample, save_csv
 
 import krr_gui
 from krr_gui.core import pipeline
-from krr_gui.ui.figure import Band, Line, Note, Points
-from krr_gui.ui.plot_view import PlotView
+from krr_gui.ui.plotting.figure import Band, Line, Note, Points
+from krr_gui.ui.plotting.view import PlotView
 from krr_gui.ui.theme import DARK
 
 PUBLISHED = {"solver": "sgd", "gamma": 0.3, **PLAIN}
@@ -105,7 +105,7 @@ def test_target_split_and_test_file(user, tmp_path):
     assert "other data" in user.window.tabs.stale.text()
     user.choose(panel.split, "After the first rows")
     user.type(panel.count, 30)
-    assert_array_equal(user.session.workspace.data.dataset.y_test, X[30:, 1])
+    assert_array_equal(user.session.workspace.study.dataset.y_test, X[30:, 1])
     user.choose(panel.split, "Separate file…")
     user.give_file(save_csv(tmp_path / "b.csv", np.column_stack([y, X[:, ::-1]])[:7], names=["y", "X2", "x1", "x0"]))
     assert_array_equal(user.train().result.dataset.X_test, np.column_stack([X[:, 0], X[:, 2], y])[:7])
@@ -113,7 +113,7 @@ def test_target_split_and_test_file(user, tmp_path):
 
 
 def test_divergence_and_bad_files_leave_the_previous_model(user, write):
-    good, data = user.train(), user.session.workspace.data
+    good, data = user.train(), user.session.workspace.study
     user.session.trainer.change(learning_rate=3)
     user.train()
     assert "diverged" in user.window.settings_panel.problems["learning_rate"].text()
@@ -126,7 +126,7 @@ def test_divergence_and_bad_files_leave_the_previous_model(user, write):
     ):
         user.open(write(content))
         assert cause in user.message
-        assert user.session.workspace.data is data and user.session.usable is good
+        assert user.session.workspace.study is data and user.session.usable is good
 
 
 def test_boxes_take_small_numbers_in_a_german_locale_and_refuse_bad_ones(user):

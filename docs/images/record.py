@@ -14,7 +14,7 @@ def main():
     from PIL import Image
     from window import Bench
 
-    from krr_gui.ui.plot_export import as_png
+    from krr_gui.ui.plotting.pictures import as_png
 
     bench = Bench()
     window, session = bench.window, bench.session

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from krr_gui.core.parallel import CORES
+from krr_gui.core.numerics.parallel import CORES
 from krr_gui.core.settings import Settings
 from krr_gui.core.types import KrrError
 

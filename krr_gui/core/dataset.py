@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from krr_gui.core.neighbours import first_copies
+from krr_gui.core.kernels.neighbours import first_copies
 from krr_gui.core.preparation import LARGEST_VALUE, Input, Preparation
 from krr_gui.core.types import Floats, Indices, KrrError
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from krr_gui.core import cost
 from krr_gui.core.dataset import Dataset
+from krr_gui.core.kernels.neighbours import summed_variance
 from krr_gui.core.monitor import Monitor
-from krr_gui.core.neighbours import summed_variance
 from krr_gui.core.settings import Settings
-from krr_gui.core.spectrum import Spectrum
+from krr_gui.core.validation.spectrum import Spectrum
 
 MOST_EXACT_ROWS = 25_000  # past this the closed form takes minutes on a laptop
 DEFAULT_CENTERS = 2000

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from krr_gui.core.basis import Basis
-from krr_gui.core.intervals import Calibration
+from krr_gui.core.kernels.basis import Basis
+from krr_gui.core.kernels.neighbours import Neighbours
 from krr_gui.core.monitor import UNWATCHED, Monitor
-from krr_gui.core.neighbours import Neighbours
-from krr_gui.core.parallel import spans
+from krr_gui.core.numerics.parallel import spans
 from krr_gui.core.preparation import UNSEEN, Input, Preparation
 from krr_gui.core.settings import Settings
 from krr_gui.core.types import Flags, Floats
+from krr_gui.core.validation.intervals import Calibration
 
 RANGE_MARGIN = 0.1  # an input may pass its training range by this share of it before it counts as outside
 

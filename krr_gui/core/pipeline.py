@@ -8,16 +8,15 @@ from functools import partial
 import numpy as np
 
 from krr_gui.core import cost
-from krr_gui.core.basis import Basis
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.defaults import choose_gamma, choose_ridge, choose_solver
 from krr_gui.core.history import History
-from krr_gui.core.intervals import Calibration, calibrate, without_copies
+from krr_gui.core.kernels.basis import Basis
+from krr_gui.core.kernels.neighbours import first_copies
 from krr_gui.core.metrics import Scores, score
 from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import UNWATCHED, Monitor, Quiet
-from krr_gui.core.neighbours import first_copies
-from krr_gui.core.parallel import one_blas_thread
+from krr_gui.core.numerics.parallel import one_blas_thread
 from krr_gui.core.preparation import Input
 from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.dual import solve_dual
@@ -25,13 +24,14 @@ from krr_gui.core.solvers.problem import LeftOut, Problem, Solution
 from krr_gui.core.solvers.sgd import Replay, solve_sgd
 from krr_gui.core.solvers.streamed import solve_nystrom, solve_primal
 from krr_gui.core.types import Floats, Indices
+from krr_gui.core.validation.intervals import Calibration, calibrate, without_copies
 
 Solver = Callable[[Problem, Settings, Monitor], Solution]
 MOST_WATCHED_ROWS = 1000
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
+class TrainingResult:
     """A model with its record. While a run is under way, predictions that are not known yet are NaN."""
 
     dataset: Dataset
@@ -63,7 +63,9 @@ def fit(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED) -> T
         return training.result(training.solve()).model
 
 
-def train(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED, solver: Solver | None = None) -> Result:
+def train(
+    dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED, solver: Solver | None = None
+) -> TrainingResult:
     """The model with its predictions and errors. A stop keeps the model so far, if there is one."""
     started = time.perf_counter() - monitor.waited
     with one_blas_thread():
@@ -72,7 +74,7 @@ def train(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED, so
         return training.result(solution, predict_all=True)
 
 
-def continue_sgd(earlier: Result, settings: Settings, monitor: Monitor) -> Result:
+def continue_sgd(earlier: TrainingResult, settings: Settings, monitor: Monitor) -> TrainingResult:
     """Carry on from an SGD run up to `settings.epochs`, as if it had never ended."""
     model = earlier.model
     start = Solution(model.settings, model.centers, model.weights, model.bias, earlier.history)
@@ -118,7 +120,7 @@ class Training:
         solvers: dict[str | None, Solver] = {"sgd": solve_sgd, "nystrom": solve_nystrom}
         return (solver or solvers.get(self.settings.solver, closed_form))(self.problem, self.settings, self.monitor)
 
-    def result(self, solution: Solution, predict_all: bool = False) -> Result:
+    def result(self, solution: Solution, predict_all: bool = False) -> TrainingResult:
         dataset, settings = self.dataset, solution.settings
         slopes, bias = solution.slopes, solution.bias
         if settings.kernel == "linear":
@@ -160,7 +162,7 @@ class Training:
             if test_scores:
                 history.points[-1, 3:] = test_scores.mse, test_scores.accuracy
         seconds = time.perf_counter() - self.monitor.waited - self.started
-        return Result(
+        return TrainingResult(
             dataset,
             model,
             history,

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from krr_gui.core.parallel import spans
+from krr_gui.core.numerics.parallel import spans
 from krr_gui.core.types import Flags, Floats, Indices, KrrError
 
 UNSEEN = -1  # the code of a category that no training row had

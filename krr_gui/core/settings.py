@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from numbers import Real
 from typing import Any
 
-from krr_gui.core.kernels import KERNELS, MATERN
+from krr_gui.core.kernels.families import KERNELS, MATERN
 from krr_gui.core.types import KrrError
 
 SOLVERS = {"closed-form": "Closed form", "sgd": "SGD", "nystrom": "Nystrom"}

@@ -6,11 +6,11 @@ from PySide6.QtCore import QObject, Signal
 
 from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import Stopped
-from krr_gui.io.prediction_table import Tally
-from krr_gui.io.predictions import Predictions, predict_table, reading_for
-from krr_gui.io.table import Ambiguous, Reading, Source, Table
+from krr_gui.export.prediction_table import Tally
 from krr_gui.session.notices import Notices, explain
 from krr_gui.session.tasks import Job, Runner
+from krr_gui.study.predictions import Predictions, predict_table, reading_for
+from krr_gui.tables.table import Ambiguous, Reading, Source, Table
 
 
 class Batch(QObject):
@@ -43,7 +43,7 @@ class Batch(QObject):
         source, reading, known = self.source, reading_for(model, self._reading), self._table
 
         def work(job: Job) -> tuple[Predictions, list[str]]:
-            from krr_gui.io.read import read_table
+            from krr_gui.tables.read import read_table
 
             table = known if known and known.asked == reading else read_table(source, reading, job, keep_text=True)
             tally = Tally()

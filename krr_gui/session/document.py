@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 
 from krr_gui.core.types import KrrError
-from krr_gui.io.places import state_folder
-from krr_gui.io.project_file import Project, load_project, save_project
+from krr_gui.places import state_folder
 from krr_gui.session.notices import Notice, Notices
 from krr_gui.session.tasks import Runner
+from krr_gui.storage.project_file import Project, load_project, save_project
 
 if TYPE_CHECKING:
     from krr_gui.session.session import Session
@@ -58,7 +58,7 @@ class Document(QObject):
         workspace, runs = session.workspace, tuple(session.runs.all)
         return Project(
             workspace.selection,
-            workspace.data,
+            workspace.study,
             session.trainer.settings,
             runs,
             selected,

@@ -9,8 +9,8 @@ from PySide6.QtCore import QObject, Signal
 
 from krr_gui.core.monitor import Stopped
 from krr_gui.core.types import KrrError
-from krr_gui.io.places import state_folder
-from krr_gui.io.table import Ambiguous
+from krr_gui.places import state_folder
+from krr_gui.tables.table import Ambiguous
 
 LOG_NAME = "krr-gui.log"
 log = logging.getLogger("krr_gui")

@@ -4,10 +4,10 @@ from dataclasses import replace
 from functools import partial
 
 from krr_gui.core import pipeline
-from krr_gui.core.pipeline import Result
+from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.settings import Settings
-from krr_gui.io.run import Run
 from krr_gui.session.tasks import Analysis
+from krr_gui.study.run import Run
 
 
 class ExactOverlay:
@@ -19,14 +19,14 @@ class ExactOverlay:
         self.wanted = wanted
         self.analysis.changed.emit()
 
-    def result_for(self, run: Run | None) -> Result | None:
+    def result_for(self, run: Run | None) -> TrainingResult | None:
         """Asks for it if need be. During a drag it may be one step behind."""
         if not (self.wanted and run and run.result and run.model.settings.solver == "sgd"):
             return None
         dataset = run.result.dataset
         settings = replace(run.model.settings, solver="closed-form", form="dual", epochs=Settings.epochs)
         self.analysis.request((dataset, settings), partial(pipeline.train, dataset, settings), follow=True)
-        found: Result | None = self.analysis.value
+        found: TrainingResult | None = self.analysis.value
         if found and found.dataset is dataset:
             return found
         return None

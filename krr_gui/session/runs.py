@@ -6,7 +6,7 @@ from dataclasses import replace
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
-from krr_gui.io.run import Run
+from krr_gui.study.run import Run
 
 
 class Change(QUndoCommand):

@@ -11,25 +11,26 @@ from PySide6.QtGui import QUndoStack
 from krr_gui.core.model import TrainedModel
 from krr_gui.core.pipeline import warm_up
 from krr_gui.core.settings import Settings
-from krr_gui.io.archive import kind_of
-from krr_gui.io.model_file import load_model
-from krr_gui.io.project_file import Project
-from krr_gui.io.run import Run
-from krr_gui.io.table import Reading, Source, shortened
 from krr_gui.session.batch import Batch
 from krr_gui.session.document import Document
-from krr_gui.session.examples import RIDGE_LAB, Bundled, Example
-from krr_gui.session.lab import LAB_RUNS, arranged_for_lab
-from krr_gui.session.live import LiveRefit
+from krr_gui.session.lessons.examples import RIDGE_LAB, Bundled, Example
+from krr_gui.session.lessons.lab import LAB_RUNS, arranged_for_lab
+from krr_gui.session.lessons.sketch import Sketch, generate
 from krr_gui.session.notices import Notice, Notices, explain
 from krr_gui.session.overlay import ExactOverlay
-from krr_gui.session.pacing import FULL_SPEED, SLOW, WATCH
 from krr_gui.session.runs import Runs
-from krr_gui.session.sketch import Sketch, generate
 from krr_gui.session.tasks import Analysis, Job, Runner
-from krr_gui.session.trainer import Trainer
-from krr_gui.session.tuner import Tuner
+from krr_gui.session.training.live import LiveRefit
+from krr_gui.session.training.pacing import FULL_SPEED, SLOW, WATCH
+from krr_gui.session.training.trainer import Trainer
+from krr_gui.session.training.tuner import Tuner
 from krr_gui.session.workspace import Workspace
+from krr_gui.storage.archive import kind_of
+from krr_gui.storage.model_file import load_model
+from krr_gui.storage.project_file import Project
+from krr_gui.study.run import Run
+from krr_gui.tables.table import Reading, Source
+from krr_gui.wording import shortened
 
 
 class RowChoice(NamedTuple):
@@ -81,7 +82,7 @@ class Session(QObject):
             self.overlay.analysis.changed,
         ):
             signal.connect(self.shown_changed)
-        self.workspace.changed.connect(self._data_changed)
+        self.workspace.changed.connect(self._study_changed)
         self.workspace.edited.connect(self._drop_run_hint)
         self.trainer.began.connect(self._drop_run_hint)
         self.workspace.opened.connect(self._table_opened)
@@ -109,11 +110,11 @@ class Session(QObject):
         run = self.shown
         if self.trainer.diverged:
             return "Diverged: not kept as a model"
-        if run and run.data is None:
+        if run and run.study is None:
             return "A saved model, not trained on the open data"
         if run is None or self.trainer.runner.busy or (self.live.holding and self.trainer.quick):
             return ""
-        if not run.is_on(self.workspace.data):
+        if not run.is_on(self.workspace.study):
             return "Made with other data: press Train"
         return "Made with other settings: press Train" if run.differences(self.trainer.settings) else ""
 
@@ -145,8 +146,8 @@ class Session(QObject):
         self.trainer.show(None)
         self.notices.show(None)
         self.runs.replace_all(project.runs)
-        if project.data:
-            self.workspace.restore(project.data)
+        if project.study:
+            self.workspace.restore(project.study)
         elif project.selection:
             self.workspace.selection = project.selection
             self.workspace.select()
@@ -159,8 +160,8 @@ class Session(QObject):
     def open_table(self, source: Source, reading: Reading | None = None) -> None:
         def then() -> None:
             self.trainer.use(Settings())
-            if (data := self.workspace.data) and len(data.dataset.inputs) > 1:
-                target = shortened(data.dataset.target)
+            if (study := self.workspace.study) and len(study.dataset.inputs) > 1:
+                target = shortened(study.dataset.target)
                 self.notices.show(
                     Notice(
                         f"The target is “{target}”, the last numeric column. If "
@@ -216,13 +217,13 @@ class Session(QObject):
         if not self.trainer.runner.busy:
             self.trainer.show(None)
         self.runs.select(numbers)
-        if (run := self.selected) and run.data and not self.trainer.runner.busy:
-            self.workspace.restore(run.data)
+        if (run := self.selected) and run.study and not self.trainer.runner.busy:
+            self.workspace.restore(run.study)
             self.trainer.use(run.requested)
 
     def choose_row(self, row: RowChoice | None) -> None:
-        data = self.workspace.data
-        if row and not (data and row.place < len(data.test_rows if row.test else data.train_rows)):
+        study = self.workspace.study
+        if row and not (study and row.place < len(study.test_rows if row.test else study.train_rows)):
             return  # the plot that was clicked is a moment behind the data
         if row != self.chosen_row:
             self.chosen_row = row
@@ -272,11 +273,11 @@ class Session(QObject):
         self.trainer.show(None)
         self.runs.select([])
 
-    def _data_changed(self) -> None:
+    def _study_changed(self) -> None:
         self.chosen_row = None
-        if data := self.workspace.data:
+        if study := self.workspace.study:
             if (
-                self._input_names != (names := [item.name for item in data.dataset.inputs])
+                self._input_names != (names := [item.name for item in study.dataset.inputs])
                 and self.trainer.settings.scales
             ):
                 self.trainer.use(replace(self.trainer.settings, scales=None))  # they belonged to the old inputs

@@ -9,11 +9,11 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from krr_gui.core.types import KrrError
-from krr_gui.io.roles import default_roles
-from krr_gui.io.selection import Data, Selection, build_data
-from krr_gui.io.table import Ambiguous, Reading, Source, Table
 from krr_gui.session.notices import Notice, Notices, explain
 from krr_gui.session.tasks import Job, Runner
+from krr_gui.study.roles import default_roles
+from krr_gui.study.selection import Selection, Study, build_study
+from krr_gui.tables.table import Ambiguous, Reading, Source, Table
 
 Arrange = Callable[[Table], Selection]
 
@@ -23,7 +23,7 @@ def as_found(table: Table) -> Selection:
 
 
 def read(source: Source, reading: Reading, job: Job) -> Table:
-    from krr_gui.io.read import read_table
+    from krr_gui.tables.read import read_table
 
     return read_table(source, reading, job)
 
@@ -38,7 +38,7 @@ class Workspace(QObject):
         super().__init__(parent)
         self._notices = notices
         self.selection: Selection | None = None
-        self.data: Data | None = None
+        self.study: Study | None = None
         self.problem = ""  # why the selection makes no data
         self.loader = Runner(self, notices.report)
 
@@ -52,30 +52,30 @@ class Workspace(QObject):
         """What is open stays until the new table has made a dataset."""
         reading = reading or Reading()
 
-        def work(job: Job) -> tuple[Selection, Data | KrrError]:
+        def work(job: Job) -> tuple[Selection, Study | KrrError]:
             return _build(arrange(read(source, reading, job)), job)
 
-        def accept(selection: Selection, data: Data | KrrError) -> None:
+        def accept(selection: Selection, study: Study | KrrError) -> None:
             self._notices.show(None)
-            self._adopt((selection, data))
+            self._adopt((selection, study))
             self.opened.emit(source)
             if then:
                 then()
 
-        def done(answer: tuple[Selection, Data | KrrError]) -> None:
-            selection, data = answer
-            if isinstance(data, Ambiguous):
+        def done(answer: tuple[Selection, Study | KrrError]) -> None:
+            selection, study = answer
+            if isinstance(study, Ambiguous):
                 self._notices.ask(
-                    data,
+                    study,
                     lambda **change: self.open(source, replace(reading, **change), arrange, then),
                     f"{source.name}: ",
                 )
-            elif isinstance(data, KrrError):
+            elif isinstance(study, KrrError):
                 self._notices.show(
-                    Notice(str(data), "error", choices={"Open it anyway": partial(accept, selection, data)})
+                    Notice(str(study), "error", choices={"Open it anyway": partial(accept, selection, study)})
                 )
             else:
-                accept(selection, data)
+                accept(selection, study)
 
         def failed(error: BaseException) -> None:
             exists = isinstance(source.content, bytes) or source.content.is_file()
@@ -89,11 +89,11 @@ class Workspace(QObject):
         if self.selection is None:
             return
         # Shown at once, so that a second change builds on the first.
-        self.selection, self.data, self.problem = replace(self.selection, **changes), None, ""
+        self.selection, self.study, self.problem = replace(self.selection, **changes), None, ""
 
-        def done(answer: tuple[Selection, Data | KrrError]) -> None:
+        def done(answer: tuple[Selection, Study | KrrError]) -> None:
             self._adopt(answer)
-            if then and self.data:
+            if then and self.study:
                 then()
 
         self.loader.submit(partial(_build, self.selection), done)
@@ -110,7 +110,7 @@ class Workspace(QObject):
         if "sheet" in changes:
             reading = Reading(sheet=reading.sheet, missing=reading.missing)
 
-        def work(job: Job) -> tuple[Selection, Data | KrrError]:
+        def work(job: Job) -> tuple[Selection, Study | KrrError]:
             table = read(source, reading, job)
             roles = default_roles(table)
             if table.names == old.table.names:
@@ -141,9 +141,9 @@ class Workspace(QObject):
         known = old.table.reading
         chosen = reading or Reading(missing=known.missing, kinds=old.table.text_kinds())
 
-        def work(job: Job) -> Data:
+        def work(job: Job) -> Study:
             table = read(Source.file(path), chosen, job)
-            return build_data(replace(old, test_table=table, split=replace(old.split, kind="file")))
+            return build_study(replace(old, test_table=table, split=replace(old.split, kind="file")))
 
         def failed(error: BaseException) -> None:
             if isinstance(error, Ambiguous):
@@ -156,28 +156,28 @@ class Workspace(QObject):
 
         self.loader.submit(work, self.restore, failed)
 
-    def restore(self, data: Data) -> None:
+    def restore(self, study: Study) -> None:
         self.loader.cancel()
-        if data is not self.data:
-            self._adopt((data.selection, data))
+        if study is not self.study:
+            self._adopt((study.selection, study))
 
     def cancel(self) -> None:
         self.loader.cancel()
-        if self.selection and not self.data and not self.problem:
+        if self.selection and not self.study and not self.problem:
             self.problem = "Preparing the rows was stopped. Change the target, inputs or split to try again."
         self.changed.emit()
 
-    def _adopt(self, answer: tuple[Selection, Data | KrrError]) -> None:
-        self.selection, data = answer
-        self.data, self.problem = (None, str(data)) if isinstance(data, KrrError) else (data, "")
-        if isinstance(data, Ambiguous):
-            self._notices.ask(data, self.reread)
+    def _adopt(self, answer: tuple[Selection, Study | KrrError]) -> None:
+        self.selection, study = answer
+        self.study, self.problem = (None, str(study)) if isinstance(study, KrrError) else (study, "")
+        if isinstance(study, Ambiguous):
+            self._notices.ask(study, self.reread)
         self.changed.emit()
 
 
-def _build(selection: Selection, job: Job) -> tuple[Selection, Data | KrrError]:
+def _build(selection: Selection, job: Job) -> tuple[Selection, Study | KrrError]:
     job.progress(0.95, "Preparing the rows")
     try:
-        return selection, build_data(selection)
+        return selection, build_study(selection)
     except KrrError as error:
         return selection, error

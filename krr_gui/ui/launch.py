@@ -13,9 +13,9 @@ def launch(path: str | None = None) -> int:
         return 2
     from PySide6.QtWidgets import QApplication
 
-    from krr_gui.io.places import state_folder
+    from krr_gui.places import state_folder
     from krr_gui.session.notices import LOG_NAME
-    from krr_gui.ui.window import MainWindow
+    from krr_gui.ui.shell.window import MainWindow
 
     logging.basicConfig(filename=state_folder() / LOG_NAME, format="%(asctime)s %(message)s", encoding="utf-8")
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's event loop would swallow Ctrl+C

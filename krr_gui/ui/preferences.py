@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QSettings
 
-from krr_gui.io.places import state_folder
+from krr_gui.places import state_folder
 
 MOST_RECENT = 10
 

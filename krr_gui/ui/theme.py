@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
-from krr_gui.io.places import bundled
+from krr_gui.places import bundled
 
 APPEARANCES = {"Follow the system": None, "Light": False, "Dark": True}
 

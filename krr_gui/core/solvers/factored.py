@@ -8,11 +8,11 @@ import numpy as np
 from krr_gui.core import cost
 from krr_gui.core.history import History, Recorder, row_counts
 from krr_gui.core.monitor import Stopped
-from krr_gui.core.solvers.cholesky import GrowingCholesky
+from krr_gui.core.numerics.cholesky import GrowingCholesky
+from krr_gui.core.numerics.split_cholesky import SplitCholesky
+from krr_gui.core.numerics.triangle import blocks_of
 from krr_gui.core.solvers.problem import LeftOut, Solution
-from krr_gui.core.solvers.split import SplitCholesky
-from krr_gui.core.solvers.system import Fit, System, tail_of
-from krr_gui.core.solvers.triangle import blocks_of
+from krr_gui.core.solvers.system import DualWeights, System, tail_of
 from krr_gui.core.types import Floats
 
 MOST_REFINEMENTS = 30
@@ -51,7 +51,7 @@ class Factored:
             if not done:
                 raise
         (weights,), (bias,) = self._models([done], done)
-        fit = Fit(weights, bias, system.y[:done] - system.ridge * weights)
+        fit = DualWeights(weights, bias, system.y[:done] - system.ridge * weights)
         fit = self._verified(fit) if self.exact else self._refined(fit)
         tail = done if leave_out_all else tail_of(done) if done > cost.SMALL_ROWS else 0
         return system.solution(fit, self.recorder.history(), self._left_out(fit.weights, tail) if tail else None)
@@ -78,10 +78,10 @@ class Factored:
         self.recorder.add(system.problem.nested_points(sizes, fitted, y, watched, system.settings))
         if done < system.size:
             used = slice(sizes[-1])
-            fit = Fit(weights[-1, used], biases[-1], fitted[-1, used])
+            fit = DualWeights(weights[-1, used], biases[-1], fitted[-1, used])
             system.problem.show(system.solution(fit, self.recorder.history()))
 
-    def _verified(self, fit: Fit) -> Fit:
+    def _verified(self, fit: DualWeights) -> DualWeights:
         """A nearly singular system can pass the factorisation and still give noise."""
         system, done = self.system, len(fit.weights)
         if system.ridge <= 1e-10 * system.largest:
@@ -91,7 +91,7 @@ class Factored:
                 raise np.linalg.LinAlgError
         return fit
 
-    def _refined(self, fit: Fit) -> Fit:
+    def _refined(self, fit: DualWeights) -> DualWeights:
         with suppress(Stopped):
             for step, better in enumerate(self.system.descend(fit.weights, self.factor.solve)):
                 if step == MOST_REFINEMENTS:

@@ -14,11 +14,11 @@ import numpy as np
 from krr_gui.core import cost
 from krr_gui.core.history import History, Recorder
 from krr_gui.core.monitor import Stopped
-from krr_gui.core.parallel import in_order
+from krr_gui.core.numerics.parallel import in_order
+from krr_gui.core.numerics.triangle import Triangle, blocks_of
 from krr_gui.core.solvers.preconditioners import Preconditioner
 from krr_gui.core.solvers.problem import LeftOut, Solution
-from krr_gui.core.solvers.system import SOLVED, Fit, System, tail_of
-from krr_gui.core.solvers.triangle import Triangle, blocks_of
+from krr_gui.core.solvers.system import SOLVED, DualWeights, System, tail_of
 from krr_gui.core.types import Indices
 
 TRIAL_SHARE = 1 / 3  # of the digits, and so of the steps: each gains about as much as the last
@@ -36,7 +36,7 @@ class Iterated:
     def __init__(self, system: System, kinds: Sequence[type[Preconditioner]]) -> None:
         self.system, self.kinds, self.recorder = system, kinds, Recorder(History())
         self.rounded, self.built = Triangle(blocks_of(system.size), np.float32), 0
-        self.best: Fit | None = None
+        self.best: DualWeights | None = None
         self.held_back: LeftOut | None = None
         self.fraction = 0.0
         self.spent, self.expected = 0.0, math.inf  # in the seconds of `cost`
@@ -67,7 +67,7 @@ class Iterated:
         assert self.best is not None
         return system.solution(self.best, self.recorder.history(), self.held_back)
 
-    def _trial(self) -> tuple[type[Preconditioner], float, Iterator[Fit]]:
+    def _trial(self) -> tuple[type[Preconditioner], float, Iterator[DualWeights]]:
         """The simplest preconditioner that will do, the steps it should take on all rows, and the trial's fits."""
         count = self.system.size
         for kind in self.kinds:
@@ -109,7 +109,7 @@ class Iterated:
         self.spent += kind.seconds(size)
         return kind(self.system, size)
 
-    def _fits(self, size: int, preconditioner: Preconditioner) -> Iterator[Fit]:
+    def _fits(self, size: int, preconditioner: Preconditioner) -> Iterator[DualWeights]:
         system = self.system
         for step, fit in enumerate(system.descend(np.zeros(size), preconditioner.solver(size), self.rounded)):
             if step > 2 * preconditioner.most_steps(system.size):
@@ -119,7 +119,7 @@ class Iterated:
                 self.expected = self.spent + step * cost.step_seconds(size) * (math.log(SOLVED, fit.residual) - 1)
             self._report(cost.step_seconds(size), f"Solving for {size:,} of {system.size:,} rows")
 
-    def _rough(self, fits: Iterator[Fit]) -> Fit:
+    def _rough(self, fits: Iterator[DualWeights]) -> DualWeights:
         for fit in fits:
             errors = self.system.y[: len(fit.weights)] - fit.fitted
             if np.abs(errors - self.system.ridge * fit.weights).sum() <= ROUGH * np.abs(errors).sum():
@@ -130,13 +130,13 @@ class Iterated:
         if self.system.monitor.wants_curves:
             self._show(self._rough(self._fits(size, self._prepare(kind, size))))
 
-    def _hold_back(self, rows: Indices, fit: Fit) -> None:
+    def _hold_back(self, rows: Indices, fit: DualWeights) -> None:
         system = self.system
         predicted = system.matrix.times(np.pad(fit.weights, (0, tail_of(system.size))))[rows] + fit.bias
         self.held_back = LeftOut(system.order[rows], system.y[rows] - predicted, np.zeros(len(rows)))
         self._show(fit)
 
-    def _show(self, fit: Fit) -> None:
+    def _show(self, fit: DualWeights) -> None:
         system, size, self.best = self.system, len(fit.weights), fit
         if system.monitor.wants_curves:
             solution, problem = system.solution(fit, History()), system.problem

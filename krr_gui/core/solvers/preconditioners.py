@@ -8,12 +8,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from krr_gui.core import cost, lapack
+from krr_gui.core import cost
 from krr_gui.core.monitor import Quiet
-from krr_gui.core.parallel import CORES, in_order, spans
-from krr_gui.core.solvers.cholesky import GrowingCholesky
+from krr_gui.core.numerics import lapack
+from krr_gui.core.numerics.cholesky import GrowingCholesky
+from krr_gui.core.numerics.parallel import CORES, in_order, spans
+from krr_gui.core.numerics.triangle import blocks_of
 from krr_gui.core.solvers.system import System
-from krr_gui.core.solvers.triangle import blocks_of
 from krr_gui.core.types import Floats
 
 NUDGE = 1e-11  # keeps columns that are nearly alike from making a singular matrix

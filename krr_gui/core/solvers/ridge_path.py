@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from krr_gui.core.basis import Basis
 from krr_gui.core.history import History, row_counts
+from krr_gui.core.kernels.basis import Basis
 from krr_gui.core.monitor import Monitor
-from krr_gui.core.parallel import for_each, in_order
+from krr_gui.core.numerics.parallel import for_each, in_order
 from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.dual import solve_dual
 from krr_gui.core.solvers.problem import Problem, Solution
-from krr_gui.core.spectrum import Spectrum
+from krr_gui.core.validation.spectrum import Spectrum
 
 
 class RidgePath:

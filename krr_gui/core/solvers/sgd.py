@@ -9,10 +9,10 @@ from dataclasses import replace
 import numpy as np
 
 from krr_gui.core import cost
-from krr_gui.core.basis import Basis
 from krr_gui.core.history import History, Mark, Recorder
+from krr_gui.core.kernels.basis import Basis
 from krr_gui.core.monitor import Monitor, Quiet, Stopped
-from krr_gui.core.parallel import in_order, spans
+from krr_gui.core.numerics.parallel import in_order, spans
 from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.problem import Problem, Solution, largest_diagonal
 from krr_gui.core.types import Floats, Indices, KrrError
@@ -137,7 +137,7 @@ class _Descent:
                     self.recorder.marks += (Mark(self.epoch, name, old, new),)
 
     def advance(self, epochs: int) -> None:
-        from krr_gui.core import compiled
+        from krr_gui.core.numerics import compiled
 
         settings, records = self.settings, np.empty((epochs, 2, len(self.y)))
         weights, errors = self.weights.copy(), self.errors.copy()  # a stop in mid-epoch must leave a whole epoch

@@ -10,16 +10,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from krr_gui.core import lapack
-from krr_gui.core.basis import Basis
 from krr_gui.core.history import History, Recorder, row_counts
+from krr_gui.core.kernels.basis import Basis
+from krr_gui.core.kernels.neighbours import Neighbours, first_copies
 from krr_gui.core.monitor import Monitor, Stopped
-from krr_gui.core.neighbours import Neighbours, first_copies
-from krr_gui.core.parallel import CORES, for_each, spans
+from krr_gui.core.numerics import lapack
+from krr_gui.core.numerics.cholesky import GrowingCholesky
+from krr_gui.core.numerics.parallel import CORES, for_each, spans
+from krr_gui.core.numerics.triangle import blocks_of
 from krr_gui.core.settings import Settings
-from krr_gui.core.solvers.cholesky import GrowingCholesky
 from krr_gui.core.solvers.problem import LeftOut, Problem, Solution, largest_diagonal, singular
-from krr_gui.core.solvers.triangle import blocks_of
 from krr_gui.core.types import Floats
 
 BLOCK_ROWS = 1536

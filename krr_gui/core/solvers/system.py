@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from krr_gui.core.basis import Basis
 from krr_gui.core.history import History
+from krr_gui.core.kernels.basis import Basis
+from krr_gui.core.kernels.neighbours import first_copies
 from krr_gui.core.monitor import Monitor
-from krr_gui.core.neighbours import first_copies
+from krr_gui.core.numerics.triangle import Triangle, blocks_of
 from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.problem import LeftOut, Problem, Solution, largest_diagonal
-from krr_gui.core.solvers.triangle import Triangle, blocks_of
 from krr_gui.core.types import Flags, Floats, Indices
 
 SOLVED = 1e-9  # the largest residual that counts as none, as a share of the targets' range
@@ -24,7 +24,7 @@ def tail_of(rows: int) -> int:
     return min(2000, rows // 6)
 
 
-class Fit(NamedTuple):
+class DualWeights(NamedTuple):
     """A model of the first so many rows."""
 
     weights: Floats
@@ -87,7 +87,7 @@ class System:
 
     def descend(
         self, start: Floats, roughly_solve: Callable[[Floats], Floats], rounded: Triangle | None = None
-    ) -> Iterator[Fit]:
+    ) -> Iterator[DualWeights]:
         """Ever better fits of as many rows as there are starting weights, ending once one is solved.
 
         These are preconditioned conjugate gradients, kept on Σ w = 0 if there is an intercept. The steps may use a
@@ -111,7 +111,7 @@ class System:
                 last_exact = largest(residual)
             offset = float(residual @ ones_share)
             bias, residual = bias + offset, residual - offset
-            fit = Fit(weights, bias, y - residual - self.ridge * weights, largest(residual))
+            fit = DualWeights(weights, bias, y - residual - self.ridge * weights, largest(residual))
             yield fit
             if fit.residual <= SOLVED:
                 return
@@ -126,7 +126,7 @@ class System:
             length = float(direction @ residual) / curvature
             weights, residual = weights + length * direction, residual - length * image
 
-    def solution(self, fit: Fit, history: History, left_out: LeftOut | None = None) -> Solution:
+    def solution(self, fit: DualWeights, history: History, left_out: LeftOut | None = None) -> Solution:
         used = self.order[: len(fit.weights)]
         return Solution(
             self.settings,

@@ -9,7 +9,7 @@ import numpy as np
 from krr_gui.core import pipeline
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.monitor import Monitor, Quiet
-from krr_gui.core.parallel import in_order
+from krr_gui.core.numerics.parallel import in_order
 from krr_gui.core.settings import Settings
 
 MOST_ROWS, MOST_EPOCHS = 1000, 2000

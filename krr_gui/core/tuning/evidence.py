@@ -10,11 +10,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from krr_gui.core import lapack
-from krr_gui.core.basis import Basis
-from krr_gui.core.kernels import KERNELS, apply_formula
+from krr_gui.core.kernels.basis import Basis
+from krr_gui.core.kernels.families import KERNELS, apply_formula
+from krr_gui.core.kernels.neighbours import summed_variance
 from krr_gui.core.monitor import Monitor
-from krr_gui.core.neighbours import summed_variance
+from krr_gui.core.numerics import lapack
 from krr_gui.core.settings import Settings
 from krr_gui.core.types import Floats, Indices
 
@@ -75,7 +75,7 @@ def _scales(settings: Settings, offsets: Floats) -> Floats:
 def _gap_sums(weights: Floats, points: Floats, measure: str) -> Floats:
     """out[i, f] = Σ_k weights[i, k] · (feature f's share of the measure between rows i and k)"""
     if measure == "manhattan":
-        from krr_gui.core.compiled import weighted_gaps
+        from krr_gui.core.numerics.compiled import weighted_gaps
 
         return weighted_gaps(weights, np.ascontiguousarray(points.T))
     squares = points**2

@@ -9,13 +9,13 @@ import numpy as np
 
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.defaults import choose_gamma, choose_solver
-from krr_gui.core.kernels import KERNELS, MATERN
+from krr_gui.core.kernels.families import KERNELS, MATERN
 from krr_gui.core.monitor import UNWATCHED, Monitor, Stopped
-from krr_gui.core.parallel import in_order, one_blas_thread
+from krr_gui.core.numerics.parallel import in_order, one_blas_thread
 from krr_gui.core.settings import Settings
-from krr_gui.core.spectrum import Spectrum
 from krr_gui.core.tuning.descent import descent_settings
 from krr_gui.core.tuning.evidence import FIRST_SPREAD, Candidate, Sample, climb, first_guess
+from krr_gui.core.validation.spectrum import Spectrum
 
 SCOUTING_ROWS = 400
 MOST_SCALED_INPUTS = 300

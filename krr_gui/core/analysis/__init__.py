@@ -1,0 +1,1 @@
+"""Questions about a model or its settings: diagnosis, sweeps, slices and duality."""

@@ -1,0 +1,59 @@
+"""A model along one or two of its inputs, with the others held at their typical values."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from krr_gui.core.dataset import Dataset
+from krr_gui.core.kernels.basis import Basis
+from krr_gui.core.metrics import correlations
+from krr_gui.core.model import Forecast, TrainedModel
+from krr_gui.core.monitor import Monitor
+from krr_gui.core.types import Floats
+
+MOST_BUMPS = 60
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Where to cut, and what to work out along it."""
+
+    inputs: tuple[int, ...]
+    spans: tuple[tuple[float, float], ...]
+    bumps: bool = False
+    level: float | None = None  # of the intervals
+
+
+@dataclass(frozen=True, eq=False)
+class Slice:
+    model: TrainedModel
+    cut: Cut
+    axes: tuple[Floats, ...]
+    values: Floats
+    exact: Floats | None = None
+    bumps: Floats | None = None  # one row for each of the largest weights, standing on the bias
+    forecast: Forecast | None = None
+
+
+def slice_model(model: TrainedModel, cut: Cut, exact: TrainedModel | None, monitor: Monitor) -> Slice:
+    steps = 400 if len(cut.inputs) == 1 else 72 if len(model.weights) <= 2000 else 40
+    axes = tuple(np.linspace(*span, steps) for span in cut.spans)
+    grid = np.meshgrid(*axes, indexing="ij")
+    X = np.tile(model.preparation.fill, (grid[0].size, 1))
+    X[:, cut.inputs] = np.column_stack([each.ravel() for each in grid])
+    values = model.predict(X, monitor).reshape(grid[0].shape)
+    if len(cut.inputs) == 2:
+        return Slice(model, cut, axes, values)
+    bumps = None
+    if cut.bumps:
+        largest = np.argsort(-np.abs(model.weights))[:MOST_BUMPS]
+        kernel = Basis(model.settings, model.centers[largest], model.scales).matrix(model.preparation.apply(X))
+        bumps = kernel.T * model.weights[largest, None] + model.bias
+    forecast = model.forecast(X, cut.level, monitor) if cut.level else None
+    return Slice(model, cut, axes, values, exact.predict(X, monitor) if exact else None, bumps, forecast)
+
+
+def most_telling(dataset: Dataset, places: list[int]) -> int:
+    """Of these inputs, the one that goes most closely with the target: the best first slice."""
+    rows = slice(None, None, 1 + len(dataset.y) // 1000)
+    return places[int(np.abs(correlations(dataset.X[rows, places[:500]], dataset.y[rows])).argmax())]

@@ -1,0 +1,132 @@
+"""Errors across one setting or two, from the training rows alone."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from krr_gui.core import cost, pipeline
+from krr_gui.core.analysis.ranges import setting_span
+from krr_gui.core.dataset import Dataset
+from krr_gui.core.monitor import UNWATCHED, Monitor, Quiet
+from krr_gui.core.numerics.parallel import CORES, in_order, one_blas_thread
+from krr_gui.core.settings import Settings
+from krr_gui.core.types import Floats, KrrError
+from krr_gui.core.validation.spectrum import Spectrum
+
+MOST_ROWS = 1000
+SGD_ENTRIES = 3e8  # kernel entries that one SGD fit of a sweep may visit
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """NaN stands for what is not computed yet, or diverged."""
+
+    name: str
+    values: Floats
+    outcomes: Floats  # for each value: train MSE, validation MSE, and the size of the weights
+    rows: int
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorMap:
+    name: str  # of the second setting
+    gammas: Floats
+    values: Floats
+    errors: Floats
+    rows: int
+
+
+def _values(name: str, dataset: Dataset, settings: Settings, count: int) -> Floats:
+    span = setting_span(name, settings, dataset.rough_variance(settings.preprocess))
+    return np.array([float(f"{value:.2g}") for value in np.geomspace(*span, count)])
+
+
+def _for_validation(dataset: Dataset, settings: Settings, monitor: Monitor) -> tuple[Dataset, Settings]:
+    is_sgd = settings.solver == "sgd"
+    rows = int(np.clip((SGD_ENTRIES / settings.epochs) ** 0.5, 100, MOST_ROWS)) if is_sgd else MOST_ROWS
+    part = dataset.with_validation(rows, settings.seed)
+    return part, pipeline.resolve(part, replace(settings, solver="sgd" if is_sgd else "closed-form"), monitor)
+
+
+def _outcome(part: Dataset, settings: Settings, monitor: Monitor) -> tuple[float, float, float]:
+    try:
+        result = pipeline.train(part, settings, Quiet(monitor))
+    except KrrError:  # diverged or singular, which leaves a gap
+        return np.nan, np.nan, np.nan
+    monitor.check()
+    assert result.train and result.test
+    return result.train.mse, result.test.mse, float(np.linalg.norm(result.model.weights))
+
+
+def _fill(
+    out: Floats,
+    work: Callable[[Item], ArrayLike],
+    items: Sequence[Item],
+    show: Callable[[Floats], object],
+    monitor: Monitor,
+) -> None:
+    with one_blas_thread():
+        for place, answer in enumerate(in_order(work, items)):
+            out[place] = answer
+            monitor.publish(show(out.copy()))
+            monitor.progress((place + 1) / len(items), "")
+
+
+def sweep(dataset: Dataset, settings: Settings, name: str, monitor: Monitor = UNWATCHED) -> Sweep:
+    part, settings = _for_validation(dataset, settings, monitor)
+    values = _values(name, dataset, settings, 25)
+    found = Sweep(name, values, np.full((len(values), 3), np.nan), len(part.y) + len(part.y_test))
+    _fill(
+        found.outcomes,
+        lambda value: _outcome(part, settings.but(**{name: value}), monitor),
+        list(values),
+        lambda out: replace(found, outcomes=out),
+        monitor,
+    )
+    return found
+
+
+def leave_one_out_map(
+    dataset: Dataset, settings: Settings, gammas: Floats, ridges: Floats, monitor: Monitor = UNWATCHED
+) -> ErrorMap:
+    """Exact, on every row, with the preparation held fixed."""
+    preparation, X = dataset.prepared(settings.preprocess)
+    cost.require_memory(40.0 * CORES * len(X) ** 2, f"A map of {len(X):,} rows", "Use a sample of them.")
+    if not (np.isfinite(ridges) & (ridges > 0)).all():
+        raise KrrError("Every ridge of a map must be a number above 0.")
+
+    def errors_at(gamma: float) -> Floats:
+        monitor.check()
+        spectrum = Spectrum.of(
+            replace(settings, gamma=gamma), X, dataset.y, preparation.feature_scales(settings.scales)
+        )
+        return np.asarray((spectrum.leave_one_out(ridges) ** 2).mean(axis=1))
+
+    found = ErrorMap("ridge", gammas, ridges, np.full((len(gammas), len(ridges)), np.nan), len(X))
+    _fill(found.errors, errors_at, list(gammas), lambda out: replace(found, errors=out), monitor)
+    return found
+
+
+def settings_map(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED) -> ErrorMap:
+    """Gamma against ridge by leave-one-out, or for SGD against decay on held-back rows. Large data is sampled."""
+    gammas = _values("gamma", dataset, settings, 13)
+    if settings.solver != "sgd":
+        rows = np.sort(dataset.distinct_sample(MOST_ROWS, settings.seed))
+        return leave_one_out_map(
+            dataset.divided(rows, rows[:0]), settings, gammas, _values("ridge", dataset, settings, 23), monitor
+        )
+    part, settings = _for_validation(dataset, settings, monitor)
+    decays = _values("decay", dataset, settings, 8)
+
+    def errors_at(gamma: float) -> list[float]:
+        return [_outcome(part, replace(settings, gamma=gamma, decay=decay), monitor)[1] for decay in decays]
+
+    found = ErrorMap(
+        "decay", gammas, decays, np.full((len(gammas), len(decays)), np.nan), len(part.y) + len(part.y_test)
+    )
+    _fill(found.errors, errors_at, list(gammas), lambda out: replace(found, errors=out), monitor)
+    return found

@@ -1,0 +1,1 @@
+"""Kernels, their values in tiles, and nearest neighbours."""

@@ -1,0 +1,146 @@
+"""Kernel values between any rows and a fixed set of centres, computed in tiles that fit the processor's cache."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from krr_gui.core.kernels.families import KERNELS, apply_formula, effective_gamma
+from krr_gui.core.monitor import UNWATCHED, Monitor
+from krr_gui.core.numerics.parallel import for_each, spans
+from krr_gui.core.settings import Settings
+from krr_gui.core.types import Floats, Indices
+
+TILE_ENTRIES = 48_000
+TASK_ENTRIES = 1_000_000
+WORTH_COMPILED_EXP = 2e7  # kernel entries; smaller jobs should not wait for numba to load
+# ‖x‖² + ‖z‖² − 2 x·z is wrong by about 1e-16 ‖z‖². Past this ‖z‖², differences are taken one by one.
+LARGEST_SAFE_NORM = 1e5
+
+
+class Basis:
+    """The functions k(·, centre), with the centres in `order` if it is given.
+
+    `scales` has one factor per feature, and `rows` is how many will be asked about. Where a method takes rows, a slice
+    stands for those of the centres.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        centers: Floats,
+        scales: Floats | None = None,
+        rows: int = 0,
+        order: Indices | None = None,
+    ) -> None:
+        self.settings, (self.size, features) = settings, centers.shape
+        self.measure = KERNELS[settings.kernel].measure
+        gamma = effective_gamma(settings)
+        self.origin = np.zeros(features) if self.measure == "dot" else centers[:: 1 + self.size // 256].mean(axis=0)
+        self.stretch = np.full(features, gamma if self.measure == "manhattan" else gamma**0.5)
+        if scales is not None:
+            self.stretch *= scales
+        self._points = self._padded(centers, order)
+        rough = settings.applies("nu") and settings.nu < 1  # its square root would magnify rounding near zero
+        self._by_differences = self.measure == "manhattan" or (
+            self.measure == "squared" and bool(rough or -2 * self._points[:, -1].min() > LARGEST_SAFE_NORM)
+        )
+        if self._by_differences:
+            self._columns = np.ascontiguousarray(self._points[:, :-2].T)
+        self._faster = {}
+        if self.measure != "dot" and rows * self.size >= WORTH_COMPILED_EXP:
+            from krr_gui.core.numerics.compiled import exp_in_place
+
+            self._faster = {"exp": exp_in_place}
+
+    def place(self, rows: Floats) -> Floats:
+        """Rows in the space where gamma is 1."""
+        placed: Floats = np.subtract(rows, self.origin, order="C")
+        placed *= self.stretch
+        return placed
+
+    def _padded(self, rows: Floats, order: Indices | None = None) -> Floats:
+        """Each placed row z as (z, −1/2, −‖z‖²/2), so that one product can give a whole squared distance."""
+        padded = np.empty((len(rows), rows.shape[1] + 2))
+
+        def work(part: slice) -> None:
+            padded[part, :-2] = placed = self.place(rows[part if order is None else order[part]])
+            padded[part, -2], padded[part, -1] = -0.5, np.einsum("ij,ij->i", placed, placed) / -2
+
+        for_each(work, spans(len(rows), 2 * TILE_ENTRIES // rows.shape[1]))
+        return padded
+
+    def measures(self, rows: Floats | slice, count: int | None = None) -> Iterator[tuple[slice, slice, Floats]]:
+        """Tiles of the kernel's measure between the rows and the first `count` centres, with their places."""
+        count = self.size if count is None else count
+        padded = self._points[rows] if isinstance(rows, slice) else self._padded(rows)
+        if self._by_differences or self.measure == "dot":
+            placed, points = np.ascontiguousarray(padded[:, :-2]), self._points[:, :-2]
+        else:
+            placed, points = -2 * padded, self._points
+            placed[:, -2], placed[:, -1] = 4 * padded[:, -1], -2
+        # With many features the matrix product dominates, and it is faster in larger tiles.
+        features = 0 if self._by_differences else placed.shape[1]
+        entries, height = (4 * TILE_ENTRIES, 512) if features > 64 else (TILE_ENTRIES, 256 if features > 20 else 16)
+        height = max(1, min(len(placed), max(height, entries // count)))
+        if isinstance(rows, slice) and features > 64 and rows.indices(self.size)[1:] == (count, 1):
+            square = padded[:, :-2] @ padded[:, :-2].T  # numpy sees the symmetry, which halves the work
+            if self.measure == "squared":
+                square += padded[:, -1] + padded[:, -1:]
+                square *= -2
+            yield slice(None), rows, square
+            count, height = rows.start, len(placed)
+        for down in spans(len(placed), height):
+            for across in spans(count, entries // height):
+                if self._by_differences:
+                    from krr_gui.core.numerics.compiled import distances
+
+                    width, squared = across.stop - across.start, self.measure == "squared"
+                    yield down, across, distances(placed[down], self._columns, across.start, width, squared)
+                else:
+                    yield down, across, placed[down] @ points[across].T
+
+    def _tiles(self, rows: Floats | slice, count: int | None = None) -> Iterator[tuple[slice, slice, Floats]]:
+        for down, across, tile in self.measures(rows, count):
+            if self.measure != "dot":
+                tile.clip(0, KERNELS[self.settings.kernel].farthest, out=tile)
+            with np.errstate(over="ignore"):
+                values = apply_formula(self.settings, tile, **self._faster)
+            yield down, across, values
+
+    def fill(self, out: Floats, rows: Floats | slice) -> Floats:
+        """Write the kernel between the rows and as many centres as `out` has columns. Uses one core."""
+        for down, across, tile in self._tiles(rows, out.shape[1]):
+            out[down, across] = tile
+        return out
+
+    def tasks(self, count: int) -> list[slice]:
+        """Shares of `count` rows, each worth handing to a core."""
+        return spans(count, min(8192, max(256 if self.size < 50_000 else 16, TASK_ENTRIES // self.size)))
+
+    def matrix(self, rows: Floats, monitor: Monitor = UNWATCHED) -> Floats:
+        out = np.empty((len(rows), self.size))
+
+        def work(part: slice) -> None:
+            monitor.check()
+            self.fill(out[part], rows[part])
+
+        for_each(work, self.tasks(len(rows)))
+        return out
+
+    def combine(self, rows: Floats, weights: Floats, monitor: Monitor = UNWATCHED) -> Floats:
+        """K(rows, centres) @ weights, without ever holding K."""
+        out = np.zeros(len(rows))
+
+        def work(part: slice) -> None:
+            monitor.check()
+            for down, across, tile in self._tiles(rows[part]):
+                out[part][down] += tile @ weights[across]
+
+        for_each(work, self.tasks(len(rows)))
+        return out
+
+    def diagonal(self, rows: Floats) -> Floats:
+        """k(x, x) for each row."""
+        measure = (self.place(rows) ** 2).sum(axis=1) if self.measure == "dot" else np.zeros(len(rows))
+        with np.errstate(over="ignore"):
+            return np.asarray(apply_formula(self.settings, measure))

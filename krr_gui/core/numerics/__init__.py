@@ -1,0 +1,1 @@
+"""Threads, LAPACK, compiled loops and triangular matrices."""

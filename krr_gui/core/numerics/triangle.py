@@ -1,0 +1,68 @@
+"""The lower triangle of a square matrix, in half the memory of the whole."""
+
+import numpy as np
+
+from krr_gui.core.numerics.parallel import CORES, for_each, in_order, spans
+from krr_gui.core.types import Floats, Indices
+
+STRIP_BYTES = 2_000_000  # a strip is read twice, the second time from the processor's cache
+
+
+def blocks_of(size: int) -> list[slice]:
+    """Tall blocks multiply fastest, but the last ones taper so that the cores finish together."""
+    if size <= 320:
+        return [slice(0, size)]
+    # No power of two: rows that lie a multiple of 4 kB apart push each other out of the cache.
+    blocks, start, tallest = [], 0, min(528, max(208, size // 330 * 48))
+    while start < size:
+        height = min(tallest, max(208, (size - start) // 3)) // 16 * 16
+        blocks.append(slice(start, start := min(size, start + height)))
+    return blocks
+
+
+class Triangle:
+    """Panel i holds the rows blocks[i], up to the end of their square on the diagonal."""
+
+    def __init__(self, blocks: list[slice], dtype: type) -> None:
+        self.dtype, self.blocks = dtype, blocks
+        shapes = [(rows.stop - rows.start, rows.stop) for rows in self.blocks]
+        ends = np.cumsum([height * width for height, width in shapes])
+        parts = np.split(np.empty(ends[-1], dtype), ends[:-1])  # one allocation has far fewer page faults than many
+        self.panels: list[Floats] = [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+
+    def covering(self, size: int) -> list[tuple[slice, Floats]]:
+        """The blocks and panels that hold the first `size` rows."""
+        return [(rows, panel) for rows, panel in zip(self.blocks, self.panels, strict=True) if rows.start < size]
+
+    def times(self, vector: Floats) -> Floats:
+        """The product of a vector with the leading corner, of its size, of the symmetric matrix."""
+        covering = self.covering(len(vector))
+        padded: Floats = np.zeros(covering[-1][0].stop, self.dtype)
+        unit = float(np.abs(vector).max()) or 1.0  # keeps any units within float32's range
+        padded[: len(vector)] = vector / unit
+        shares = CORES if len(vector) > 1500 else 1
+
+        def share(first: int) -> Floats:
+            total = np.zeros(len(padded))
+            for rows, panel in covering[first::shares]:
+                for part in spans(len(panel), max(8, STRIP_BYTES // panel[0].nbytes // 4 * 4)):
+                    # Unlike @, np.dot lets other threads run even when its answer is short.
+                    total[rows][part] += np.dot(panel[part], padded[: rows.stop])
+                    total[: rows.start] += np.dot(padded[rows][part], panel[part])[: rows.start]
+            return total
+
+        total: Floats = np.sum(list(in_order(share, range(shares))), axis=0)
+        return total[: len(vector)] * unit
+
+    def columns(self, chosen: Indices, size: int) -> Floats:
+        """Some columns of the symmetric matrix, in rising order and down to row `size`."""
+        out = np.empty((size, len(chosen)))
+
+        def copy(block: tuple[slice, Floats]) -> None:
+            rows, panel = block
+            first, last = np.searchsorted(chosen, [rows.start, rows.stop])
+            out[rows, :last] = panel[: size - rows.start].take(chosen[:last], axis=1)
+            out[: rows.start, first:last] = panel[chosen[first:last] - rows.start, : rows.start].T
+
+        for_each(copy, self.covering(size))
+        return out

@@ -1,0 +1,1 @@
+"""Models, numbers and reports for other programs."""

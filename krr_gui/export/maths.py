@@ -1,0 +1,194 @@
+"""A run's mathematics with its own sizes and values, in words and as a numpy script that repeats it."""
+
+import html
+import inspect
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from krr_gui.core.kernels.families import KERNELS
+from krr_gui.core.pipeline import TrainingResult
+from krr_gui.core.types import KrrError
+from krr_gui.export.kernel_source import kernel_source
+from krr_gui.storage.atomic import atomic_write, write_text
+from krr_gui.study.descriptions import method_name, settings_text
+from krr_gui.wording import number
+
+
+def explanation(result: TrainingResult) -> str:
+    """HTML."""
+    model, (rows, features) = result.model, result.dataset.shape
+    settings, bias = model.settings, model.settings.intercept
+    if not result.complete and settings.solver != "sgd":
+        rows = int(result.history.steps[-1]) if len(result.history.steps) else rows
+    ridge, plus_b = number(settings.ridge), " + b" * bias
+    target, centred = ("(y − ȳ)", "<sub>c</sub>") if bias else ("y", "")
+    preparing = {
+        "none": "as they are",
+        "center": "less their training means",
+        "standardize": "standardised on the training rows",
+    }
+    parts = {
+        "Data": f"X has {rows:,} rows and {features:,} columns: the inputs, {preparing[settings.preprocess]}"
+        f"{', each times its own scale' * bool(settings.scales)}. y is {html.escape(model.target)}."
+    }
+    kernel = f"k(x, z) = {KERNELS[settings.kernel].notation.format(**vars(settings))}"
+    centring = "<br>The subscript c marks centring on the training rows, which leaves the bias unpenalised." * bias
+    if settings.form == "primal":
+        parts["Model"] = f"f(x) = x·β{plus_b}"
+        parts["Objective"] = f"minimise ‖Xβ{plus_b} − y‖² + {ridge} ‖β‖²"
+        parts["Solution"] = (
+            f"β = (X{centred}<sup>T</sup>X{centred} + {ridge} I)<sup>−1</sup> X{centred}<sup>T</sup> {target}"
+            f"<br>The primal system: {features:,} × {features:,}, one unknown for each input.{centring}"
+        )
+    elif settings.solver == "nystrom":
+        size = len(model.weights)
+        parts["Model"] = (
+            f"f(x) = Σ<sub>j</sub> w<sub>j</sub> k(x, c<sub>j</sub>){plus_b} over {size:,} centres<br>{kernel}"
+        )
+        parts["Objective"] = (
+            f"minimise ‖Φw{plus_b} − y‖² + {ridge} w<sup>T</sup>Rw<br>Φ = k(rows, centres), R = k(centres, centres)"
+        )
+        parts["Solution"] = (
+            f"w = (Φ{centred}<sup>T</sup>Φ{centred} + {ridge} R)<sup>−1</sup> Φ{centred}<sup>T</sup> {target}"
+            f"<br>A {size:,} × {size:,} system, which approximates the {rows:,} × {rows:,} one.{centring}"
+        )
+    else:
+        parts["Model"] = f"f(x) = Σ<sub>i</sub> w<sub>i</sub> k(x, x<sub>i</sub>){plus_b}<br>{kernel}"
+        parts["Objective"] = (
+            f"minimise ‖Kw{plus_b} − y‖² + {ridge} w<sup>T</sup>Kw, where "
+            "K<sub>ij</sub> = k(x<sub>i</sub>, x<sub>j</sub>)"
+        )
+        parts["Solution"] = (
+            f"w = (K{centred} + {ridge} I)<sup>−1</sup> {target}<br>The dual system: {rows:,} "
+            f"× {rows:,}, one unknown for each row.{centring}"
+        )
+    if settings.solver == "sgd":
+        parts["Solution"] = (
+            f"For {settings.epochs:,} epochs, visit the rows in random order and set<br>"
+            f"w<sub>i</sub> ← w<sub>i</sub> − {number(settings.learning_rate / result.kernel_scale)} "
+            "(f(x<sub>i</sub>) − y<sub>i</sub>)<br>"
+            f"After each epoch, w ← (1 − {number(settings.decay)}) w.<br>"
+            f"This approaches w = (K{centred} + {ridge} I)<sup>−1</sup> {target}, since ridge = decay / step.{centring}"
+        )
+    found = [f"‖β‖ = {number(float(np.linalg.norm(model.slopes)))}"] if model.slopes is not None else []
+    if settings.form == "dual":
+        parts["Solution"] += f"<br>The weights per input are β = X{centred}<sup>T</sup>w, the same as the primal's."
+    found += [f"‖w‖ = {number(float(np.linalg.norm(model.weights)))}", *[f"b = {number(model.bias)}"] * bias]
+    errors = [
+        f"{part} MSE = {number(scores.mse, 6)}"
+        for part, scores in (("train", result.train), ("test", result.test))
+        if scores
+    ]
+    parts["Result"] = f"{', '.join(found)}<br>{', '.join(errors)}"
+    return (
+        "<table cellpadding=4>"
+        + "".join(f"<tr><td><b>{name}</b>&nbsp;&nbsp;</td><td>{text}</td></tr>" for name, text in parts.items())
+        + "</table>"
+    )
+
+
+def script(result: TrainingResult) -> str:
+    settings = result.model.settings
+    if not result.complete and settings.solver != "sgd":
+        raise KrrError("This run was stopped part of the way, so no script repeats it. Train it to the end.")
+    needs_kernel = settings.form != "primal"
+    lines = [
+        f'"""{method_name(settings)}: {settings_text(settings)}."""',
+        "\nfrom pathlib import Path\n\nimport numpy as np\n",
+        *([f"\n{kernel_source(settings)}\n"] if needs_kernel else []),
+        *([f"{_shuffle_source()}\n"] if settings.solver == "sgd" else []),
+        "# Saved beside this script. Gaps are already filled, and categories one-hot coded.",
+        'data = np.load(Path(__file__).with_suffix(".rows.npz"))',
+        'X, y, X_test, y_test = data["X"], data["y"], data["X_test"], data["y_test"]',
+        *_preparing(result),
+        "",
+        *_solving(result),
+        "",
+        'print("train MSE", np.mean((predict(X) - y) ** 2))',
+        *(['print("test MSE", np.mean((predict(X_test) - y_test) ** 2))'] if result.test else []),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _shuffle_source() -> str:
+    from krr_gui.core.numerics.compiled import visit_order
+
+    source = inspect.getsource(visit_order.py_func)
+    return '@np.errstate(over="ignore")\n' + source[source.index("def ") :].replace(" -> Indices", "")
+
+
+def _preparing(result: TrainingResult) -> list[str]:
+    settings, lines = result.model.settings, []
+    if settings.preprocess != "none":
+        lines.append("X, X_test = X - X.mean(axis=0), X_test - X.mean(axis=0)")
+    if settings.preprocess == "standardize":
+        lines += [
+            'spread = np.where(data["standardised"], X.std(axis=0), 1)',
+            "X, X_test = X / spread, X_test / spread",
+        ]
+    if settings.scales:
+        lines.append('X, X_test = X * data["scales"], X_test * data["scales"]')
+    return lines
+
+
+def _solving(result: TrainingResult) -> list[str]:
+    settings, bias = result.model.settings, result.model.settings.intercept
+    target, plus_mean = ("(y - y.mean())", " + y.mean()") if bias else ("y", "")
+    if settings.form == "primal" or settings.solver == "nystrom":
+        nystrom = settings.solver == "nystrom"
+        own, new = ('kernel(X, data["centers"])', 'kernel(Z, data["centers"])') if nystrom else ("X", "Z")
+        penalty = 'kernel(data["centers"], data["centers"])' if nystrom else "np.eye(X.shape[1])"
+        solve = "lstsq({}, {}, rcond=1e-15)[0]" if nystrom or not settings.ridge else "solve({}, {})"
+        return [
+            *([f"centre = {own}.mean(axis=0)", f"A = {own} - centre"] if bias else [f"A = {own}"]),
+            "w = np.linalg." + solve.format(f"A.T @ A + {settings.ridge!r} * {penalty}", f"A.T @ {target}"),
+            f"\n\ndef predict(Z):\n    return {f'({new} - centre)' if bias else new} @ w{plus_mean}\n",
+        ]
+    features, lines = "kernel({}, X)", []
+    if bias:
+        features = "centred(kernel({}, X))"
+        lines = [
+            "means = kernel(X, X).mean(axis=0)",
+            "\n\ndef centred(K):\n    return K - means - K.mean(axis=1, keepdims=True) + means.mean()\n\n",
+        ]
+    lines.append(f"K = {features.format('X')}")
+    if settings.solver == "sgd":
+        first = settings.but(**result.history.first_values())
+        names = {"decay": "decay", "learning_rate": "rate"}
+        lines += [
+            f"decay, rate, largest = {first.decay!r}, {first.learning_rate!r}, K.diagonal().max()",
+            f"w = np.random.default_rng({settings.seed}).uniform(-0.1, 0.1, len(y)) / largest",
+            "wanted = y - y.mean()" if bias else "wanted = y",
+            f"for epoch in range({settings.epochs}):",
+            *(
+                f"    if epoch == {mark.epoch}:\n        {names[mark.name]} = {mark.new!r}"
+                for mark in result.history.marks
+            ),
+            f"    for i in visit_order({settings.seed}, epoch, len(y)):",
+            "        w[i] -= rate / largest * (K[i] @ w - wanted[i])",
+            "    w *= 1 - decay",
+        ]
+    else:
+        lines.append(f"w = np.linalg.solve(K + {settings.ridge!r} * np.eye(len(y)), {'y - y.mean()' if bias else 'y'})")
+    return [*lines, f"\n\ndef predict(Z):\n    return {features.format('Z')} @ w{plus_mean}\n"]
+
+
+def rows_path(script_path: Path) -> Path:
+    return script_path.with_suffix(".rows.npz")
+
+
+def save_script(result: TrainingResult, path: Path) -> None:
+    """The script, and beside it the rows that it reads."""
+    text, dataset, model = script(result), result.dataset, result.model
+    plain, X = dataset.prepared("none")
+    arrays: dict[str, Any] = {"X": X, "y": dataset.y, "X_test": plain.apply(dataset.X_test), "y_test": dataset.y_test}
+    arrays["standardised"] = ((plain.high > plain.low) & ~plain.is_category)[plain.owner]
+    if model.scales is not None:
+        arrays["scales"] = model.scales
+    if model.settings.solver == "nystrom":
+        arrays["centers"] = model.centers * arrays.get("scales", 1)
+    with atomic_write(rows_path(path)) as file:
+        np.savez(file, allow_pickle=False, **arrays)
+    write_text(path, text)

@@ -1,0 +1,115 @@
+"""A model as an ONNX graph in float64. The kernel's formula is traced, so it is not written a second time."""
+
+import itertools
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+from krr_gui.core.kernels.families import KERNELS, apply_formula, effective_gamma
+from krr_gui.core.model import TrainedModel
+
+OPSET, IR_VERSION = 19, 9
+_OPERATORS = {
+    "add": "Add",
+    "subtract": "Sub",
+    "multiply": "Mul",
+    "divide": "Div",
+    "negative": "Neg",
+    "exp": "Exp",
+    "sqrt": "Sqrt",
+    "absolute": "Abs",
+    "matmul": "MatMul",
+}
+
+
+class _Graph:
+    def __init__(self, counter: Iterator[int], constants: list[TensorProto]) -> None:
+        self.counter, self.constants = counter, constants
+        self.nodes: list[NodeProto] = []
+
+    def _name(self, operand: Any) -> str:
+        if isinstance(operand, _Value):
+            return operand.name
+        array = operand if isinstance(operand, np.ndarray) else np.array(operand, float)
+        self.constants.append(numpy_helper.from_array(array, f"constant{next(self.counter)}"))
+        return str(self.constants[-1].name)
+
+    def add(self, operator: str, *operands: Any, output: str = "", **attributes: Any) -> "_Value":
+        output = output or f"{operator}{next(self.counter)}"
+        self.nodes.append(helper.make_node(operator, list(map(self._name, operands)), [output], **attributes))
+        return _Value(self, output)
+
+
+class _Value(NDArrayOperatorsMixin):
+    """Stands in for an array, and records what numpy is asked to do with it."""
+
+    def __init__(self, graph: _Graph, name: str) -> None:
+        self.graph, self.name = graph, name
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **_: Any) -> "_Value":
+        return self.graph.add(_OPERATORS[ufunc.__name__], *operands)
+
+
+def _features(model: TrainedModel, graph: _Graph) -> Any:
+    preparation = model.preparation
+    is_category, coded = preparation.is_category, preparation.is_category[preparation.owner]
+    parts = []
+    if not is_category.all():
+        numbers = _Value(graph, "numbers")
+        gaps = graph.add("IsNaN", numbers)
+        for code in model.missing_numbers.tolist():
+            gaps = graph.add("Or", gaps, graph.add("Equal", numbers, code))
+        parts.append(graph.add("Where", gaps, preparation.fill[~is_category], numbers))
+    if is_category.any():
+        places = (np.cumsum(is_category, dtype=np.int64) - 1)[preparation.owner[coded]]
+        levels = np.array([level for item in model.inputs for level in item.levels], object)
+        matches = graph.add("Equal", graph.add("Gather", _Value(graph, "categories"), places, axis=1), levels)
+        parts.append(graph.add("Cast", matches, to=TensorProto.DOUBLE))
+    order = np.argsort(np.argsort(coded, kind="stable")).astype(np.int64)
+    return (
+        graph.add("Gather", graph.add("Concat", *parts, axis=1), order, axis=1) - preparation.shift
+    ) / preparation.scale
+
+
+def model_onnx(model: TrainedModel) -> bytes:
+    graph = _Graph(itertools.count(), [])
+    centers, weights, scales = model.terms()
+    stretch = np.ones(centers.shape[1]) if scales is None else scales
+    # One row at a time, so that memory stays small and distances are exact differences.
+    body = _Graph(graph.counter, graph.constants)
+    row: Any = _Value(body, "row")
+    if (kind := KERNELS[model.settings.kernel].measure) == "dot":
+        measure = body.add("MatMul", centers * stretch, row)
+    else:
+        gaps = row - centers * stretch
+        measure = body.add(
+            "ReduceSum", abs(gaps) if kind == "manhattan" else gaps * gaps, np.array([1], np.int64), keepdims=0
+        )
+    values = apply_formula(model.settings, measure * effective_gamma(model.settings))
+    body.add("MatMul", values, weights[:, None], output="sum")
+    tensor, double = helper.make_tensor_value_info, TensorProto.DOUBLE
+    per_row = helper.make_graph(
+        body.nodes, "one row", [tensor("row", double, [len(stretch)])], [tensor("sum", double, [1])]
+    )
+    sums = graph.add("Scan", _features(model, graph) * stretch, body=per_row, num_scan_inputs=1)
+    graph.add("Add", sums, model.bias, output="prediction")
+
+    groups = {
+        "numbers": (double, [item.name for item in model.inputs if item.kind != "category"]),
+        "categories": (TensorProto.STRING, [item.name for item in model.inputs if item.kind == "category"]),
+    }
+    inputs = [tensor(group, element, ["rows", len(names)]) for group, (element, names) in groups.items() if names]
+    whole = helper.make_graph(
+        graph.nodes, "kernel ridge regression", inputs, [tensor("prediction", double, ["rows", 1])], graph.constants
+    )
+    exported = helper.make_model(
+        whole, producer_name="krr-gui", opset_imports=[helper.make_opsetid("", OPSET)], ir_version=IR_VERSION
+    )
+    helper.set_model_props(
+        exported, {"target": model.target, **{group: json.dumps(names) for group, (_, names) in groups.items()}}
+    )
+    return bytes(exported.SerializeToString())

@@ -1,0 +1,46 @@
+"""A model as one Python file that needs only numpy."""
+
+from string import Template
+
+import numpy as np
+
+from krr_gui.core.model import TrainedModel
+from krr_gui.core.types import Floats
+from krr_gui.export.kernel_source import kernel_source
+from krr_gui.places import bundled
+from krr_gui.tables.table import MISSING_TEXT
+
+
+def _lines(values: Floats, per_line: int = 5) -> str:
+    flat = values.ravel()
+    return (
+        "".join(
+            f"\n{' '.join(map(repr, flat[start : start + per_line].tolist()))}"
+            for start in range(0, len(flat), per_line)
+        )
+        + "\n"
+    )
+
+
+def model_script(model: TrainedModel) -> str:
+    """Names from the user's file appear only as `repr` literals, so none of them can become code."""
+    preparation, (centers, weights, scales) = model.preparation, model.terms()
+    stretch = np.ones(centers.shape[1]) if scales is None else scales
+    inputs = [
+        (item.name, item.kind, list(item.levels) or fill)
+        for item, fill in zip(model.inputs, preparation.fill.tolist(), strict=True)
+    ]
+    return Template((bundled("resources") / "model_script.py.template").read_text("utf-8")).substitute(
+        target=repr(model.target),
+        inputs="\n".join(f"    {described!r}," for described in inputs),
+        columns=repr(list(model.columns)),
+        missing=repr((*MISSING_TEXT, *map(str.lower, model.missing))),
+        codes=repr(model.missing_numbers.tolist()),
+        kernel=kernel_source(model.settings),
+        bias=repr(model.bias),
+        shift=_lines(preparation.shift),
+        scale=_lines(preparation.scale),
+        stretch=_lines(stretch),
+        weights=_lines(weights),
+        centers=_lines(centers * stretch, centers.shape[1]),
+    )

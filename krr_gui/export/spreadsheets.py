@@ -1,0 +1,84 @@
+"""Writing CSV and xlsx files in which text stays text."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+from krr_gui.core.types import KrrError
+from krr_gui.storage.atomic import atomic_write
+
+if TYPE_CHECKING:
+    import polars as pl
+
+MOST_XLSX_ROWS, MOST_XLSX_COLUMNS = 1_048_575, 16_384
+_FORMULA = r"^\s*[=+\-@]|^[\t\r]"
+_NUMBER = r"^\s*[+-]?[\d.,]*(?:\d[eE][+-]?\d+)?%?\s*$"
+
+
+def as_plain_text(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula, unless an apostrophe comes first."""
+    return "'" + cell if re.search(_FORMULA, cell) and not re.search(_NUMBER, cell) else cell
+
+
+def write_csv(file: BinaryIO, names: list[str], parts: "Iterable[list[pl.Series]]") -> None:
+    import polars as pl
+
+    def rows(columns: list[pl.Series]) -> bytes:
+        frame = pl.DataFrame({str(place): column for place, column in enumerate(columns)})
+        text = pl.col(pl.String)
+        risky = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
+        return (
+            frame.with_columns(pl.when(risky).then(text.str.replace("^", "'")).otherwise(text))
+            .write_csv(include_header=False)
+            .encode()
+        )
+
+    csv.writer(
+        header := io.StringIO(),
+        lineterminator="\n",
+        quoting=csv.QUOTE_ALL if "\r" in "".join(names) else csv.QUOTE_MINIMAL,
+    ).writerow(map(as_plain_text, names))
+    file.write(header.getvalue().encode())
+    for columns in parts:
+        file.write(rows(columns))
+
+
+def write_xlsx(file: BinaryIO, names: list[str], parts: "Iterable[list[pl.Series]]") -> None:
+    import xlsxwriter
+
+    def rows() -> Iterator[Iterable[object]]:
+        yield names
+        for columns in parts:
+            yield from zip(*(column.to_list() for column in columns), strict=True)
+
+    options = {
+        "constant_memory": True,
+        "nan_inf_to_errors": True,
+        "default_date_format": "yyyy-mm-dd",
+        "use_zip64": True,
+    }
+    with xlsxwriter.Workbook(file, options) as book:
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        for row, cells in enumerate(rows()):
+            if row > MOST_XLSX_ROWS or len(names) > MOST_XLSX_COLUMNS:
+                raise KrrError(
+                    f"A sheet holds {MOST_XLSX_ROWS:,} rows of {MOST_XLSX_COLUMNS:,} columns at most. Save as CSV."
+                )
+            for column, cell in enumerate(cells):
+                if cell is not None:
+                    (sheet.write_string if isinstance(cell, str) else sheet.write)(row, column, cell)
+
+
+def save_table(path: Path, names: list[str], parts: "Iterable[list[pl.Series]]") -> None:
+    """As xlsx if the name says so, and otherwise as CSV. `parts` are stretches of rows."""
+    with atomic_write(path) as file:
+        if path.suffix.lower() == ".xlsx":
+            write_xlsx(file, names, parts)
+        else:
+            file.write(codecs.BOM_UTF8)  # or Excel takes it for cp1252
+            write_csv(file, names, parts)

@@ -1,1 +1,0 @@
-"""Tables in, models and reports out. No Qt."""

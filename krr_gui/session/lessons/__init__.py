@@ -1,0 +1,1 @@
+"""The examples, the ridge lab and the sketch pad."""

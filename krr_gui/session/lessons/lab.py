@@ -1,0 +1,41 @@
+"""The classic ridge lab: eight fits on a file of id, response and descriptors."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from krr_gui.core.settings import Settings
+from krr_gui.study.roles import default_roles
+from krr_gui.study.selection import Selection, Split
+from krr_gui.tables.table import NUMERIC
+
+TRAINING_ROWS = 100
+_RIDGE = Settings(kernel="linear", solver="closed-form", form="primal", preprocess="none", intercept=False, ridge=10)
+_BIAS = replace(_RIDGE, preprocess="center", intercept=True)
+_POLYNOMIAL = replace(_BIAS, kernel="poly", form=None, gamma=1, degree=2)
+LAB_RUNS = (
+    _RIDGE,
+    replace(_RIDGE, ridge=1),
+    _BIAS,
+    replace(_BIAS, ridge=1),
+    replace(_BIAS, form="dual"),
+    _POLYNOMIAL,
+    replace(_POLYNOMIAL, ridge=50),
+    replace(_POLYNOMIAL, ridge=50, degree=3),
+)
+
+
+def arranged_for_lab(selection: Selection) -> Selection:
+    """The lab's roles and split, in place of whichever of the two the user has left at its default."""
+    table, roles = selection.table, selection.roles
+    if len(roles) > 2 and table.kinds[1] == "number" and roles == default_roles(table):
+        first = table.numbers(0) if table.kinds[0] in NUMERIC else None
+        unique_whole = first is not None and (first % 1 == 0).all() and len(np.unique(first)) == len(first)
+        if roles[0] == "label" or unique_whole:
+            roles = ("label", *default_roles(table, 1)[1:])
+    split = (
+        Split("first", count=TRAINING_ROWS)
+        if selection.split == Split() and len(table) > TRAINING_ROWS
+        else selection.split
+    )
+    return replace(selection, roles=roles, split=split)

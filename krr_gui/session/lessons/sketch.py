@@ -1,0 +1,112 @@
+"""The sketch pad: made-up points that can be added, moved and removed, while the fit follows."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from PySide6.QtGui import QUndoStack
+
+from krr_gui.core.types import Floats, KrrError
+from krr_gui.session.lessons.generators import SHAPES, Recipe
+from krr_gui.session.runs import Change, Runs
+from krr_gui.session.training.live import LiveRefit
+from krr_gui.session.training.trainer import Trainer
+from krr_gui.session.workspace import Workspace
+from krr_gui.study.run import Run
+from krr_gui.study.selection import Selection, Split, Study, build_study
+from krr_gui.tables.table import Reading, Table
+
+MOST_POINTS = 5000
+
+
+def _table(name: str, rows: Floats) -> Table:
+    names = ("x", "y") if rows.shape[1] == 2 else ("x1", "x2", "y")
+    return Table(name, names, ("number",) * len(names), tuple(rows.T), Reading(header=True))
+
+
+def generate(recipe: Recipe) -> Study:
+    table, test = _table(recipe.shape, recipe.draw()), _table("Fresh points", recipe.draw(test=True))
+    return build_study(Selection(table, (*["input"] * (len(table.names) - 1), "target"), Split("file"), test))
+
+
+class Sketch:
+    def __init__(
+        self, workspace: Workspace, trainer: Trainer, live: LiveRefit, runs: Runs, history: QUndoStack
+    ) -> None:
+        self._workspace, self._trainer, self._live, self._runs, self._history = workspace, trainer, live, runs, history
+        self.recipe = Recipe()
+        self._before: Study | None = None  # as it was when the gesture began
+        self._held = 0
+
+    @property
+    def is_generated(self) -> bool:
+        selection = self._workspace.selection
+        return bool(selection and selection.table.source is None and selection.table.name in SHAPES)
+
+    @property
+    def is_editable(self) -> bool:
+        study = self._workspace.study
+        return self.is_generated and study is not None and study.selection.roles == ("input", "target")
+
+    def regenerate(self, **changes: object) -> None:
+        recipe = replace(self.recipe, **changes)  # type: ignore[arg-type]
+        if not 2 <= recipe.size <= MOST_POINTS or not 0 <= recipe.noise <= 100:
+            raise KrrError(f"Use 2 to {MOST_POINTS:,} points, and noise from 0 to 100.")
+        self.recipe = recipe
+        self._record("new points", self._workspace.study, generate(recipe))
+
+    def grab(self, index: int | None, x: float, y: float) -> None:
+        """Take hold of a training point, or of a new one."""
+        if study := self._study_with(index):
+            self._before, self._live.dragging = study, True
+            self._held = len(study.selection.table) if index is None else int(study.train_rows[index])
+            if index is None:
+                self.move(x, y)
+
+    def move(self, x: float, y: float) -> None:
+        if self._before:
+            rows = _rows(self._before)
+            rows = np.vstack([rows[: self._held], np.round([[x, y]], 4), rows[self._held + 1 :]])
+            self._show(_with_rows(self._before, rows))
+
+    def drop(self) -> None:
+        before, self._before = self._before, None
+        self._live.dragging = False
+        if before and (after := self._workspace.study) and after is not before:
+            self._record("move point" if len(_rows(after)) == len(_rows(before)) else "add point", before, after)
+        self._live.release()
+
+    def remove(self, index: int) -> None:
+        if (study := self._study_with(index)) and len(study.train_rows) > 2:
+            self._record(
+                "remove point", study, _with_rows(study, np.delete(_rows(study), study.train_rows[index], axis=0))
+            )
+
+    def _study_with(self, index: int | None) -> Study | None:
+        """The plot that was clicked may be a moment behind the data."""
+        study = self._workspace.study
+        return study if study and self.is_editable and (index or 0) < len(study.train_rows) else None
+
+    def _record(self, text: str, before: Study | None, after: Study) -> None:
+        self._history.push(Change(text, partial(self._show, after), partial(self._show, before or after)))
+
+    def _show(self, study: Study) -> None:
+        self._workspace.restore(study)
+        self._live.refit(self._superseded())
+        if not self._live.dragging:
+            self._live.release()
+
+    def _superseded(self) -> Run | None:
+        """Drawing is one piece of work, so each stroke's run replaces that of the stroke before."""
+        run = self._trainer.provisional
+        drawn = run and run.study and run.study.selection.table.name in SHAPES and run in self._runs.all[-1:]
+        return run if run and drawn and not run.differences(self._trainer.settings) else None
+
+
+def _rows(study: Study) -> Floats:
+    return np.column_stack([study.selection.table.numbers(column) for column in range(len(study.selection.roles))])
+
+
+def _with_rows(study: Study, rows: Floats) -> Study:
+    split = replace(study.selection.split, count=min(study.selection.split.count, len(rows)))
+    return build_study(replace(study.selection, table=_table(study.selection.table.name, rows), split=split))

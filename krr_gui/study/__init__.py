@@ -1,0 +1,1 @@
+"""What a table is used for: roles, splits, runs and predictions."""

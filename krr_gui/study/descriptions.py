@@ -1,0 +1,67 @@
+"""Settings, errors and costs in plain words."""
+
+from krr_gui.core.cost import Cost
+from krr_gui.core.kernels.families import KERNELS
+from krr_gui.core.metrics import Scores
+from krr_gui.core.settings import Settings
+from krr_gui.wording import duration, number
+
+_TITLES = {
+    "nu": "Smoothness",
+    "coef0": "Constant (coef0)",
+    "centers": "Centres",
+    "preprocess": "Preprocess",
+    "intercept": "Intercept (bias)",
+    "absolute_tolerance": "Tolerance in the target's units",
+}
+
+
+def method_name(settings: Settings) -> str:
+    if settings.kernel == "linear":
+        name = {"primal": "Ridge", "dual": "Dual ridge", None: "Linear ridge"}[settings.form]
+    else:
+        name = f"{KERNELS[settings.kernel].title} kernel ridge"
+    how = {"sgd": ", by SGD", "nystrom": ", Nystrom (approximate)"}.get(settings.solver or "", "")
+    return name + (" with bias" if settings.intercept else "") + how
+
+
+def settings_text(settings: Settings) -> str:
+    names = ("ridge", "gamma", "degree", "coef0", "nu", "decay", "learning_rate", "epochs", "centers")
+    labels = {"learning_rate": "rate", "centers": "centres"}
+    parts = [
+        f"{labels.get(name, name)} {number(getattr(settings, name), 3)}" for name in names if settings.applies(name)
+    ]
+    if settings.scales:
+        parts.append("a scale per input")
+    if settings.seed:
+        parts.append(f"seed {settings.seed}")
+    return ", ".join(
+        [*parts, {"none": "raw inputs", "center": "centred", "standardize": "standardised"}[settings.preprocess]]
+    )
+
+
+def accuracy_name(settings: Settings) -> str:
+    return (
+        f"Within ±{number(settings.tolerance)}"
+        if settings.absolute_tolerance
+        else f"Within {number(settings.tolerance * 100)}%"
+    )
+
+
+def score_texts(scores: Scores | None, settings: Settings) -> dict[str, str]:
+    names = ("MSE", "RMSE", "MAE", "R²", accuracy_name(settings))
+    if scores is None:
+        return dict.fromkeys(names, "–")
+    r2 = f"{scores.r2:.4f}" if scores.r2 > -10 else number(scores.r2, 3)
+    return dict(
+        zip(names, (*map(number, (scores.mse, scores.rmse, scores.mae)), r2, f"{scores.accuracy:.1%}"), strict=True)
+    )
+
+
+def setting_title(name: str) -> str:
+    return _TITLES.get(name, name.replace("_", " ").capitalize())
+
+
+def cost_text(expected: Cost) -> str:
+    time = f"{'up to' if expected.often_sooner else 'about'} {duration(expected.seconds)}"
+    return f"Expect {time} and {max(expected.memory / 1e9, 0.1):,.1f} GB of memory."

@@ -1,0 +1,98 @@
+"""What each column is for."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from krr_gui.core.types import KrrError
+from krr_gui.tables.table import NUMERIC, Table, folded
+from krr_gui.wording import shortened
+
+ROLES = ("target", "input", "label", "ignored")
+_ID_NAME = re.compile(
+    r"(?i:id|index|idx|row ?(names?|number)?|nr\.?|no\.|#|unnamed: ?\d+|__index_level_\d+__|"
+    r".*[ _.-](id|no\.?|nr\.?)|id[ _.-].*)|.*[a-z]I[dD]"
+)
+_MEASURE_NAME = re.compile(
+    r"(?i)[xytn]\d?|.*(time|day|week|month|year|hour|age|dose|step|size|count|cycle|epoch|level).*"
+)
+
+
+def _is_identifier(table: Table, column: int) -> bool:
+    values, name = table.numbers(column), table.names[column]
+    counts_rows = len(values) >= 3 and values[0] in (0, 1) and values[-1] == values[0] + len(values) - 1
+    if counts_rows and (np.diff(values) == 1).all():
+        return not _MEASURE_NAME.fullmatch(name) and (column == 0 or len(values) >= 10)
+    blank_corner = column == 0 and table.reading.header and name == "Column 1" and table.names[1:2] != ("Column 2",)
+    if not (blank_corner or _ID_NAME.fullmatch(name)):
+        return False
+    return bool((np.nan_to_num(values) % 1 == 0).all()) and (not blank_corner or len(np.unique(values)) == len(values))
+
+
+def default_roles(table: Table, target: int | None = None) -> tuple[str, ...]:
+    """The last numeric column is the target. Row numbers, ids and free text are labels, and the rest are inputs."""
+    roles = []
+    for column, kind in enumerate(table.kinds):
+        if table.missing_count(column) == len(table):
+            roles.append("ignored")
+        elif kind == "text" or (kind == "number" and _is_identifier(table, column)):
+            roles.append("label")
+        else:
+            roles.append("label" if kind == "category" and _ID_NAME.fullmatch(table.names[column]) else "input")
+    numbers = [column for column, kind in enumerate(table.kinds) if kind == "number" and roles[column] != "ignored"]
+    if target is None:
+        target = max(numbers, key=lambda column: (roles[column] == "input", column), default=None)
+    if target is not None:
+        roles[target] = "target"
+    if "input" not in roles:  # in a table of 1, 2, 3… against a value, the count is the input
+        roles = [
+            "input" if role == "label" and kind in NUMERIC else role
+            for role, kind in zip(roles, table.kinds, strict=True)
+        ]
+    return tuple(roles)
+
+
+def with_role(roles: Sequence[str], columns: Sequence[int], role: str) -> tuple[str, ...]:
+    """There is one target: a new one turns the old one into an input."""
+    changed = ["input" if old == role == "target" else old for old in roles]
+    for column in columns[:1] if role == "target" else columns:
+        changed[column] = role
+    return tuple(changed)
+
+
+def with_inputs(roles: Sequence[str], inputs: Sequence[int]) -> tuple[str, ...]:
+    return with_role(["ignored" if role == "input" else role for role in roles], inputs, "input")
+
+
+def comparable(name: str) -> str:
+    return folded(name.replace("_", " "))
+
+
+def find_name(names: Sequence[str], wanted: Sequence[str]) -> list[int | None]:
+    """Each name's place: spelled exactly, or else the one that differs only in letter case and spacing."""
+    exact = {name: column for column, name in enumerate(names)}
+    if all(name in exact for name in wanted):
+        return [exact[name] for name in wanted]
+    loose: dict[str, list[int]] = {}
+    taken = set(wanted)
+    for column, name in enumerate(names):
+        if name not in taken:
+            loose.setdefault(comparable(name), []).append(column)
+    near = {name: columns[0] for name, columns in loose.items() if len(columns) == 1}
+    return [exact.get(name, near.get(comparable(name))) for name in wanted]
+
+
+def find_columns(table: Table, references: Sequence[str]) -> list[int]:
+    """Each reference is a name, else a 1-based number or a range such as 3-527."""
+    columns: list[int] = []
+    for reference, column in zip(references, find_name(table.names, references), strict=True):
+        numbers = re.fullmatch(r"(\d+)(?:-(\d+))?", reference.strip())
+        if column is not None:
+            columns.append(column)
+        elif numbers and 1 <= int(numbers[1]) <= int(numbers[2] or numbers[1]) <= len(table.names):
+            columns += range(int(numbers[1]) - 1, int(numbers[2] or numbers[1]))
+        else:
+            known = shortened(", ".join(table.names), 200)
+            raise KrrError(f"{table.name} has no column “{reference}”. Its {len(table.names)} columns are: {known}")
+    return columns

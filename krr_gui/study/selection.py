@@ -1,0 +1,218 @@
+"""From a table, its roles and a split to the rows that are trained and tested on."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from krr_gui.core.cost import require_memory
+from krr_gui.core.dataset import Dataset
+from krr_gui.core.kernels.neighbours import first_copies
+from krr_gui.core.metrics import correlations
+from krr_gui.core.preparation import UNSEEN, Input
+from krr_gui.core.types import Flags, Floats, Indices, KrrError
+from krr_gui.study.matching import coded, match_columns
+from krr_gui.study.roles import find_name
+from krr_gui.tables.table import NUMERIC, Table
+from krr_gui.wording import counted, shortened
+
+MOST_LEVELS_AS_INPUT = 2000
+LEAK_CORRELATION = 0.995
+
+
+@dataclass(frozen=True)
+class Split:
+    kind: str = "random"  # or "first", "file" or "none"
+    share: float = 0.2
+    count: int = 100
+    seed: int = 0
+
+    @classmethod
+    def parse(cls, text: str, seed: int) -> "Split":
+        if text in ("none", "random"):
+            return cls(text, seed=seed)
+        if first := re.fullmatch(r"first:(\d+)", text):
+            return cls("first", count=int(first[1]))
+        if (random := re.fullmatch(r"random:(0?\.\d+)", text)) and float(random[1]):
+            return cls("random", float(random[1]), seed=seed)
+        raise KrrError(f"The split must be none, first:100 or random:0.2 (a share between 0 and 1), not “{text}”.")
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The user's choices about a table. They may not make a dataset yet."""
+
+    table: Table
+    roles: tuple[str, ...]
+    split: Split = Split()
+    test_table: Table | None = None
+
+    def columns(self, role: str) -> list[int]:
+        return [column for column, given in enumerate(self.roles) if given == role]
+
+    @property
+    def split_text(self) -> str:
+        split = self.split
+        return {
+            "random": f"random {split.share:.0%} held out" + (f", shuffle {split.seed}" if split.seed else ""),
+            "first": f"first {split.count:,} rows train",
+            "file": f"tested on {self.test_table.name}" if self.test_table else "no test file",
+            "none": "no test rows",
+        }[split.kind]
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """A dataset, and where its rows came from."""
+
+    selection: Selection
+    dataset: Dataset
+    train_rows: Indices
+    test_rows: Indices  # in the test table, if that is a separate file
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
+    fingerprint: str  # equal where errors can be compared: the same values, split the same way
+
+    def table_of(self, test: bool) -> Table:
+        separate = self.selection.test_table if test and self.selection.split.kind == "file" else None
+        return separate or self.selection.table
+
+    @cached_property
+    def _label_columns(self) -> list[list[int | None]]:
+        """Those that name the training rows, and those that name the test rows."""
+        own = self.selection.columns("label")[:2]
+        names, test_table = [self.selection.table.names[column] for column in own], self.table_of(True)
+        return [[*own], [*own] if test_table is self.selection.table else find_name(test_table.names, names)]
+
+    def row_name(self, index: int, test: bool = False) -> str:
+        table, row = self.table_of(test), int((self.test_rows if test else self.train_rows)[index])
+        labels = [table.cell(row, column) for column in self._label_columns[test] if column is not None]
+        labels = [text for text in labels if text and text != str(row + 1)]
+        is_code = bool(labels) and len(labels[0]) <= 10 and any(map(str.isdigit, labels[0]))  # so a name follows it
+        label = ", ".join(shortened(text, 30) for text in labels[: 1 + is_code])
+        place = f"{'Test row' if table is not self.selection.table else 'Row'} {row + 1}"
+        return f"{label} ({place.lower()})" if label else place
+
+
+def build_study(selection: Selection, rows: tuple[Indices, Indices] | None = None) -> Study:
+    """`rows` gives the training and test rows where they are already known, as in a saved project."""
+    table, columns = selection.table, selection.columns("input")
+    if not selection.columns("target"):
+        raise KrrError(f"{table.name} has no numeric column as its target. Choose one, or check how the file was read.")
+    (target,) = selection.columns("target")
+    table.require_settled([*columns, target])
+    require_memory(40.0 * len(table) * len(columns), "Preparing this table", "Use fewer inputs or rows.", "")
+    y = table.numbers(target)
+    usable = np.flatnonzero(~np.isnan(y))
+    train_rows, test_rows = rows or _split_rows(selection, columns, usable, y)
+    inputs = describe_inputs(table, columns, train_rows)
+    test_table, test_columns, y_test, unusable = table, columns, y, len(y) - len(usable)
+    if selection.split.kind == "file" and selection.test_table:
+        test_table = selection.test_table
+        test_columns, test_target = match_columns(test_table, inputs, table.names[target], table.names)
+        if test_target is None:
+            raise KrrError(f"{test_table.name} lacks the target column “{table.names[target]}”.")
+        test_table.require_settled([test_target])
+        y_test = test_table.numbers(test_target)
+        test_rows = np.flatnonzero(~np.isnan(y_test))
+        unusable += len(y_test) - len(test_rows)
+    X, X_test = coded(table, columns, inputs, train_rows), coded(test_table, test_columns, inputs, test_rows)
+    features = sum(item.width for item in inputs)
+    require_memory(24.0 * len(X) * features, "Coding the categories", "Make those with many values labels.", "")
+    dataset = Dataset(
+        inputs, table.names[target], X, y[train_rows], X_test, y_test[test_rows], table.names, table.reading.missing
+    )
+    misread = table.notes + (
+        tuple(f"{test_table.name}: {note}" for note in test_table.notes) if test_table is not table else ()
+    )
+    return Study(
+        selection,
+        dataset,
+        train_rows,
+        test_rows,
+        _counts(dataset, unusable),
+        misread[:20] + _warnings(dataset),
+        _fingerprint(dataset),
+    )
+
+
+def _fingerprint(dataset: Dataset) -> str:
+    digest = hashlib.sha1(usedforsecurity=False)
+    for array in (dataset.X, dataset.y, dataset.X_test, dataset.y_test):
+        digest.update(np.ascontiguousarray(array).ravel().data)
+    return digest.hexdigest()
+
+
+def describe_inputs(table: Table, columns: list[int], rows: Indices) -> tuple[Input, ...]:
+    inputs = []
+    for column in columns:
+        name, kind = table.names[column], table.kinds[column]
+        if kind in NUMERIC:
+            inputs.append(Input(name, kind))
+            continue
+        levels = table.texts(column).gather(rows).fill_null("").unique().sort()
+        if len(levels) > MOST_LEVELS_AS_INPUT:
+            raise KrrError(
+                f"“{name}” has {len(levels):,} different values; a category may have "
+                f"{MOST_LEVELS_AS_INPUT:,}. Make it a label."
+            )
+        inputs.append(Input(name, "category", tuple(levels)))
+    return tuple(inputs)
+
+
+def _split_rows(selection: Selection, columns: list[int], usable: Indices, y: Floats) -> tuple[Indices, Indices]:
+    split, table = selection.split, selection.table
+    held: Flags = np.zeros(len(usable), bool)
+    if split.kind == "first":
+        if split.count > len(table):
+            raise KrrError(f"Cannot train on the first {split.count:,} rows: {table.name} has {len(table):,}.")
+        held = usable >= split.count
+    elif split.kind == "random" and len(usable) > 2:
+        # Identical rows are drawn together, or the test would ask about rows that the model has seen.
+        copies = first_copies(coded(table, columns, describe_inputs(table, columns, usable), usable), y[usable])
+        sizes = np.bincount(copies)
+        groups = np.random.default_rng(split.seed).permutation(np.flatnonzero(sizes))
+        totals = np.cumsum(sizes[groups])
+        taken = int(np.abs(totals - split.share * len(usable)).argmin()) + 1
+        held = np.isin(copies, groups[: min(taken, int(np.searchsorted(totals, len(usable) - 2, "right")))])
+    return usable[~held], usable[held]
+
+
+def _counts(dataset: Dataset, unusable: int) -> tuple[str, ...]:
+    categories = [column for column, item in enumerate(dataset.inputs) if item.kind == "category"]
+    blank = sum(
+        int(np.count_nonzero(X[:, column] == 0))
+        for X in (dataset.X, dataset.X_test)
+        for column in categories
+        if dataset.inputs[column].levels[0] == ""
+    )
+    counts = {
+        ("row", "with no target left out"): unusable,
+        ("missing number", "filled with the training mean"): int(
+            np.isnan(dataset.X).sum() + np.isnan(dataset.X_test).sum()
+        ),
+        ("text column", "one-hot coded"): len(categories),
+        ("missing text cell", "kept as a category"): blank,
+        ("test cell", "with a category that no training row has"): int((dataset.X_test[:, categories] == UNSEEN).sum()),
+        ("constant input", "with nothing to teach"): int(
+            (~(np.fmin.reduce(dataset.X) < np.fmax.reduce(dataset.X))).sum()
+        ),
+    }
+    return tuple(f"{counted(count, noun)} {what}" for (noun, what), count in counts.items() if count)
+
+
+def _warnings(dataset: Dataset) -> tuple[str, ...]:
+    if np.ptp(dataset.y) == 0:
+        return (f"“{dataset.target}” is {dataset.y[0]:g} in every training row, so there is nothing to learn.",)
+    step = max(1, len(dataset.y) // 5000)
+    X, y = dataset.X[::step], dataset.y[::step]
+    if len(y) < 10 or X.shape[1] < 2:
+        return ()
+    known, correlation = ~np.isnan(X), correlations(X, y)
+    return tuple(
+        f"“{dataset.inputs[column].name}” all but equals the target (correlation {correlation[column]:.4f}). "
+        "If it would not be known when predicting, ignore it."
+        for column in np.flatnonzero((np.abs(correlation) > LEAK_CORRELATION) & (known.sum(axis=0) >= 10))[:3]
+    )

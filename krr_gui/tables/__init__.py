@@ -1,0 +1,1 @@
+"""A file or a dataframe becomes typed columns."""

@@ -1,0 +1,235 @@
+"""Delimited text. We choose the layout that gives a consistent numeric table, and polars does the parsing."""
+
+import csv
+import io
+import itertools
+import re
+from dataclasses import replace
+
+import charset_normalizer
+import numpy as np
+import polars as pl
+
+from krr_gui.core.monitor import Monitor
+from krr_gui.core.numerics.parallel import spans
+from krr_gui.core.types import KrrError
+from krr_gui.tables import limits
+from krr_gui.tables.cells.columns import Cells
+from krr_gui.tables.layout.body import filled, row_cells, table_body
+from krr_gui.tables.layout.finder import Layout, Row, find_layout, is_value, is_word, usual_width
+from krr_gui.tables.readers.delimited_body import Body, parse_body, row_reader
+from krr_gui.tables.table import ENCODINGS, SEPARATORS, SPREADSHEET_ERRORS, Question, Reading
+from krr_gui.wording import counted
+
+HEAD_LINES, HEAD_BYTES, LEAST_LINES = 400, 30_000, 12
+# Spaces and commas also occur inside cells, so they need more evidence.
+_PRIOR = {"tab": 1.06, "semicolon": 1.04, "bar": 1.02, "comma": 1.0, "spaces": 0.7}
+_GLUED = re.compile(r"[-+\d.,eE]*\d[.]?(?:[;|\t ]+[-+\d.,eE?]+)+")
+_OTHER_COMMENT = r"%(?![^\s%])|//"  # as MATLAB and C write them
+_ANY_COMMENT = (
+    rf"[ \t]*(?:{_OTHER_COMMENT}|#(?!(?i:{'|'.join(re.escape(error[1:]) for error in SPREADSHEET_ERRORS)})(?![a-z])))"
+)
+_TRAILING_COMMENT = re.compile(r'(?m)(?<=\d)[ \t]+# (?![^\n]*[,;|\t] ?[-\d])[^"\n]*$')  # with no more values after it
+_SPACED_COMMENT = rf"[ \t]*(?:{_OTHER_COMMENT}|#(?![^\s#]))"  # leaves labels such as #12 alone
+
+
+def read_delimited(data: bytes, reading: Reading, monitor: Monitor, keep_text: bool, lines_skipped: int) -> Cells:
+    monitor.progress(0.2, "Finding the layout")
+    lines = _head(data, reading.skip or 0)
+    if declared := re.fullmatch(r'"?sep=(.)"?', lines[0]):  # Excel's own hint
+        lines[0] = ""
+        reading = replace(
+            reading, separator=reading.separator or {v: k for k, v in SEPARATORS.items()}.get(declared[1])
+        )
+    name = reading.separator or _choose_separator(
+        [line for line in lines[reading.skip or 0 :] if not re.match(_SPACED_COMMENT, line)]
+    )
+    separator, reading = SEPARATORS[name], replace(reading, separator=name)
+    limits.check_shape(
+        1,
+        max(line.count(separator) for line in lines) if name != "spaces" else max(len(line.split()) for line in lines),
+    )
+    comment, layout = _find_table(lines, separator, reading)
+
+    width = max(layout.width, len(layout.header or ()))
+    if len(data) * width > limits.MOST_CELLS / 10:
+        codes = np.frombuffer(data, np.uint8)
+        limits.check_shape(sum(int(np.count_nonzero(codes[part] == 10)) for part in spans(len(codes), 250_000)), width)
+    start = 0
+    for _ in range(layout.start):
+        start = data.find(b"\n", start) + 1 or len(data)
+    data = _without_comments(data[start:], comment)
+    if not re.search(rb"\S", data):
+        raise KrrError("It holds no rows of data.")
+    monitor.progress(0.3, "Reading the rows")
+    plain, mark = (
+        ([], None)
+        if reading.decimal
+        else _plain_columns(lines[layout.start :], data, separator, layout, keep_text or bool(reading.kinds))
+    )
+    body = parse_body(data, separator, width + 1, layout.start + 1 + lines_skipped, plain, mark == "comma", monitor)
+    cells = table_body(body.columns[:-1], body.lines, layout, reading)
+    _check_row_lengths(body, cells)
+    return replace(cells, decimal_seen=mark, rows_skipped=lines_skipped)
+
+
+def _plain_columns(
+    lines: list[str], data: bytes, separator: str, layout: Layout, as_written: bool
+) -> tuple[list[int], str | None]:
+    """The columns that begin with nothing but bare numbers, and their decimal mark, if nothing about it is in doubt."""
+    rows = [row for row in _split(lines[:50], separator) if len(row) == layout.width]
+    for mark, sign in (("comma", ","), ("point", r"\.")):
+        bare = re.compile(rf"(?:-?\d*{sign}?\d+(?:[eE][-+]?\d+)?)?")
+        plain = [column for column in layout.numeric if all(bare.fullmatch(row[column]) for row in rows)]
+        if as_written:  # whole numbers may be codes such as 007, which must stay as they are written
+            plain = [column for column in plain if any(re.search(sign, row[column]) for row in rows)]
+        decimals = re.compile(rf"-?(?:0{sign}\d+|\d+{sign}(?:\d\d?|\d{{4,}}))")
+        if any(decimals.fullmatch(row[column]) for row in rows for column in plain):
+            grouped = mark == "comma" and (separator == "," or (b"." in data and re.search(rb"\.\d{3}(?!\d)", data)))
+            return ([], None) if grouped or (mark == "comma" and as_written) else (plain, mark)
+    return [], None
+
+
+def as_utf8(data: bytes, reading: Reading) -> tuple[bytes, Reading]:
+    if not data:
+        raise KrrError("It is empty.")
+    candidates = [reading.encoding] if reading.encoding else list(ENCODINGS)
+    matches = charset_normalizer.from_bytes(data, cp_isolation=candidates, threshold=10, preemptive_behaviour=False)
+    # Its own ranking is made for prose, and takes a table's − or µ for cp1252.
+    match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
+    if match is None or "\0" in str(match):
+        raise KrrError(f"It is not a table that krr-gui can read, nor text in {', '.join(candidates)}.")
+    data = (data if match.encoding == "utf_8" else str(match).encode()).removeprefix(b"\xef\xbb\xbf").rstrip(b"\x1a")
+    if b"\r" in data:
+        data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data, replace(reading, encoding=match.encoding)
+
+
+def _head(data: bytes, skip: int) -> list[str]:
+    lines: list[str] = []
+    counted_lines = size = 0
+    for line in itertools.islice(io.BytesIO(data), skip + 100_000):
+        lines.append(line.decode().rstrip("\n"))
+        if len(lines) > skip and line.strip(b" \t\n,;") and not line.startswith(b"# "):
+            mostly_digits = 3 * len(line.translate(None, b"0123456789")) < 2 * len(line)
+            counted_lines, size = counted_lines + 1, size + len(line) // (1 if mostly_digits else 5)
+        if counted_lines >= HEAD_LINES or (size > HEAD_BYTES and counted_lines >= LEAST_LINES):
+            break
+    if not counted_lines:
+        raise KrrError("It holds no rows of data.")
+    return lines
+
+
+def _split(lines: list[str], separator: str) -> list[Row]:
+    """One row for each line. A quoted cell that runs over several lines leaves empty rows after its own."""
+    rows: list[Row] = []
+    while len(rows) < len(lines):
+        start = len(rows)
+        reader = row_reader(
+            [line + "\n" for line in lines[start : start + (8 if lines[start].count('"') % 2 else 1)]], separator
+        )
+        try:
+            row: Row = next(reader, [])
+        except csv.Error as error:
+            raise KrrError(f"Line {start + 1} cannot be split into cells: {error}.") from None
+        if reader.line_num > 1 and row[-1].endswith("\n"):  # the quote never closes
+            rows.append(lines[start].split(separator))
+        else:
+            rows += [[cell.strip() for cell in row], *[[]] * (reader.line_num - 1)]
+    return rows
+
+
+def _choose_separator(lines: list[str]) -> str:
+    lines = lines[:40] + lines[40:][-60:]
+
+    def merit(name: str) -> float:
+        try:
+            rows = [row for row in _split(lines, SEPARATORS[name]) if any(row)]
+        except KrrError:
+            return 0
+        width = usual_width(rows)
+        total, first = 0.0, None
+        for index, row in enumerate(rows):
+            if len(row) == width:
+                digits = [sum(map(str.isdigit, cell)) for cell in row[:40]]
+                read = sum(count for count, cell in zip(digits, row, strict=False) if is_value(cell))
+                glued = any(_GLUED.fullmatch(cell[:60]) and not is_value(cell) for cell in row[:40])
+                total += max(0.05, (read / max(sum(digits), 1)) ** 0.5) * (0.3 if glued else 1)
+                first = index if first is None and read else first
+        if first:
+            total *= {0: 1.3, 1: 0.9 if width > 2 else 0.6}.get(abs(len(rows[first - 1]) - width), 0.8)
+        return total * (_PRIOR[name] if width > 1 else 0.5)
+
+    present = [name for name, separator in SEPARATORS.items() if any(separator in line for line in lines)]
+    present += ["spaces"] * ("tab" in present and "spaces" not in present)  # tabs may be there only to align
+    absent = [name for name in ("tab", "bar") if name not in present]  # stands for a single column
+    return max(present + absent[:1], key=merit)
+
+
+def _find_table(lines: list[str], separator: str, reading: Reading) -> tuple[str, Layout]:
+    """The pattern that starts a comment, and the layout."""
+    for comment in (_ANY_COMMENT, _SPACED_COMMENT):
+        rows = _split(["" if re.match(comment, line) else _TRAILING_COMMENT.sub("", line) for line in lines], separator)
+        if not any(map(any, rows)):
+            continue
+        layout = find_layout(rows, reading)
+        if 0 in layout.numeric:
+            break
+    if not any(map(any, rows)):
+        raise KrrError("It holds no rows of data.")
+    header = layout.header
+    if header is None:
+        above = lines[layout.start - 1] if layout.start else ""
+        if reading.header is not False and re.match(_ANY_COMMENT, above):  # as numpy.savetxt writes it
+            (names,) = _split([above.lstrip(" #%/").rstrip(" ")], separator)
+            if len(names) == layout.width > 1 and not any(map(is_value, names)):
+                return comment, replace(layout, header=names, top=layout.start - 1)
+        return comment, layout
+    if separator == " " and len(header) > layout.width:
+        header = header[1:] if header[0].endswith(":") else re.split(r"\s{2,}|\t", lines[layout.top].strip())
+    body = [row for row in rows[layout.start :] if len(row) == layout.width]
+    if len(header) == layout.width - 1 and any(row[-1] for row in body):  # R leaves out the name of its row names
+        first_cells = [row[0] for row in body]
+        if len(set(first_cells)) == len(body) and all(cell.isdigit() or is_word(cell) for cell in first_cells):
+            header = ["", *header]
+    if separator == " " and len(header) != layout.width:
+        return comment, replace(layout, header=None, top=layout.start)
+    if len(header) < layout.width and any(any(row[len(header) :]) for row in body) and reading.header is None:
+        raise KrrError(
+            f"The header in line {layout.top + 1} has {counted(len(header), 'name')}, "
+            f"but the rows have {layout.width} cells. Is the separator also used inside numbers or names?"
+        )
+    return comment, replace(layout, header=header)
+
+
+def _without_comments(data: bytes, comment: str) -> bytes:
+    """Comment lines become empty, so that line numbers hold."""
+    if not (b"#" in data or b"%" in data or (b"/" in data and b"//" in data)):  # single bytes are found fastest
+        return data
+    data = re.sub(f"\n{comment}.*".encode(), b"\n", b"\n" + data)[1:]
+    return re.sub(_TRAILING_COMMENT.pattern.encode(), b"", data) if b" # " in data or b"\t# " in data else data
+
+
+def _check_row_lengths(body: Body, cells: Cells) -> None:
+    """A row with a cell too many or too few may have its values under the wrong columns."""
+    assert cells.lines is not None
+    columns, numbers = body.columns, body.lines
+    in_body = np.isin(numbers, cells.lines) if len(cells.lines) < len(numbers) else np.ones(len(numbers), bool)
+    for row in np.flatnonzero(filled(columns[-1]) & in_body)[:1000].tolist():
+        if row_cells(columns[-1:], row)[0]:
+            raise KrrError(
+                f"Line {numbers[row]} has more cells than the table's {counted(len(columns) - 1, 'column')}."
+            )
+    last = max(index for index, column in enumerate(columns[:-1]) if column.null_count() < len(column))
+    suspects = np.flatnonzero(columns[last].is_null().to_numpy() & in_body)
+    if cells.reading.short_rows or not len(suspects):
+        return
+    lines = pl.Series(body.text.split(b"\n")).gather(numbers[suspects] - numbers[0]).cast(pl.String)
+    counts = lines.str.replace_all('"[^"]*"', "").str.count_matches(body.separator, literal=True).to_numpy() + 1
+    short = (counts <= last) & (lines.str.count_matches('"', literal=True).to_numpy() % 2 == 0)
+    if short.any():
+        text = (
+            f"Line {numbers[suspects][short][0]} has {counted(counts[short][0], 'cell')} where the table has "
+            f"{last + 1} columns, so its values may be in the wrong ones."
+        )
+        cells.questions.append(Question(text, "short_rows", {"Only the last cells are missing": True}))

@@ -1,0 +1,170 @@
+"""A table as it was read, and the choices that went into reading it."""
+
+import math
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from krr_gui.core.types import Floats, KrrError
+from krr_gui.wording import shortened
+
+if TYPE_CHECKING:  # polars is slow to import, and the window opens without it
+    import polars as pl
+
+SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "spaces": " "}
+ENCODINGS = ("utf_8", "utf_16", "utf_32", "cp1252")
+SPREADSHEET_ERRORS = ("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv")
+MISSING_TEXT = ("", "na", "n/a", "n.a.", "nan", "null", "?", "<na>", "\\n", "nat", *SPREADSHEET_ERRORS)
+KINDS = ("number", "date", "category", "text")
+NUMERIC = ("number", "date")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a file. None means "work it out"; a table holds what was worked out."""
+
+    sheet: str | None = None  # or the variable of a MATLAB file
+    encoding: str | None = None
+    separator: str | None = None  # a key of SEPARATORS
+    skip: int | None = None  # lines above the table
+    header: bool | None = None
+    decimal: str | None = None  # "point" or "comma"
+    dates: str | None = None  # "day-first" or "month-first"
+    missing: tuple[str, ...] = ()
+    short_rows: bool = False  # whether rows may lack their last cells
+    kinds: Mapping[str, str] = field(default_factory=dict)
+    names: tuple[str, ...] = ()  # for a table that has no header
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, or text that was pasted."""
+
+    name: str
+    content: Path | bytes
+    lines_skipped: int = 0  # if it is a part of a file: for messages that name a line
+
+    @classmethod
+    def file(cls, path: str | Path) -> "Source":
+        return cls(Path(path).name, Path(path).absolute())
+
+
+@dataclass(frozen=True)
+class Question:
+    """Something that the file does not settle. Each answer is a value for the `Reading` field `option`."""
+
+    text: str
+    option: str
+    answers: Mapping[str, Any]
+    columns: tuple[int, ...] = ()  # those that it affects; empty for all
+
+
+class Ambiguous(KrrError):
+    def __init__(self, question: Question) -> None:
+        super().__init__(question.text, "data")
+        self.question = question
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    names: tuple[str, ...]
+    kinds: tuple[str, ...]
+    columns: "tuple[Floats | pl.Series, ...]"  # numbers and dates as floats with NaN, the rest as strings with null
+    reading: Reading = field(default_factory=Reading)
+    sheets: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    questions: tuple[Question, ...] = ()
+    as_written: "tuple[pl.Series, ...] | None" = None  # the cells before typing, where that was asked for
+    source: Source | None = None
+    asked: Reading = field(default_factory=Reading)  # the part of `reading` that the user chose
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def numbers(self, column: int) -> Floats:
+        values = self.columns[column]
+        if not isinstance(values, np.ndarray):
+            example = next((cell for cell in values if cell), "")
+            raise KrrError(
+                f"“{self.names[column]}” holds text, such as “{shortened(example)}”, where numbers are needed."
+            )
+        return values
+
+    def texts(self, column: int) -> "pl.Series":
+        import polars as pl
+
+        values = self.columns[column]
+        if not isinstance(values, np.ndarray):
+            return values
+        if self.as_written and self.as_written[column].dtype == pl.String:
+            return self.as_written[column].str.strip_chars().set(pl.Series(np.isnan(values)), None)
+        return pl.Series(values, nan_to_null=True).cast(pl.String).str.strip_suffix(".0")
+
+    def text_kinds(self) -> dict[str, str]:
+        """For reading a second file alike, even if it has only the categories that look like numbers."""
+        return {name: kind for name, kind in zip(self.names, self.kinds, strict=True) if kind not in NUMERIC}
+
+    def rows_from(self, start: int, known_notes: tuple[str, ...]) -> "Table":
+        written = self.as_written and tuple(column[start:] for column in self.as_written)
+        notes = tuple(note for note in self.notes if note not in known_notes)
+        return replace(self, columns=tuple(column[start:] for column in self.columns), as_written=written, notes=notes)
+
+    def missing_count(self, column: int) -> int:
+        values = self.columns[column]
+        return int(np.isnan(values).sum()) if isinstance(values, np.ndarray) else values.null_count()
+
+    def cell(self, row: int, column: int) -> str:
+        return cell_text(self.columns[column][row], self.kinds[column])
+
+    def require_settled(self, columns: list[int]) -> None:
+        for question in self.questions:
+            if not question.columns or not set(question.columns).isdisjoint(columns):
+                raise Ambiguous(question)
+
+
+def cell_text(value: Any, kind: str) -> str:
+    if kind not in NUMERIC:
+        return str(value or "")
+    if math.isnan(value):
+        return ""
+    if kind == "date" and abs(value) < 3e6:
+        return str(np.datetime64(round(value * 86400), "s")).removesuffix("T00:00:00").replace("T", " ")
+    return f"{value:.15g}" if value % 1 == 0 else f"{value:.10g}"
+
+
+def folded(text: str) -> str:
+    """Text without what differs between typists: letter case, spacing, Unicode form and a closing full stop."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
+
+
+def unnamed(column: int) -> str:
+    return f"Column {column + 1}"
+
+
+def unique_names(header: list[str]) -> tuple[str, ...]:
+    names: dict[str, None] = {}
+    repeats: Counter[str] = Counter()
+    for column, cell in enumerate(header):
+        name = base = cell.strip() or unnamed(column)
+        while name in names:
+            repeats[base] += 1
+            name = f"{base} ({repeats[base] + 1})"
+        names[name] = None
+    return tuple(names)
+
+
+def chosen_part(wanted: str | None, names: Iterable[str], what: str) -> str | None:
+    """The sheet or variable that was asked for, in any letter case."""
+    if wanted is None:
+        return None
+    names = list(names)
+    for name in sorted(names, key=lambda name: name != wanted):
+        if name.casefold() == wanted.casefold():
+            return name
+    raise KrrError(f"It has no {what} “{wanted}”. It has: {', '.join(names)}.")

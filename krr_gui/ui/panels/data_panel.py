@@ -1,0 +1,134 @@
+"""The side panel's summary of the data: the target, the inputs and the test rows."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtWidgets import QWidget
+
+from krr_gui.core.types import KrrError
+from krr_gui.session.session import Session
+from krr_gui.study.roles import with_role
+from krr_gui.tables.table import NUMERIC
+from krr_gui.ui.panels.recipe_form import RecipeForm
+from krr_gui.ui.widgets.basics import ElidedLabel, button, label, say
+from krr_gui.ui.widgets.choices import Choice
+from krr_gui.ui.widgets.layout import STRETCH, box, column, field, row
+from krr_gui.ui.widgets.number_box import NumberBox
+from krr_gui.wording import counted
+
+SPLITS = {"random": "Random share", "first": "After the first rows", "file": "Separate file…", "none": "None"}
+
+
+class DataPanel(QWidget):
+    def __init__(self, session: Session, choose_test_file: Callable[[], object]) -> None:
+        super().__init__()
+        self._workspace, self._choose_test_file = session.workspace, choose_test_file
+        self.name, self.rows = ElidedLabel("strong"), ElidedLabel("hint")
+        self.target = Choice("Target", "The column to predict.")
+        self.inputs = button(
+            "Inputs", "Choose the columns to learn from, in the Data tab.", lambda: session.view_wanted.emit("Data")
+        )
+        self.split = Choice("Test rows", "Which rows are held back to test the model.", SPLITS)
+        self.share = NumberBox("Test share", "The percentage of the rows that is held back.", self._set_share)
+        self.count = NumberBox(
+            "Training rows", "How many rows, from the top, are trained on.", self._set_count, whole=True
+        )
+        self.shuffle = button("Shuffle", "Draw another random set of test rows.", self._shuffle)
+        self._share_line = box(row(label("Held back (%)"), STRETCH, self.shuffle, self.share))
+        self._count_line = box(row(label("Train on the first"), STRETCH, self.count))
+        self._sketch, self.recipe = session.sketch, RecipeForm(session)
+        self._file_lines = box(
+            column(
+                field("Target", self.target), field("Inputs", self.inputs), field("Test rows", self.split), spacing=5
+            )
+        )
+        self.notes, self.warnings, self.problem = (
+            label(style=style, wrap=True) for style in ("hint", "warning", "error")
+        )
+        self.setLayout(
+            column(
+                label("DATA", "heading"),
+                column(self.name, self.rows, spacing=1),
+                self.recipe,
+                self._file_lines,
+                self._share_line,
+                self._count_line,
+                self.problem,
+                self.warnings,
+                self.notes,
+                spacing=5,
+            )
+        )
+        self.target.chosen.connect(self._set_target)
+        self.split.chosen.connect(self._set_kind)
+        for number_box in (self.share, self.count):
+            number_box.refused.connect(lambda text: say(self.problem, text or self._workspace.problem))
+        self._workspace.changed.connect(self.refresh)
+        self.refresh()
+
+    def refresh(self) -> None:
+        selection, study = self._workspace.selection, self._workspace.study
+        self.setEnabled(selection is not None)
+        kind = selection.split.kind if selection else ""
+        self.recipe.setVisible(self._sketch.is_generated)
+        self._file_lines.setVisible(not self._sketch.is_generated or kind != "file")
+        self._share_line.setVisible(kind == "random")
+        self._count_line.setVisible(kind == "first")
+        say(self.problem, self._workspace.problem)
+        warnings = study.warnings if study else ()
+        say(
+            self.warnings,
+            "\n".join([*warnings[:2], *([f"{len(warnings) - 2} more in the Data tab."] if len(warnings) > 2 else [])]),
+        )
+        say(self.notes, "; ".join(study.notes) + "." if study and study.notes else "")
+        if selection is None:
+            self.name.setText("Nothing is open yet")
+            return
+        table = selection.table
+        self.name.setText(table.name)
+        self.recipe.display(table.name)
+        self.rows.setText(
+            f"{len(study.dataset.y):,} training and {counted(len(study.dataset.y_test), 'test row')}"
+            if study
+            else counted(len(table), "row")
+        )
+        self.target.offer({place: name for place, name in enumerate(table.names) if table.kinds[place] in NUMERIC})
+        self.target.display(next(iter(selection.columns("target")), None))
+        self.inputs.setText(f"{len(selection.columns('input')):,} of {counted(len(table.names), 'column')}…")
+        self.split.offer(
+            SPLITS | ({"file": selection.test_table.name} if kind == "file" and selection.test_table else {})
+        )
+        self.split.display(kind)
+        self.share.display(round(selection.split.share * 100, 6))
+        self.count.display(selection.split.count)
+
+    def _set_target(self, target: int) -> None:
+        if (selection := self._workspace.selection) and selection.roles[target] != "target":
+            self._workspace.select(roles=with_role(selection.roles, [target], "target"))
+
+    def _set_split(self, **changes: Any) -> None:
+        if selection := self._workspace.selection:
+            self._workspace.select(split=replace(selection.split, **changes))
+
+    def _set_kind(self, kind: str) -> None:
+        if kind == "file":
+            self.refresh()  # the split changes only once a file has been read
+            self._choose_test_file()
+        elif selection := self._workspace.selection:
+            rows = len(selection.table)
+            self._set_split(kind=kind, count=selection.split.count if selection.split.count < rows else rows * 4 // 5)
+
+    def _set_share(self, percent: float | None) -> None:
+        if percent is None or not 0 < percent < 100:
+            raise KrrError("The test share must lie between 0 and 100%.")
+        self._set_split(share=percent / 100)
+
+    def _set_count(self, count: float | None) -> None:
+        if count is None or not count.is_integer() or count < 2:
+            raise KrrError("Train on a whole number of rows, at least 2.")
+        self._set_split(count=int(count))
+
+    def _shuffle(self) -> None:
+        if selection := self._workspace.selection:
+            self._set_split(seed=selection.split.seed + 1)

@@ -1,0 +1,51 @@
+"""The controls that make up data: a shape, a size and some noise."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from krr_gui.core.types import KrrError
+from krr_gui.session.lessons.generators import SHAPES
+from krr_gui.session.session import Session
+from krr_gui.ui.widgets.basics import button, label, say
+from krr_gui.ui.widgets.choices import Choice
+from krr_gui.ui.widgets.layout import STRETCH, column, row
+from krr_gui.ui.widgets.number_box import NumberBox
+
+
+class RecipeForm(QWidget):
+    """Stands in for the file's details in the side panel while the data is made up."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._sketch = sketch = session.sketch
+        self.shape = Choice("Shape", "The true function behind the points.", {name: name for name in SHAPES})
+        self.shape.chosen.connect(lambda shape: sketch.regenerate(shape=shape))
+        self.points = NumberBox("Points", "How many training points to draw.", self._set_size, whole=True)
+        self.noise = NumberBox(
+            "Noise",
+            "The standard deviation of the noise that is added.",
+            lambda noise: sketch.regenerate(noise=noise or 0),
+        )
+        self.again = button(
+            "Draw again", "Draw other random points.", lambda: sketch.regenerate(seed=sketch.recipe.seed + 1)
+        )
+        self.problem = label(style="error", wrap=True)
+        self.problem.hide()
+        for number_box in (self.points, self.noise):
+            number_box.refused.connect(partial(say, self.problem))
+        top = row(self.shape, self.again)
+        top.setStretch(0, 1)
+        self.setLayout(
+            column(top, row(label("Points"), self.points, STRETCH, label("Noise"), self.noise), self.problem, spacing=5)
+        )
+
+    def display(self, shape: str) -> None:
+        self.shape.display(shape)
+        self.points.display(self._sketch.recipe.size)
+        self.noise.display(self._sketch.recipe.noise)
+
+    def _set_size(self, size: float | None) -> None:
+        if size is None or not size.is_integer():
+            raise KrrError("Type a whole number of points.")
+        self._sketch.regenerate(size=int(size))

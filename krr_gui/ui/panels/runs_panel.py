@@ -1,0 +1,141 @@
+"""The Runs table."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QSize, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QApplication, QHeaderView, QTableView, QToolButton, QWidget
+
+from krr_gui.export.run_table import HEADINGS, TEXT_COLUMNS, Value, as_text, data_letters, format_runs, values_of
+from krr_gui.session.session import Session
+from krr_gui.study.run import Run
+from krr_gui.ui.theme import Theme
+from krr_gui.ui.widgets.basics import ElidedLabel, label
+from krr_gui.ui.widgets.grid import GridModel, table_view
+from krr_gui.ui.widgets.layout import column, row
+
+NAME = HEADINGS.index("Method")
+WIDTHS = (2.4, 15.6, 0, 7, 6, 5.8, 4.8, 5)  # in line heights; 0 takes what is left
+
+
+class RunsPanel(QWidget):
+    def __init__(self, session: Session, theme: Theme) -> None:
+        super().__init__()
+        self._session, self._theme = session, theme
+        self.runs: list[Run] = []  # in the table's order
+        self._values: list[tuple[Value, ...]] = []
+        self._updating = False
+        self.table, self._grid = table_view("Runs"), GridModel(self)
+        self._grid.colour, self._grid.editable, self._grid.edited = self._colour, NAME, self._rename
+        self._grid.fill(HEADINGS, 0, self._cell, lambda column: column > max(TEXT_COLUMNS))
+        self.table.setModel(self._grid)
+        self.table.setFrameShape(QTableView.Shape.NoFrame)
+        self.table.setObjectName("runs")
+        self.table.verticalHeader().hide()
+        self.table.setEditTriggers(QTableView.EditTrigger.DoubleClicked | QTableView.EditTrigger.EditKeyPressed)
+        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        header = self.table.horizontalHeader()
+        header.setSortIndicatorShown(True)
+        header.setSortIndicator(0, Qt.SortOrder.AscendingOrder)
+        header.sortIndicatorChanged.connect(self._refill)
+        for place, width in enumerate(WIDTHS):
+            header.resizeSection(place, round(width * self.fontMetrics().height()))
+        header.setSectionResizeMode(WIDTHS.index(0), QHeaderView.ResizeMode.Stretch)
+        self.table.setMinimumHeight(1)
+        self.hint = ElidedLabel("hint")
+        self._top = row(label("RUNS", "heading"), self.hint, margins=(12, 2, 8, 0), spacing=8)
+        self._top.setStretch(1, 1)
+        self.setLayout(column(self._top, row(self.table, margins=(6, 0, 6, 0)), spacing=0))
+        self.table.selectionModel().selectionChanged.connect(self._picked)
+        session.runs.changed.connect(self._refill)
+        session.runs.selection_changed.connect(self._show_selection)
+        session.workspace.changed.connect(self.table.viewport().update)
+        self._refill()
+
+    def offer(self, buttons: Sequence[QAction], menu: Sequence[QAction]) -> None:
+        for action in buttons:
+            made = QToolButton()
+            made.setDefaultAction(action)
+            made.setIconSize(QSize(16, 16))
+            made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+            self._top.addWidget(made)
+        self.table.addActions(menu)
+
+    def text(self, kind: str) -> str:
+        """The selected runs if there are several. Otherwise those on the open data, or failing that them all."""
+        selected = self._session.runs.selected
+        wanted = (
+            selected if len(selected) > 1 else [run for run in self.runs if run.is_on(self._session.workspace.study)]
+        )
+        runs = [run for run in self.runs if run in wanted or not wanted]
+        return format_runs(runs, data_letters(self._session.runs.all), kind)
+
+    def copy(self, kind: str) -> None:
+        QApplication.clipboard().setText(self.text(kind))
+        self._session.notices.confirmed.emit("Copied the Runs table.")
+
+    def start_renaming(self) -> None:
+        if (run := self._session.selected) and self.table.state() != QTableView.State.EditingState:
+            self.table.edit(self._grid.index(self.runs.index(run), NAME))
+
+    def _cell(self, place: int, column: int) -> str:
+        return as_text(self._values[place][column], column)
+
+    def _colour(self, place: int, column: int) -> str | None:
+        return None if self.runs[place].is_on(self._session.workspace.study) else self._theme.look.aside
+
+    def _rename(self, place: int, name: str) -> None:
+        if name != self.runs[place].title:
+            self._session.runs.rename(self.runs[place].number, name)
+
+    def _refill(self) -> None:
+        runs, header = self._session.runs.all, self.table.horizontalHeader()
+        letters, by = data_letters(runs), header.sortIndicatorSection()
+        descending = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
+        rows = [(run, values_of(run, letters)) for run in runs]
+        rows.sort(key=lambda pair: _sort_key(pair[1][by], descending), reverse=descending)
+        if by > max(TEXT_COLUMNS):  # errors are ranked only among runs on the same data
+            rows.sort(key=lambda pair: str(pair[1][HEADINGS.index("Data")]).split(":")[0])
+        self._updating = True
+        self.runs, self._values = [run for run, _ in rows], [values for _, values in rows]
+        self._grid.fill(HEADINGS, len(rows), self._cell, self._grid.is_numeric)
+        self._updating = False
+        self._show_selection()
+        several = (
+            "Only runs with the same data letter can be compared."
+            if len(letters) > 1
+            else "Select several to overlay their curves."
+        )
+        self.hint.setText(several if len(rows) > 1 else "" if rows else "Every finished run is kept here.")
+
+    def _show_selection(self) -> None:
+        if self._updating:
+            return
+        self._updating = True
+        chosen, selection = QItemSelection(), self.table.selectionModel()
+        for run in self._session.runs.selected:
+            index = self._grid.index(self.runs.index(run), 0)
+            chosen.select(index, index.siblingAtColumn(len(HEADINGS) - 1))
+            selection.setCurrentIndex(index.siblingAtColumn(NAME), QItemSelectionModel.SelectionFlag.NoUpdate)
+        selection.select(chosen, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        self.table.scrollTo(selection.currentIndex())
+        self._updating = False
+
+    def _picked(self) -> None:
+        if not self._updating:
+            self._updating = True
+            current = self.table.currentIndex().row()
+            places = sorted(
+                (index.row() for index in self.table.selectionModel().selectedRows()),
+                key=lambda place: place == current,
+            )
+            self._session.select_runs([self.runs[place].number for place in places])
+            self._updating = False
+
+
+def _sort_key(value: Value, descending: bool) -> tuple[bool, Any]:
+    """Blanks go last either way."""
+    blank = isinstance(value, float) and math.isnan(value)
+    return blank != descending, 0 if blank else value.casefold() if isinstance(value, str) else value

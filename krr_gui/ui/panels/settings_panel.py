@@ -1,0 +1,189 @@
+"""The model and training settings. Only those that apply are shown."""
+
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QLabel, QToolButton, QWidget
+
+from krr_gui.core.analysis.ranges import setting_span
+from krr_gui.core.kernels.families import KERNELS
+from krr_gui.core.settings import PREPROCESSING, RULES, SOLVERS, Settings
+from krr_gui.session.session import Session
+from krr_gui.session.training.pacing import PACES
+from krr_gui.study.descriptions import cost_text, setting_title
+from krr_gui.ui.panels.duality_note import DualityNote
+from krr_gui.ui.theme import Theme
+from krr_gui.ui.widgets.basics import ElidedLabel, button, describe, label, say
+from krr_gui.ui.widgets.choices import Choice, Segments
+from krr_gui.ui.widgets.layout import STRETCH, box, column, field, row
+from krr_gui.ui.widgets.log_slider import LogSlider
+from krr_gui.ui.widgets.number_box import NumberBox
+from krr_gui.wording import number
+
+SLIDERS = ("gamma", "ridge", "decay", "learning_rate")
+OPTIONS: dict[str, dict[Any, str]] = {
+    "kernel": {name: kernel.title for name, kernel in KERNELS.items()},
+    "nu": {0.5: "ν = 1/2, rough", 1.5: "ν = 3/2", 2.5: "ν = 5/2, smooth"},
+    "preprocess": PREPROCESSING,
+    "solver": SOLVERS,
+    "form": {"primal": "Primal", "dual": "Dual"},
+}
+MODEL = ("kernel", "nu", "degree", "gamma", "coef0")
+TRAINING = ("solver", "form", "centers", "ridge", "decay", "learning_rate", "epochs")
+MORE = ("preprocess", "intercept", "tolerance", "absolute_tolerance", "seed")
+NOTICEABLE_SECONDS = 2
+
+
+class SettingsPanel(QWidget):
+    def __init__(self, session: Session, theme: Theme) -> None:
+        super().__init__()
+        self._session, self._theme, self._trainer = session, theme, session.trainer
+        self.controls: dict[str, Any] = {}
+        self._lines: dict[str, QWidget] = {}
+        self.problems: dict[str, QLabel] = {}
+        for name in (*MODEL, *TRAINING, *MORE):
+            self.problems[name] = label(style="error", wrap=True)
+            self._lines[name] = box(column(self._line(name), self.problems[name], spacing=2))
+            self.problems[name].hide()
+        self.like_ridge, self.cost = ElidedLabel("hint"), label(style="hint", wrap=True)
+        self.like_ridge.setToolTip("With enough epochs, SGD settles near the closed form with this ridge.")
+        self.overlay = QCheckBox("Show it")
+        describe(self.overlay, "Show the closed form", "Draw the exact solution with this ridge, which SGD approaches.")
+        self.overlay.clicked.connect(session.overlay.want)
+        self._ridge_line = box(ridge_row := row(self.like_ridge, self.overlay))
+        ridge_row.setStretch(0, 1)
+        self.pace = Choice(
+            "Pace", "Slow a quick run down to watch it; the result is the same.", {name: name for name in PACES}
+        )
+        self.pace.chosen.connect(self._trainer.set_pace)
+        self._pace_line = field("Pace", self.pace)
+        reset = button("Reset", "Go back to one gamma for all inputs.", lambda: self._trainer.change(scales=None))
+        self._scales_line = box(row(label("Each input has its own scale", "hint"), STRETCH, reset))
+        self.duality = DualityNote(session)
+        self.more = QToolButton()
+        self.more.setObjectName("disclosure")
+        self.more.setText("More")
+        self.more.setCheckable(True)
+        self.more.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        describe(self.more, "More settings", "Show preprocessing, the intercept, the tolerance and the seed.")
+        self._headings = [label("MODEL", "heading"), label("TRAINING", "heading")]
+        for heading in self._headings:
+            heading.setContentsMargins(0, 6, 0, 0)
+        lines = self._lines
+        self.setLayout(
+            column(
+                self._headings[0], *(lines[name] for name in MODEL), self._scales_line,
+                self._headings[1], *(lines[name] for name in TRAINING[:5]), self._ridge_line,
+                *(lines[name] for name in TRAINING[5:]), self._pace_line, self.duality, self.cost,
+                row(self.more, STRETCH), *(lines[name] for name in MORE), spacing=5,
+            )
+        )  # fmt: skip
+        self._trainer.settings_changed.connect(self._refresh_unless_dragging)
+        session.shown_changed.connect(self._refresh_unless_dragging)
+        self.more.toggled.connect(self._restyle)
+        theme.changed.connect(self._restyle)
+        session.notices.changed.connect(self._show_problem)
+
+    def _line(self, name: str) -> QWidget:
+        title, rule = setting_title(name), RULES[name]
+        control: Any
+        line: QWidget
+        if name in SLIDERS:
+            control = line = LogSlider(name, title, getattr(Settings(), name) is None)
+            live = self._session.live
+            control.dragged.connect(partial(live.drag, name))
+            control.released.connect(live.release)
+            control.entered.connect(lambda value: live.enter(**{name: value}))
+            control.box.refused.connect(partial(say, self.problems[name]))
+        elif name in OPTIONS:
+            control = (
+                Segments(rule.help, OPTIONS[name])
+                if name in ("solver", "form")
+                else Choice(title, rule.help, OPTIONS[name])
+            )
+            control.chosen.connect(partial(self._change, name))
+            line = control if name == "solver" else field(title, control)
+        elif rule.type is bool:
+            control = line = QCheckBox(title)
+            describe(control, title, rule.help)
+            control.clicked.connect(lambda checked: self._change(name, checked))
+        else:
+            control = NumberBox(title, rule.help, partial(self._change, name), whole=rule.type is int)
+            control.refused.connect(partial(say, self.problems[name]))
+            line = box(row(label(title), STRETCH, control))
+        self.controls[name] = control
+        return line
+
+    def _change(self, name: str, value: Any) -> None:
+        self._trainer.change(**{name: value})
+
+    def _restyle(self) -> None:
+        self.more.setIcon(self._theme.icon("less" if self.more.isChecked() else "more", self._theme.look.muted))
+        self.refresh()
+
+    def claims(self, about: str) -> bool:
+        """Whether a problem with this setting can be shown beside it."""
+        return about in self._lines and not self._lines[about].isHidden()
+
+    def _show_problem(self) -> None:
+        notice = self._session.notices.current
+        for name, problem in self.problems.items():
+            say(problem, notice.text if notice and notice.about == name else "")
+
+    def _refresh_unless_dragging(self) -> None:
+        """A drag can change only the sliders, and the plots need the time."""
+        if self._session.live.dragging:
+            self._refresh_sliders()
+        else:
+            self.refresh()
+
+    def _refresh_sliders(self) -> None:
+        settings, run, study = self._trainer.settings, self._session.shown, self._session.workspace.study
+        variance = study.dataset.rough_variance(settings.preprocess) if study else 1
+        for name in filter(settings.applies, SLIDERS):
+            chosen = run.chosen(name) if run and run.is_on(study) else None
+            self.controls[name].display(getattr(settings, name), chosen, setting_span(name, settings, variance))
+        if settings.solver == "sgd":
+            self.like_ridge.setText(self._ridge_hint())
+
+    def refresh(self) -> None:
+        self._refresh_sliders()
+        settings, planned = self._trainer.settings, self._trainer.planned()
+        full = not self._theme.presenting
+        for name, control in self.controls.items():
+            wanted = self.more.isChecked() and full if name in MORE else full or name in (*SLIDERS, "epochs")
+            self._lines[name].setVisible(wanted and planned.applies(name))
+            value = getattr(settings, name)
+            if isinstance(control, QCheckBox):
+                control.setChecked(value)
+            elif isinstance(control, NumberBox):
+                control.display(value, getattr(planned, name))
+            elif name not in SLIDERS:
+                control.display(getattr(planned, name))
+        for widget in (*self._headings, self.more):
+            widget.setVisible(full)
+        self._scales_line.setVisible(full and settings.scales is not None)
+        self.duality.setVisible(full and planned.applies("form"))
+        self._pace_line.setVisible(settings.solver == "sgd")
+        self.pace.display(self._trainer.pace)
+        self._ridge_line.setVisible(settings.solver == "sgd")
+        self.overlay.setChecked(self._session.overlay.wanted)
+        say(self.cost, self._cost_hint(planned))
+
+    def _ridge_hint(self) -> str:
+        ridge = self._trainer.equivalent_ridge(self._session.shown)
+        return "like a ridge" if ridge is None else f"like ridge {number(ridge, 2)}"
+
+    def _cost_hint(self, planned: Settings) -> str:
+        hints, expected = [], self._trainer.expected_cost()
+        if planned.solver == "nystrom":
+            automatic = self._trainer.settings.solver is None
+            hints.append(
+                "Too many rows to solve exactly, so the fit is approximate." if automatic else "Nystrom is approximate."
+            )
+        if expected and expected.seconds > NOTICEABLE_SECONDS:
+            hints.append(cost_text(expected))
+        if expected and not self._session.trainer.quick:
+            hints.append("Too slow to follow a slider, so it refits on release.")
+        return " ".join(hints)

@@ -1,0 +1,36 @@
+"""What lies under the mouse. Places are positions along the axes."""
+
+import numpy as np
+
+from krr_gui.ui.plotting.axes import placed
+from krr_gui.ui.plotting.figure import Field, Figure, Points
+
+REACH_PIXELS = 12
+Pair = tuple[float, float]
+
+
+def nearest_point(figure: Figure, place: Pair, pixel: Pair, colour: str | None) -> tuple[Points, int] | None:
+    (x, y), (wide, high) = place, pixel
+    best, found = float(REACH_PIXELS**2), None
+    for layer in figure.layers:
+        if not isinstance(layer, Points) or not layer.describe or colour not in (None, layer.colour):
+            continue
+        across, up = placed(layer.x, figure.x), placed(layer.y, figure.y)
+        if layer.style == "bar":  # anywhere beside it
+            across = np.full(len(up), x)
+        near = np.flatnonzero(np.abs(across - x) < REACH_PIXELS * wide)
+        across, up = across[near], up[near]
+        if layer.style == "stem":  # anywhere along it
+            up = np.clip(y, np.minimum(up, 0), np.maximum(up, 0))
+        gaps = np.nan_to_num(((across - x) / wide) ** 2 + ((up - y) / high) ** 2, nan=np.inf)
+        if len(near) and gaps.min() < best:
+            best, found = gaps.min(), (layer, int(near[gaps.argmin()]))
+    return found
+
+
+def cell_at(figure: Figure, place: Pair) -> tuple[Field, int, int] | None:
+    for layer in figure.layers:
+        if isinstance(layer, Field):
+            across, up = np.abs(placed(layer.x, figure.x) - place[0]), np.abs(placed(layer.y, figure.y) - place[1])
+            return layer, int(across.argmin()), int(up.argmin())
+    return None

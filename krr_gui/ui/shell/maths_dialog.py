@@ -1,0 +1,75 @@
+"""Show the maths: a run's objective, its solution, and a script that repeats it."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QDialog, QLabel, QPlainTextEdit, QWidget
+
+from krr_gui.core.pipeline import TrainingResult
+from krr_gui.export import maths
+from krr_gui.session.session import Session
+from krr_gui.ui.widgets.basics import button, label
+from krr_gui.ui.widgets.file_dialogs import ask_to_save
+from krr_gui.ui.widgets.layout import STRETCH, column, row
+
+
+class MathsDialog(QDialog):
+    """Follows the selected run, so that runs can be compared by clicking through them."""
+
+    def __init__(self, parent: QWidget, session: Session) -> None:
+        super().__init__(parent)
+        self._session = session
+        self.setWindowTitle("The maths")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.heading, self.explanation, self.script = label(style="figure", wrap=True), QLabel(), QPlainTextEdit()
+        self.explanation.setTextFormat(Qt.TextFormat.RichText)
+        self.explanation.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.script.setReadOnly(True)
+        self.script.setAccessibleName("Script")
+        self.script.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.script.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.save = button(
+            "Save script and data…", "Save this script, with the rows that it reads beside it.", self._save
+        )
+        buttons = row(STRETCH, self.save, button("Close", "Close this window.", self.close))
+        self.setLayout(
+            column(
+                self.heading,
+                self.explanation,
+                label("THE SAME IN NUMPY", "heading"),
+                self.script,
+                buttons,
+                margins=(16, 14, 16, 14),
+                spacing=8,
+            )
+        )
+        self.resize(720, 640)
+        session.runs.selection_changed.connect(self.refresh)
+        self._analysis = session.analysis("maths")
+        self._analysis.changed.connect(self.refresh)
+        self.refresh()
+
+    def refresh(self) -> None:
+        run = self._session.selected
+        result = run.result if run else None
+        self.heading.setText(
+            f"Run {run.number}: {run.title}" if run and result else "Select a run that was trained here."
+        )
+        self.explanation.setText(maths.explanation(result) if result else "")
+        if result:
+            self._analysis.request(result, lambda _: maths.script(result))
+        self.script.setPlainText((self._analysis.value or self._analysis.problem) if result else "")
+        self.save.setEnabled(bool(result and self._analysis.value))
+
+    def _save(self) -> None:
+        if (run := self._session.selected) and run.result:
+            ask_to_save(
+                self, "Save the script", f"run_{run.number}", {"py": "Python script"}, partial(self._write, run.result)
+            )
+
+    def _write(self, result: TrainingResult, path: Path) -> None:
+        self._session.save(
+            path, lambda _: maths.save_script(result, path), f"Its rows are in {maths.rows_path(path).name}."
+        )

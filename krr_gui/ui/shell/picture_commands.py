@@ -1,0 +1,97 @@
+"""Copying and saving plots, and writing the report."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication, QMenu, QWidget
+
+from krr_gui.core.analysis.diagnosis import Diagnosis, diagnose
+from krr_gui.core.types import KrrError
+from krr_gui.export.report import report_html
+from krr_gui.session.session import Session
+from krr_gui.session.tasks import Job
+from krr_gui.storage.atomic import write_bytes, write_text
+from krr_gui.study.run import Run
+from krr_gui.ui.plotting.figure import Figure
+from krr_gui.ui.plotting.pictures import PICTURE_FORMATS, as_drawing, as_image, as_png
+from krr_gui.ui.plotting.view import PlotView
+from krr_gui.ui.tabs.diagnose import figures as diagnosis
+from krr_gui.ui.tabs.training import figures as training
+from krr_gui.ui.widgets.file_dialogs import ask_to_save
+
+
+def show_plot_menu(session: Session, view: PlotView, position: QPoint) -> None:
+    menu = QMenu(view)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    menu.addAction("&Copy picture", partial(copy_plot, session, view))
+    menu.addAction("&Save picture…", partial(save_plot, session, view))
+    menu.addAction("Show &everything", view.show_everything)
+    menu.setEnabled(bool(view.figure and view.figure.layers))
+    menu.popup(position)
+
+
+def copy_plot(session: Session, view: PlotView) -> None:
+    if view.figure:
+        QApplication.clipboard().setImage(as_image(view.figure, view.chosen_ranges))
+        session.notices.confirmed.emit("Copied the plot.")
+
+
+def save_plot(session: Session, view: PlotView) -> None:
+    if (figure := view.figure) is None:
+        return
+    ranges = view.chosen_ranges
+
+    def save(path: Path) -> None:
+        if (kind := path.suffix[1:].lower()) == "png":
+            image = as_image(figure, ranges)
+            session.save(path, lambda _: write_bytes(path, as_png(image)))
+        elif kind in PICTURE_FORMATS:
+            drawing = as_drawing(figure, kind, ranges)
+            session.save(path, lambda _: write_bytes(path, drawing))
+        else:
+            session.notices.report(
+                KrrError(f"Cannot save a plot as “{path.name}”: the name must end in .png, .svg or .pdf.")
+            )
+
+    ask_to_save(view.window(), "Save the plot", figure.title.split(",")[0].lower(), PICTURE_FORMATS, save)
+
+
+def save_report(parent: QWidget, session: Session) -> None:
+    if (run := session.selected) and run.result:
+        ask_to_save(
+            parent,
+            "Save the report",
+            "report",
+            {"html": "Web page"},
+            partial(_write_report, session, run, session.runs.all),
+        )
+
+
+def _write_report(session: Session, run: Run, runs: list[Run], path: Path) -> None:
+    assert run.result and run.study
+    result, rows = run.result, training.Rows(run.study)
+    images: list[tuple[str, QImage]] = []
+
+    def examine(job: Job) -> Diagnosis:
+        job.progress(0, "Preparing the report")
+        return diagnose(result, job)
+
+    def draw(figures: list[Figure]) -> None:
+        """One plot for each turn of the event loop, so that the window stays alive."""
+        if figures:
+            images.append((figures[0].title, as_image(figures[0], sharpness=2)))
+            QTimer.singleShot(0, session, partial(draw, figures[1:]))
+        else:
+            session.save(
+                path,
+                lambda _: write_text(path, report_html(run, runs, [(title, as_png(image)) for title, image in images])),
+            )
+
+    def examined(found: Diagnosis) -> None:
+        weights = training.row_weights(run, rows) if run.model.slopes is None else training.input_weights(run)
+        curves = [training.curves(run, [], measure) for measure in ("mse", "accuracy")]
+        draw([*curves, weights, training.predicted_against_actual(result, rows), *diagnosis.all_figures(found, rows)])
+
+    session.writer.submit(examine, examined, earlier="keep")

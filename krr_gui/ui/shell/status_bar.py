@@ -1,0 +1,57 @@
+"""What is being done, and how long it will take."""
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QProgressBar, QStatusBar
+
+from krr_gui.session.session import Session
+from krr_gui.study.descriptions import settings_text
+from krr_gui.ui.widgets.basics import ElidedLabel
+from krr_gui.ui.widgets.layout import STRETCH, box, row
+from krr_gui.wording import duration
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._runners = session.foreground
+        self.text, self.time_left, self.bar = ElidedLabel("muted"), ElidedLabel("muted"), QProgressBar()
+        self.bar.setRange(0, 1000)
+        self.bar.setTextVisible(False)
+        self.bar.setFixedWidth(200)
+        self.bar.setAccessibleName("Progress")
+        self.addWidget(box(row(self.bar, self.text, self.time_left, STRETCH, margins=(10, 1, 0, 1), spacing=12)), 1)
+        self.setSizeGripEnabled(False)
+        self.setFixedHeight(self.fontMetrics().height() + 10)
+        self._confirmation = ""
+        self._fade = QTimer(self, singleShot=True, interval=8000)
+        self._fade.timeout.connect(lambda: self._confirm(""))
+        for signal in (*(runner.ticked for runner in self._runners), session.activity_changed, session.shown_changed):
+            signal.connect(self.refresh)
+        session.notices.confirmed.connect(self._confirm)
+        self.refresh()
+
+    def _confirm(self, text: str) -> None:
+        self._confirmation = text
+        if text:
+            self._fade.start()
+        self.refresh()
+
+    def refresh(self) -> None:
+        job = next((runner.job for runner in self._runners if runner.job and runner.job.text), None)
+        self.bar.setVisible(job is not None)
+        if job is None:
+            run = self._session.shown
+            took = f", in {duration(run.result.seconds)}" if run and run.result else ""
+            self.text.setText(
+                self._confirmation or (f"{run.title}: {settings_text(run.model.settings)}{took}" if run else "")
+            )
+            self.time_left.setText("")
+            return
+        self._confirmation, left = "", job.seconds_left()
+        self.bar.setValue(round(1000 * job.fraction))
+        self.text.setText(job.text)
+        state = "stopping" if job.stopping else "paused" if job.paused else ""
+        self.time_left.setText(
+            state or ("" if left is None else f"about {duration(left) if left > 10 else f'{left + 0.5:.0f} s'} left")
+        )

@@ -1,0 +1,181 @@
+"""The main window: it lays the panels out around one session."""
+
+import sys
+from pathlib import Path
+
+from pyqtgraph.util.garbage_collector import GarbageCollector
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QFontMetrics, QPaintEvent
+from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QScrollArea, QSplitter
+
+from krr_gui.session.lessons.examples import DEMO
+from krr_gui.session.session import Session
+from krr_gui.ui.panels.data_panel import DataPanel
+from krr_gui.ui.panels.runs_panel import RunsPanel
+from krr_gui.ui.panels.settings_panel import SettingsPanel
+from krr_gui.ui.preferences import Preferences
+from krr_gui.ui.shell.banner import Banner
+from krr_gui.ui.shell.commands import Commands
+from krr_gui.ui.shell.file_commands import FileCommands
+from krr_gui.ui.shell.menus import build_menus
+from krr_gui.ui.shell.status_bar import StatusBar
+from krr_gui.ui.tabs.host import Tabs
+from krr_gui.ui.theme import APPEARANCES, Theme
+from krr_gui.ui.widgets.basics import reporting
+from krr_gui.ui.widgets.layout import STRETCH, box, column
+
+USUAL_SIZE, TITLE_BAR = QSize(1360, 860), 28
+FULL_SCREEN = Qt.WindowState.WindowFullScreen
+
+
+def _bring_up(dialog: QDialog) -> None:
+    dialog.show()
+    dialog.raise_()
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        # Python's collector would destroy Qt objects on whichever thread set it off; this runs it on the GUI thread.
+        self._collector = GarbageCollector(interval=2.0)
+        self._collector.timer.setParent(self)
+        # Qt calls into Python hundreds of times a frame, and each call may wait this long for a busy worker.
+        sys.setswitchinterval(0.00005)
+        self._begun = False
+        self.preferences = Preferences()
+        self.theme = Theme(self, self.preferences.get("appearance", next(iter(APPEARANCES))))
+        self.session = session = Session(self)
+        self.files = FileCommands(self, session)
+        self.data_panel = DataPanel(session, self.files.open_test_file)
+        self.settings_panel = SettingsPanel(session, self.theme)
+        self.banner = Banner(session.notices, self.theme, self.settings_panel.claims)
+        self.recovery = Banner(session.document.recovery, self.theme, self.settings_panel.claims)
+        self.tabs = Tabs(session, self.theme)
+        self.runs_panel = RunsPanel(session, self.theme)
+        self.status = StatusBar(session)
+        self.commands = Commands(self, self.theme)
+        self._lay_out()
+        self.tabs.currentChanged.connect(self._show_parts)
+        build_menus(self)
+        self._show_parts()
+        self.theme.apply()  # last, as every widget that is placed under a style sheet is styled again
+        session.document.changed.connect(self._show_title)
+        self._show_title()
+        self.setWindowIcon(self.theme.icon("app"))
+        self.setAcceptDrops(True)
+        session.runs_wanted.connect(self._make_room_for_runs)
+        session.file_used.connect(self.preferences.remember)
+        session.trainer.use(DEMO.settings)
+        # Loading imports polars, which would slow the first paint. A window that is never shown goes on by the timer.
+        session.workspace.loader.hold(True)
+        QTimer.singleShot(500, self, self._begin)
+        session.open_example(DEMO)
+        self.tabs.setFocus()
+
+    def _begin(self) -> None:
+        if not self._begun:
+            self._begun = True
+            self.session.begin()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self._begun:
+            QTimer.singleShot(0, self, self._begin)
+
+    def open_file(self, path: str | Path) -> None:
+        """Open a table, a model or a project in the background."""
+        self.session.open_file(Path(path).absolute())
+
+    def show_maths(self) -> None:
+        from krr_gui.ui.shell.maths_dialog import MathsDialog
+
+        _bring_up(self.findChild(MathsDialog) or MathsDialog(self, self.session))
+
+    def show_manual(self) -> None:
+        from krr_gui.ui.shell.manual import Manual
+
+        _bring_up(self.findChild(Manual) or Manual(self))
+
+    def toggle_presenting(self) -> None:
+        presenting = not self.theme.presenting
+        self.theme.present(presenting)
+        self._show_parts()
+        self.setWindowState(
+            self.windowState() & ~FULL_SCREEN | (FULL_SCREEN if presenting else Qt.WindowState.WindowNoState)
+        )
+
+    def _show_title(self) -> None:
+        document = self.session.document
+        self.setWindowTitle(f"{document.path.stem}[*] – krr-gui" if document.path else "krr-gui[*]")
+        self.setWindowModified(document.unsaved)
+
+    def _show_parts(self) -> None:
+        presenting = self.theme.presenting
+        for part in (self.menuBar(), self.status, self.data_panel):
+            part.setVisible(not presenting)
+        self._side.setMinimumWidth(max(19 * QFontMetrics(QApplication.font()).height(), 330 * presenting))
+        self.runs_panel.setVisible(not presenting and self.tabs.current_title in ("Training", "Explore"))
+        self.commands.refresh()
+
+    def set_appearance(self, appearance: str) -> None:
+        self.preferences.set("appearance", appearance)
+        self.theme.choose(appearance)
+
+    def _lay_out(self) -> None:
+        self._side = QScrollArea(widgetResizable=True)
+        self._side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._side.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._side.setWidget(
+            box(column(self.data_panel, self.settings_panel, STRETCH, margins=(14, 10, 14, 8)), "panel")
+        )
+        self._down = QSplitter(Qt.Orientation.Vertical, handleWidth=1)
+        self._down.addWidget(self.tabs)
+        self._down.addWidget(self.runs_panel)
+        self._down.setCollapsible(0, False)
+        self._down.setStretchFactor(0, 1)
+        self._make_room_for_runs(0)
+        results = column(self.recovery, self.banner, self._down, spacing=0)
+        results.setStretch(2, 1)
+        self._across = QSplitter(handleWidth=1, childrenCollapsible=False)
+        self._across.addWidget(self._side)
+        self._across.addWidget(box(results, "results"))
+        self._across.setStretchFactor(1, 1)
+        self._across.setSizes([290, 990])
+        self._splitters = {"side_panel": self._across, "runs_panel": self._down}
+        self.setCentralWidget(self._across)
+        self.setStatusBar(self.status)
+        self.resize(USUAL_SIZE.boundedTo(self.screen().availableSize() - QSize(0, TITLE_BAR)))
+        if geometry := self.preferences.get("geometry"):
+            self.restoreGeometry(geometry)
+            for name, splitter in self._splitters.items():
+                splitter.restoreState(self.preferences.get(name, b""))
+
+    def _make_room_for_runs(self, count: int) -> None:
+        wanted = (max(count, 2) + 2) * self.runs_panel.table.verticalHeader().defaultSectionSize() + 18
+        if not count or self._down.sizes()[1] < wanted:
+            self._down.setSizes([max(self._down.height(), 600) - wanted, wanted])
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    @reporting
+    def dropEvent(self, event: QDropEvent) -> None:
+        path = next(url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile())
+        self.session.open_file(Path(path), self.files.take_table)
+
+    @reporting
+    def closeEvent(self, event: QCloseEvent) -> None:
+        # A script that closes the window cannot answer a question, so its work is kept for the next launch instead.
+        if event.spontaneous() and self.session.document.unsaved:
+            event.ignore()
+            self.files.with_consent(self.close)
+            return
+        if not self.theme.presenting:
+            self.preferences.set("geometry", self.saveGeometry())
+            for name, splitter in self._splitters.items():
+                self.preferences.set(name, splitter.saveState())
+        self.hide()
+        for dialog in self.findChildren(QDialog):
+            dialog.hide()
+        self.session.close()
+        event.accept()

@@ -1,0 +1,1 @@
+"""The table, how it was read, and the roles of its columns."""

@@ -1,0 +1,104 @@
+"""The Data tab: the table, how it was read, and what each column is for."""
+
+import numpy as np
+from PySide6.QtCore import QModelIndex
+from PySide6.QtWidgets import QSplitter, QTableView
+
+from krr_gui.session.session import RowChoice, Session
+from krr_gui.tables.summaries import summarise
+from krr_gui.tables.table import NUMERIC, Table
+from krr_gui.ui.tabs.data.columns_view import ColumnsView, role_colour
+from krr_gui.ui.tabs.data.reading_form import ReadingForm
+from krr_gui.ui.tabs.page import Page
+from krr_gui.ui.theme import Theme
+from krr_gui.ui.widgets.basics import label, say
+from krr_gui.ui.widgets.choices import Segments
+from krr_gui.ui.widgets.grid import GridModel, fit_columns, table_view
+from krr_gui.ui.widgets.layout import box, column
+
+MOST_NOTES = 5
+
+
+class DataTab(Page):
+    def __init__(self, session: Session, theme: Theme) -> None:
+        super().__init__(session, theme)
+        self._workspace = session.workspace
+        self._table: Table | None = None
+        self._followed: RowChoice | None = None
+        self._summaries = self.add_analysis("summaries")
+        self.reading, self.columns = ReadingForm(), ColumnsView(session.workspace, theme)
+        self.notes = label(style="warning", wrap=True)
+        self.which = Segments(
+            "Show the rows of the training file or of the test file.", {False: "Training file", True: "Test file"}
+        )
+        self.rows, self._grid = table_view("Rows"), GridModel(self)
+        self._grid.colour, self._grid.row_name = self._colour, self._row_name
+        self.rows.setModel(self._grid)
+        self.rows.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.rows.selectionModel().currentRowChanged.connect(self._row_clicked)
+        self.reading.changed.connect(lambda name, value: self._workspace.reread(**{name: value}))
+        halves = QSplitter(handleWidth=0, childrenCollapsible=False)
+        halves.addWidget(self.columns)
+        halves.addWidget(box(column(self.which, self.rows, margins=(10, 0, 0, 0))))
+        halves.setSizes([450, 500])
+        layout = column(self.reading, self.notes, halves, margins=(12, 8, 12, 8), spacing=8)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        self.follow(self.which.chosen)
+
+    def refresh(self) -> None:
+        selection, study, chosen = self._workspace.selection, self._workspace.study, self.session.chosen_row
+        self.reading.setVisible(bool(selection and selection.table.source))
+        if selection is None:
+            say(self.notes, "Open a table, drop one here, or paste cells from a spreadsheet.")
+            return
+        table = selection.table
+        test_table = selection.test_table if selection.split.kind == "file" else None
+        self.columns.display(selection, self._summaries.value if self._summaries.key is table else None)
+        self._summaries.request(table, lambda job: summarise(table, job))
+        self.reading.display(table.asked, table.reading, table.sheets, "date" in table.kinds)
+        notes = study.warnings if study else table.notes
+        say(
+            self.notes,
+            "\n".join([*notes[:MOST_NOTES], *[f"And {len(notes) - MOST_NOTES} more."] * (len(notes) > MOST_NOTES)]),
+        )
+        self.which.setVisible(test_table is not None)
+        if chosen and chosen != self._followed:
+            self.which.display(chosen.test)
+        shown = test_table if test_table and self.which.value else table
+        if shown is not self._table:
+            self._table = shown
+            self._grid.fill(shown.names, len(shown), shown.cell, lambda column: shown.kinds[column] in NUMERIC)
+            fit_columns(self.rows, self._grid)
+        self.rows.verticalHeader().setFixedWidth(self.fontMetrics().horizontalAdvance(f"{len(shown)}  test") + 18)
+        self.rows.viewport().update()
+        self.rows.verticalHeader().viewport().update()
+        if chosen != self._followed:
+            self._followed = chosen
+            if chosen and study:
+                self.rows.selectRow(int((study.test_rows if chosen.test else study.train_rows)[chosen.place]))
+            else:
+                self.rows.clearSelection()
+
+    def _choice_at(self, row: int) -> RowChoice | None:
+        study = self._workspace.study
+        for test, rows in ((False, study.train_rows), (True, study.test_rows)) if study else ():
+            place = int(np.searchsorted(rows, row))
+            if study and study.table_of(test) is self._table and place < len(rows) and rows[place] == row:
+                return RowChoice(place, test)
+        return None
+
+    def _row_name(self, row: int) -> str:
+        choice = self._choice_at(row)
+        return f"{row + 1}  test" if choice and choice.test else str(row + 1)
+
+    def _colour(self, row: int, column: int) -> str | None:
+        selection = self._workspace.selection
+        return (
+            role_colour(selection.roles[column], self.theme) if selection and selection.table is self._table else None
+        )
+
+    def _row_clicked(self, index: QModelIndex) -> None:
+        if index.isValid():
+            self._followed = self._choice_at(index.row())
+            self.session.choose_row(self._followed)

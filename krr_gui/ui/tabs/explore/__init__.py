@@ -1,0 +1,1 @@
+"""The model along its inputs, and its errors along its settings."""

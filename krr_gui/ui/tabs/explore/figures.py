@@ -1,0 +1,157 @@
+"""The model drawn along its inputs, and its errors drawn along its settings."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from krr_gui.core.analysis.slices import Cut, Slice
+from krr_gui.core.analysis.sweeps import ErrorMap, Sweep
+from krr_gui.core.dataset import Dataset
+from krr_gui.core.preparation import Input
+from krr_gui.core.types import Floats
+from krr_gui.study.descriptions import setting_title
+from krr_gui.tables.table import cell_text
+from krr_gui.ui.plotting.figure import Axis, Band, Field, Figure, Layer, Line, Note, Points
+from krr_gui.ui.tabs.training.figures import Rows, padded
+from krr_gui.wording import number
+
+ENDS = {
+    "gamma": ("← underfits", "overfits →"),
+    "ridge": ("← overfits", "underfits →"),
+    "decay": ("← overfits", "underfits →"),
+    "learning_rate": ("← underfits", "overfits, diverges →"),
+}
+
+
+def _input_axis(item: Input, span: tuple[float, float]) -> Axis:
+    return Axis(item.name, range=span, dates=item.kind == "date")
+
+
+def _parts(dataset: Dataset) -> list[tuple[bool, Floats, Floats]]:
+    return [(False, dataset.X, dataset.y), (True, dataset.X_test, dataset.y_test)]
+
+
+def _values_text(dataset: Dataset, cut: Cut, X: Floats, y: Floats, index: int) -> str:
+    inputs = [f"{dataset.inputs[i].name} = {cell_text(X[index, i], dataset.inputs[i].kind)}" for i in cut.inputs]
+    return ", ".join([*inputs, f"{dataset.target} = {number(y[index])}"])
+
+
+def model_figure(
+    inputs: Sequence[Input],
+    target: str,
+    cut: Cut,
+    rows: Rows | None,
+    found: Slice | None,
+    pinned: Sequence[tuple[str, Slice]],
+) -> Figure:
+    others = len(inputs) > len(cut.inputs)
+    title = (
+        "Press Train to fit these points"
+        if found is None
+        else "The model, with the other inputs typical"
+        if others
+        else "The model"
+    )
+    across = _input_axis(inputs[cut.inputs[0]], cut.spans[0])
+    dataset = rows.study.dataset if rows else None
+    known = dataset.y if dataset else found.values if found else np.zeros(1)
+    layers: list[Layer] = []
+    if len(cut.inputs) == 2:
+        if found:
+            scale = Axis(target, range=padded(float(known.min()), float(known.max()), 0))
+            layers.append(
+                Field(
+                    found.axes[0],
+                    found.axes[1],
+                    found.values,
+                    scale,
+                    lambda i, j: f"predicted {number(found.values[i, j])}",
+                )
+            )
+        for test, X, y in _parts(dataset) if rows and dataset else ():
+            assert rows and dataset
+            shades = y if found and len(y) <= 600 else None
+            layers += rows.points(
+                X[:, cut.inputs[0]], X[:, cut.inputs[1]], test, partial(_values_text, dataset, cut, X, y), values=shades
+            )
+        return Figure(title, across, _input_axis(inputs[cut.inputs[1]], cut.spans[1]), layers)
+
+    if found and found.forecast:
+        layers.append(
+            Band(found.axes[0], found.forecast.low, found.forecast.high, "muted", f"{found.cut.level:.0%} interval")
+        )
+    if found and found.bumps is not None:
+        x, bumps = (
+            np.append(found.axes[0][::2], np.nan),
+            np.pad(found.bumps[:, ::2], ((0, 0), (0, 1)), constant_values=np.nan),
+        )
+        name = "bumps" if len(bumps) == len(found.model.weights) else f"{len(bumps)} largest bumps"
+        layers.append(Line(np.tile(x, len(bumps)), bumps.ravel(), "train", name, 1, opacity=0.35))
+    for test, X, y in _parts(dataset) if rows and dataset else ():
+        assert rows and dataset
+        layers += rows.points(X[:, cut.inputs[0]], y, test, partial(_values_text, dataset, cut, X, y))
+    layers += [
+        Line(each.axes[0], each.values, "muted", name, 1.6, 2 + place) for place, (name, each) in enumerate(pinned)
+    ]
+    if found:
+        layers.append(Line(found.axes[0], found.values, "text", "model", 2.4))
+        if found.exact is not None:
+            layers.append(Line(found.axes[0], found.exact, "exact", "closed form", 2.4, 1))
+    # The range follows the rows, not the curve, so that a wild fit is seen to leave it.
+    tested = dataset.y_test if dataset else known
+    low, high = float(tested.min(initial=known.min())), float(tested.max(initial=known.max()))
+    return Figure(title, across, Axis(target, range=padded(low, high, 0.1 if others else 0.3)), layers)
+
+
+def sweep_figures(found: Sweep, current: float | None) -> list[Figure]:
+    x, (train, validation, size) = found.values, found.outcomes.T
+    across = Axis(setting_title(found.name), log=True, range=(x[0], x[-1]))
+    now: list[Layer] = [Note("", current, colour="text")] if current else []
+    errors: list[Layer] = [Line(x, train, "train", "train", frames=False), Line(x, validation, "test", "validation")]
+    left, right = ENDS[found.name]
+    known = validation[validation > 0]
+    # The training error can fall without end, and room at the top keeps the names of the ends off the curves.
+    up = Axis("MSE", log=True)
+    if len(known):
+        low, high = max(np.nanmin(train), known.min() / 300) / 1.5, min(known.max(), known.min() * 1e4)
+        up = Axis("MSE", log=True, range=(min(low, known.min() / 1.5), high * 1.3 * max(high / low, 2) ** 0.22))
+    return [
+        Figure(
+            f"Error on {found.rows:,} training rows", across, up, [*errors, *now, Note(left), Note(right, right=True)]
+        ),
+        Figure("Size of the weights", across, Axis("‖w‖", log=True), [Line(x, size, "train"), *now]),
+    ]
+
+
+def map_figure(
+    found: ErrorMap, current: tuple[float | None, float | None], choose: Callable[[float, float], object]
+) -> Figure:
+    title = f"{'Leave-one-out' if found.name == 'ridge' else 'Validation'} error, {found.rows:,} rows"
+    axes = Axis("Gamma", log=True), Axis(setting_title(found.name), log=True)
+    known = found.errors[found.errors > 0]
+    if not len(known):
+        return Figure(title, *axes, message="No setting here has an error to show.")
+
+    def describe(i: int, j: int) -> str:
+        return (
+            f"gamma {number(found.gammas[i])}, {found.name} {number(found.values[j])}\nMSE "
+            f"{number(found.errors[i, j])}. Click to use."
+        )
+
+    scale = Axis("MSE", log=True, range=(known.min(), max(float(np.quantile(known, 0.85)), float(known.min()) * 1.1)))
+    i, j = divmod(int(np.nanargmin(found.errors)), len(found.values))
+    layers: list[Layer] = [
+        Field(
+            found.gammas,
+            found.values,
+            found.errors,
+            scale,
+            describe,
+            lambda i, j: choose(found.gammas[i], found.values[j]),
+        ),
+        Points(found.gammas[[i]], found.values[[j]], "text", "best", style="star"),
+    ]
+    if None not in current:
+        layers.append(Points(np.array(current[:1]), np.array(current[1:]), "error", "now", style="diamond"))
+    return Figure(title, *axes, layers)

@@ -1,0 +1,65 @@
+"""The tabs. Each is built when it is first shown, so that the window opens quickly."""
+
+from importlib import import_module
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QTabWidget
+
+from krr_gui.session.session import Session
+from krr_gui.ui.tabs.page import Page
+from krr_gui.ui.theme import Theme
+from krr_gui.ui.widgets.basics import label, say
+from krr_gui.ui.widgets.layout import box, column, row
+
+PAGES = ("Training", "Explore", "Diagnose", "Predict", "Data")  # each is the class <Title>Tab in <title>/tab.py
+
+
+class Tabs(QTabWidget):
+    plot_menu_wanted = Signal(object, object)
+    titles = PAGES
+
+    def __init__(self, session: Session, theme: Theme) -> None:
+        super().__init__()
+        self._session, self._theme = session, theme
+        self._pages: dict[str, Page] = {}
+        self._holders = {title: column() for title in PAGES}
+        self.tabBar().setAccessibleName("Views")
+        for title, holder in self._holders.items():
+            self.addTab(box(holder), title)
+        self.stale = label(style="badge")
+        self.setCornerWidget(box(row(self.stale, margins=(0, 2, 10, 3))))
+        self.currentChanged.connect(self._turned)
+        session.view_wanted.connect(self.show_page)
+        for signal in (session.shown_changed, session.activity_changed, session.trainer.settings_changed):
+            signal.connect(self._mark_stale)
+        self._turned()
+        self._mark_stale()
+
+    @property
+    def current_title(self) -> str:
+        return self.titles[self.currentIndex()]
+
+    @property
+    def current(self) -> Page:
+        page: Page = self.page(self.current_title)
+        return page
+
+    def page(self, title: str) -> Any:
+        if title not in self._pages:
+            kind = getattr(import_module(f"krr_gui.ui.tabs.{title.lower()}.tab"), f"{title}Tab")
+            self._pages[title] = page = kind(self._session, self._theme)
+            page.plot_menu_wanted.connect(self.plot_menu_wanted)
+            self._holders[title].addWidget(page)
+        return self._pages[title]
+
+    def show_page(self, title: str) -> None:
+        if title in self.titles:
+            self.setCurrentIndex(self.titles.index(title))
+
+    def _turned(self) -> None:
+        self._session.view = self.current_title
+        self.page(self.current_title)
+
+    def _mark_stale(self) -> None:
+        say(self.stale, self._session.staleness())

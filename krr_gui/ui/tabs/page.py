@@ -1,0 +1,100 @@
+"""What every tab has in common."""
+
+from typing import TypeVar
+
+from PySide6.QtCore import Qt, QTimer, Signal, SignalInstance
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from krr_gui.session.session import Session
+from krr_gui.session.tasks import Analysis
+from krr_gui.ui.plotting.figure import Figure
+from krr_gui.ui.plotting.view import PlotView
+from krr_gui.ui.theme import Theme
+from krr_gui.ui.widgets.basics import reporting
+
+View = TypeVar("View", bound=PlotView)
+
+
+class Page(QWidget):
+    """Refreshes once however many things change together, and does no work while it is hidden."""
+
+    plot_menu_wanted = Signal(object, object)
+
+    def __init__(self, session: Session, theme: Theme) -> None:
+        super().__init__()
+        self.setObjectName("page")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        self.session, self.theme = session, theme
+        self.plots: list[PlotView] = []
+        self._analyses: list[Analysis] = []
+        self._pending = QTimer(self, singleShot=True, interval=0)
+        self._pending.timeout.connect(self._refresh_if_visible)
+        self._undrawn: dict[PlotView, Figure] = {}
+        self._turn = QTimer(self, singleShot=True, interval=0)
+        self._turn.timeout.connect(self._draw_next)
+        theme.changed.connect(self._restyle)
+        self.follow(session.shown_changed, theme.changed)
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+    def follow(self, *signals: SignalInstance) -> None:
+        for signal in signals:
+            signal.connect(self.refresh_soon)
+
+    def refresh_soon(self) -> None:
+        self._pending.start()
+
+    def add_plot(self) -> PlotView:
+        return self.adopt_plot(PlotView(self.theme.look))
+
+    def add_four_plots(self) -> QGridLayout:
+        grid = QGridLayout()
+        grid.setSpacing(2)
+        for place in range(4):
+            grid.addWidget(self.add_plot(), *divmod(place, 2))
+            grid.setRowStretch(place // 2, 1)
+            grid.setColumnStretch(place % 2, 1)
+        return grid
+
+    def draw_at_once(self, figures: list[Figure], hold: bool = False) -> None:
+        self._undrawn.clear()
+        for plot, figure in zip(self.plots, figures, strict=True):
+            plot.draw(figure, hold)
+
+    def draw_in_turn(self, figures: dict[PlotView, Figure]) -> None:
+        """One plot for each turn of the event loop, where all together would make a pause."""
+        self._undrawn |= figures
+        self._turn.start()
+
+    def _draw_next(self) -> None:
+        if plot := next(iter(self._undrawn), None):
+            plot.draw(self._undrawn.pop(plot))
+            self._turn.start()
+
+    def adopt_plot(self, plot: View) -> View:
+        self.plots.append(plot)
+        plot.menu_wanted.connect(self.plot_menu_wanted)
+        return plot
+
+    def add_analysis(self, name: str) -> Analysis:
+        self._analyses.append(analysis := self.session.analysis(name))
+        self.follow(analysis.changed)
+        return analysis
+
+    def _refresh_if_visible(self) -> None:
+        if self.isVisible():
+            self.refresh()
+
+    def _restyle(self) -> None:
+        for plot in self.plots:
+            plot.set_look(self.theme.look)
+
+    @reporting
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        for analysis in self._analyses:
+            analysis.pause()

@@ -1,0 +1,1 @@
+"""Predictions for a typed row or a file."""

@@ -1,0 +1,1 @@
+"""The errors, and four plots that follow a run."""

@@ -1,0 +1,80 @@
+"""The Training tab: the errors, and four plots that follow a run."""
+
+from krr_gui.core.cost import SMALL_ROWS
+from krr_gui.session.session import Session
+from krr_gui.study.run import Run
+from krr_gui.ui.plotting.figure import Figure
+from krr_gui.ui.tabs.page import Page
+from krr_gui.ui.tabs.scores_strip import ScoresStrip
+from krr_gui.ui.tabs.training import figures as training
+from krr_gui.ui.theme import Theme
+from krr_gui.ui.widgets.basics import label, say
+from krr_gui.ui.widgets.choices import Segments
+from krr_gui.ui.widgets.layout import STRETCH, column, row
+from krr_gui.wording import counted
+
+
+class TrainingTab(Page):
+    def __init__(self, session: Session, theme: Theme) -> None:
+        super().__init__(session, theme)
+        self.scores = ScoresStrip(theme)
+        self.weights_by = Segments(
+            "Show the linear model's weight for each input or each row.", {"input": "Per input", "row": "Per row"}
+        )
+        self.remark = label(style="hint", wrap=True)
+        top = row(self.scores, STRETCH, self.remark, self.weights_by, margins=(12, 0, 12, 0), spacing=12)
+        self.setLayout(column(top, self.add_four_plots(), margins=(4, 6, 4, 2), spacing=4))
+        self.follow(self.weights_by.chosen, session.activity_changed, session.trainer.settings_changed)
+        self._drawn: object = None
+
+    def refresh(self) -> None:
+        session, run = self.session, self.session.shown
+        self.scores.display_run(run, session.trainer.settings)
+        self.weights_by.setVisible(bool(run and run.model.slopes is not None))
+        state = (
+            run,
+            session.runs.selected,
+            session.chosen_row,
+            session.overlay.result_for(run),
+            session.live.holding,
+            self.weights_by.value,
+            run or (session.workspace.study, session.trainer.settings.solver, session.trainer.runner.busy),
+        )
+        if state != self._drawn:
+            self._drawn = state
+            if run and run.result and len(run.result.fitted) > SMALL_ROWS and not session.live.holding:
+                self.draw_in_turn(dict(zip(self.plots, self.figures(run), strict=True)))
+            else:
+                self.draw_at_once(self.figures(run), hold=session.live.holding and not session.trainer.diverged)
+
+    def figures(self, run: Run | None) -> list[Figure]:
+        session, trainer = self.session, self.session.trainer
+        say(self.remark, "")
+        if run is None:
+            advice = (
+                "Press Train to see the error fall."
+                if session.workspace.study
+                else "Open a table or an example to begin."
+            )
+            advice = "Working on the first model…" if trainer.runner.busy else advice
+            return training.empty(advice, trainer.settings.solver == "sgd")
+        rows = training.Rows.of(session, run.study) if run.study else None
+        exact = session.overlay.result_for(run)
+        per_input = run.model.slopes is not None and self.weights_by.value == "input"
+        weights = training.input_weights(run) if per_input else training.row_weights(run, rows, exact)
+        if run.result is None or rows is None:
+            figures = training.empty(
+                "A saved model has no curves. Use it in the Predict tab.", run.model.settings.solver == "sgd"
+            )
+            return [*figures[:2], weights, figures[3]]
+        selected = session.runs.selected if run.number else [run]
+        others = training.comparable(run, selected)
+        if apart := len(selected) - 1 - len(others):
+            say(self.remark, f"{counted(apart, 'run')} not overlaid: other data, another kind of step, or too many.")
+        last_epoch = trainer.last_epoch if not run.number and not trainer.diverged else 0
+        return [
+            training.curves(run, others, "mse", last_epoch, exact),
+            training.curves(run, others, "accuracy", last_epoch, exact),
+            weights,
+            training.predicted_against_actual(run.result, rows),
+        ]
