@@ -23,7 +23,7 @@ def _steps(bench, folder, table):
         session.trainer.train()
 
     def export(name):
-        session.save(folder / name, partial(export_model_apart, session.selected.model, folder / name))
+        session.writer.save(folder / name, partial(export_model_apart, session.selected.model, folder / name))
 
     yield "Open the table", lambda: window.open_file(table)
     yield "Data tab", lambda: window.tabs.show_page("Data")
@@ -39,7 +39,9 @@ def _steps(bench, folder, table):
     yield "Predict the table", lambda: session.batch.open(Source.file(table))
     yield (
         "Save the predictions",
-        lambda: session.save(folder / "p.csv", partial(save_predictions, [session.batch.found], folder / "p.csv")),
+        lambda: session.writer.save(
+            folder / "p.csv", partial(save_predictions, [session.batch.found], folder / "p.csv")
+        ),
     )
     for kind in ("krr", "py", "onnx"):
         yield f"Export .{kind}", partial(export, f"m.{kind}")

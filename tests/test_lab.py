@@ -143,7 +143,7 @@ def test_runs_on_other_data_are_kept_apart(lab, tmp_path):
 def test_primal_and_dual_are_compared_and_weights_are_named(lab):
     pick(lab, 2)
     lab.click("Compare primal and dual")
-    found = lab.session.analysis("duality").value
+    found = lab.session.analyses.duality.value
     assert found.sizes == (525, 100) and 0 < found.weight_gap < 1e-10
     assert "525 × 525" in lab.window.settings_panel.duality.text.text()
     weights = lab.tab("Training").plots[2]

@@ -106,8 +106,8 @@ def test_runs_are_recovered_after_a_kill_in_mid_run(qtbot, tmp_path):
     script = """
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
-from krr_gui.io.places import state_folder
-from krr_gui.io.project_file import load_project
+from krr_gui.places import state_folder
+from krr_gui.storage.project_file import load_project
 from krr_gui.ui import MainWindow
 
 application, window = QApplication([]), MainWindow()

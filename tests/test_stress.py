@@ -11,6 +11,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QMessageBox
 from reference import DATA, sample, save_csv
 
+from krr_gui.session.training.trainer import State
 from krr_gui.ui.plotting.figure import Points
 from krr_gui.wording import number
 
@@ -122,8 +123,10 @@ class Monkey:
         assert {panel.runs[index.row()] for index in panel.table.selectionModel().selectedRows()} == set(
             session.runs.selected
         )
-        assert session.trainer.diverged or session.shown is run
-        if run and run.result and not session.trainer.diverged and self.window.tabs.current_title == "Training":
+        assert session.trainer.state in (State.IDLE, State.DIVERGED)
+        diverged = session.trainer.state is State.DIVERGED
+        assert diverged or session.shown is run
+        if run and run.result and not diverged and self.window.tabs.current_title == "Training":
             page, dataset = self.window.tabs.current, run.result.dataset
             assert page.scores.rows["train"]["MSE"] == number(run.result.train.mse)
             drawn = layers(page.plots[3], Points, colour="train")[0].y

@@ -6,7 +6,6 @@ from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 
@@ -14,10 +13,8 @@ from krr_gui.core.types import KrrError
 from krr_gui.places import state_folder
 from krr_gui.session.notices import Notice, Notices
 from krr_gui.session.tasks import Runner
+from krr_gui.session.writer import Writer
 from krr_gui.storage.project_file import Project, load_project, save_project
-
-if TYPE_CHECKING:
-    from krr_gui.session.session import Session
 
 AUTOSAVE_DELAY_MS = 400
 
@@ -32,10 +29,21 @@ def _lock_of(autosave: Path) -> QLockFile | None:
 class Document(QObject):
     changed = Signal()
     consent_wanted = Signal(object)  # unsaved work is about to be replaced; call this to go ahead
+    file_used = Signal(object)
 
-    def __init__(self, session: "Session") -> None:
-        super().__init__(session)
-        self._session = session
+    def __init__(
+        self,
+        parent: QObject,
+        notices: Notices,
+        *,
+        loader: Runner,
+        writer: Writer,
+        snapshot: Callable[[], Project],
+        adopt: Callable[[Project], None],
+    ) -> None:
+        super().__init__(parent)
+        self._notices, self._loader, self._writer = notices, loader, writer
+        self.snapshot, self._adopt = snapshot, adopt
         self.path: Path | None = None
         self.recovery = Notices(self)
         self._edits = self._saved_edits = self._autosaved_edits = 0
@@ -45,49 +53,32 @@ class Document(QObject):
         self._autosaver = Runner(self, self._autosave_failed)
         self._timer = QTimer(self, singleShot=True, interval=AUTOSAVE_DELAY_MS)
         self._timer.timeout.connect(self._save_quietly)
-        session.runs.changed.connect(self._edited)
-        session.workspace.edited.connect(self._edited)
 
     @property
     def unsaved(self) -> bool:
         return self._edits != self._saved_edits
-
-    def snapshot(self) -> Project:
-        session = self._session
-        selected = tuple(run.number for run in session.runs.selected)
-        workspace, runs = session.workspace, tuple(session.runs.all)
-        return Project(
-            workspace.selection,
-            workspace.study,
-            session.trainer.settings,
-            runs,
-            selected,
-            session.view,
-            session.overlay.wanted,
-            session.level,
-        )
 
     def save(self, path: Path, then: Callable[[], object] | None = None) -> None:
         edits = self._edits
 
         def saved() -> None:
             self._mark_saved(path, edits)
-            self._session.file_used.emit(path)
+            self.file_used.emit(path)
             if then:
                 then()
 
-        self._session.save(path, partial(save_project, self.snapshot(), path), then=saved)
+        self._writer.save(path, partial(save_project, self.snapshot(), path), then=saved)
 
     def open(self, path: Path, recovered: bool = False) -> None:
         def adopt(project: Project) -> None:
-            self._session.adopt(project)
+            self._adopt(project)
             if recovered:  # the old autosave goes only once ours holds the same work
                 self.path = None
                 self._save_quietly(then=partial(self._discard, path))
                 self.changed.emit()
             else:
                 self._mark_saved(path, self._edits)
-                self._session.file_used.emit(path)
+                self.file_used.emit(path)
 
         def loaded(project: Project) -> None:
             if self.unsaved:
@@ -95,7 +86,7 @@ class Document(QObject):
             else:
                 adopt(project)
 
-        self._session.workspace.loader.submit(partial(load_project, path), loaded)
+        self._loader.submit(partial(load_project, path), loaded)
 
     def offer_recovery(self) -> None:
         """The newest work of a window that ended without saving. What is not discarded is offered again next time."""
@@ -135,7 +126,7 @@ class Document(QObject):
         self._save_quietly()
         self.changed.emit()
 
-    def _edited(self) -> None:
+    def mark_edited(self) -> None:
         self._edits += 1
         if not self._timer.isActive():
             self._timer.start()
@@ -160,4 +151,4 @@ class Document(QObject):
         if isinstance(error, KrrError):
             self.recovery.show(Notice(f"Autosave is not working, so save the project yourself. {error}", "error"))
         else:
-            self._session.notices.report(error)
+            self._notices.report(error)

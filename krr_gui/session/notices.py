@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Literal
 
 from PySide6.QtCore import QObject, Signal
 
@@ -19,9 +20,10 @@ log = logging.getLogger("krr_gui")
 @dataclass(frozen=True)
 class Notice:
     text: str
-    kind: str = "info"  # or "question" or "error"
+    kind: Literal["info", "question", "error"] = "info"
     about: str = ""  # the setting at fault
     choices: Mapping[str, Callable[[], object]] = field(default_factory=dict)
+    passing: bool = False  # a hint about the next run or the last one, which goes when things move on
 
 
 def explain(error: BaseException) -> Notice:
@@ -66,4 +68,8 @@ class Notices(QObject):
 
     def clear_error(self) -> None:
         if self.current and self.current.kind == "error":
+            self.show(None)
+
+    def clear_passing(self) -> None:
+        if self.current and self.current.passing:
             self.show(None)

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
+from PySide6.QtCore import QObject
+
 from krr_gui.core import pipeline
 from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.settings import Settings
@@ -11,8 +13,8 @@ from krr_gui.study.run import Run
 
 
 class ExactOverlay:
-    def __init__(self, analysis: Analysis) -> None:
-        self.analysis = analysis
+    def __init__(self, parent: QObject) -> None:
+        self.analysis: Analysis[TrainingResult] = Analysis(parent)
         self.wanted = False
 
     def want(self, wanted: bool) -> None:
@@ -25,8 +27,5 @@ class ExactOverlay:
             return None
         dataset = run.result.dataset
         settings = replace(run.model.settings, solver="closed-form", form="dual", epochs=Settings.epochs)
-        self.analysis.request((dataset, settings), partial(pipeline.train, dataset, settings), follow=True)
-        found: TrainingResult | None = self.analysis.value
-        if found and found.dataset is dataset:
-            return found
-        return None
+        found = self.analysis.request((dataset, settings), partial(pipeline.train, dataset, settings), follow=True)
+        return found if found and found.dataset is dataset else None

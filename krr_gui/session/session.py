@@ -8,23 +8,24 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoStack
 
+from krr_gui.core.analysis.diagnosis import Diagnosis, diagnose
 from krr_gui.core.model import TrainedModel
-from krr_gui.core.pipeline import warm_up
+from krr_gui.core.pipeline import TrainingResult, warm_up
 from krr_gui.core.settings import Settings
+from krr_gui.session.analyses import Analyses
 from krr_gui.session.batch import Batch
 from krr_gui.session.document import Document
 from krr_gui.session.lessons.examples import RIDGE_LAB, Bundled, Example
 from krr_gui.session.lessons.lab import LAB_RUNS, arranged_for_lab
 from krr_gui.session.lessons.sketch import Sketch, generate
-from krr_gui.session.notices import Notice, Notices, explain
+from krr_gui.session.notices import Notice, Notices
 from krr_gui.session.overlay import ExactOverlay
 from krr_gui.session.runs import Runs
-from krr_gui.session.tasks import Analysis, Job, Runner
-from krr_gui.session.training.live import LiveRefit
+from krr_gui.session.tasks import Job, Runner
 from krr_gui.session.training.pacing import FULL_SPEED, SLOW, WATCH
-from krr_gui.session.training.trainer import Trainer
-from krr_gui.session.training.tuner import Tuner
+from krr_gui.session.training.trainer import State, Trainer
 from krr_gui.session.workspace import Workspace
+from krr_gui.session.writer import Writer
 from krr_gui.storage.archive import kind_of
 from krr_gui.storage.model_file import load_model
 from krr_gui.storage.project_file import Project
@@ -54,38 +55,37 @@ class Session(QObject):
         self.workspace = Workspace(self, self.notices)
         self.runs = Runs(self, self.history)
         self.trainer = Trainer(self, self.workspace, self.runs, self.notices)
-        self.writer = Runner(self, self.notices.report)
-        self._analyses: dict[str, Analysis] = {}
-        self.live = LiveRefit(self, self.workspace, self.trainer, self.notices)
-        self.sketch = Sketch(self.workspace, self.trainer, self.live, self.runs, self.history)
-        self.overlay = ExactOverlay(self.analysis("overlay"))
-        self.tuner = Tuner(self.workspace, self.trainer, self.notices)
+        self.writer = Writer(self, self.notices)
+        self.analyses = Analyses(self)
+        self.sketch = Sketch(self.workspace, self.trainer, self.history)
+        self.overlay = ExactOverlay(self)
         self.level = 0.9  # of prediction intervals
         self.view = ""  # the tab that is showing
         self.batch = Batch(self, self.notices)
-        self.document = Document(self)
+        self.document = Document(
+            self,
+            self.notices,
+            loader=self.workspace.loader,
+            writer=self.writer,
+            snapshot=self._snapshot,
+            adopt=self._adopt,
+        )
         self._warmer = Runner(self, self.notices.report)
         self.chosen_row: RowChoice | None = None
         self._input_names: object = None
-        self.foreground = (
-            self.trainer.runner,
-            self.workspace.loader,
-            self.batch.runner,
-            self.writer,
-        )  # what Stop stops
+        # What Stop stops, in this order
+        self.foreground = (self.trainer.runner, self.workspace.loader, self.batch.runner, self.writer)
         for runner in self.foreground:
             runner.changed.connect(self.activity_changed)
-        for signal in (
-            self.runs.selection_changed,
-            self.trainer.preview_changed,
-            self.live.changed,
-            self.overlay.analysis.changed,
-        ):
+        for signal in (self.runs.selection_changed, self.trainer.preview_changed, self.overlay.analysis.changed):
             signal.connect(self.shown_changed)
         self.workspace.changed.connect(self._study_changed)
-        self.workspace.edited.connect(self._drop_run_hint)
-        self.trainer.began.connect(self._drop_run_hint)
+        self.workspace.edited.connect(self.notices.clear_passing)
+        self.trainer.began.connect(self.notices.clear_passing)
         self.workspace.opened.connect(self._table_opened)
+        self.workspace.edited.connect(self.document.mark_edited)
+        self.runs.changed.connect(self.document.mark_edited)
+        self.document.file_used.connect(self.file_used)
 
     @property
     def shown(self) -> Run | None:
@@ -99,7 +99,7 @@ class Session(QObject):
     @property
     def usable(self) -> Run | None:
         """The run whose model is saved or predicts."""
-        return self.selected if self.trainer.diverged else self.shown
+        return self.selected if self.trainer.state is State.DIVERGED else self.shown
 
     @property
     def idle(self) -> bool:
@@ -108,20 +108,15 @@ class Session(QObject):
     def staleness(self) -> str:
         """Why the results on show do not belong to the data and settings on show."""
         run = self.shown
-        if self.trainer.diverged:
+        if self.trainer.state is State.DIVERGED:
             return "Diverged: not kept as a model"
         if run and run.study is None:
             return "A saved model, not trained on the open data"
-        if run is None or self.trainer.runner.busy or (self.live.holding and self.trainer.quick):
+        if run is None or self.trainer.busy or (self.trainer.state is State.FOLLOWING and self.trainer.outlook.quick):
             return ""
         if not run.is_on(self.workspace.study):
             return "Made with other data: press Train"
         return "Made with other settings: press Train" if run.differences(self.trainer.settings) else ""
-
-    def analysis(self, name: str) -> Analysis:
-        if name not in self._analyses:
-            self._analyses[name] = Analysis(self, lambda error: explain(error).text)
-        return self._analyses[name]
 
     def begin(self) -> None:
         """Let loading start, and fetch the numerical libraries, so that the first Train does not wait for them."""
@@ -140,35 +135,20 @@ class Session(QObject):
 
         self.workspace.loader.submit(lambda _: kind_of(path), dispatch)
 
-    def adopt(self, project: Project) -> None:
-        self.live.abandon()
-        self.trainer.runner.cancel()
-        self.trainer.show(None)
-        self.notices.show(None)
-        self.runs.replace_all(project.runs)
-        if project.study:
-            self.workspace.restore(project.study)
-        elif project.selection:
-            self.workspace.selection = project.selection
-            self.workspace.select()
-        self.trainer.use(project.settings)
-        self.level = project.level
-        self.overlay.want(project.overlay)
-        self.runs.select(project.selected)
-        self.view_wanted.emit(project.view)
+    def pasted(self, text: str) -> Source | None:
+        """The clipboard's text, as a table to read."""
+        if text := text.strip("\r\n"):
+            return Source("Pasted cells", text.encode(errors="replace"))
+        self.notices.show(Notice("The clipboard holds no text. Copy some cells in a spreadsheet first.", "error"))
+        return None
 
     def open_table(self, source: Source, reading: Reading | None = None) -> None:
         def then() -> None:
             self.trainer.use(Settings())
             if (study := self.workspace.study) and len(study.dataset.inputs) > 1:
                 target = shortened(study.dataset.target)
-                self.notices.show(
-                    Notice(
-                        f"The target is “{target}”, the last numeric column. If "
-                        "that is right, press Train or Auto-tune.",
-                        about="run",
-                    )
-                )
+                hint = f"The target is “{target}”, the last numeric column. If that is right, press Train or Auto-tune."
+                self.notices.show(Notice(hint, passing=True))
             self.runs_wanted.emit(0)
             if isinstance(source.content, Path):
                 self.file_used.emit(source.content)
@@ -213,11 +193,10 @@ class Session(QObject):
 
     def select_runs(self, numbers: list[int]) -> None:
         """Bring back the data and settings of the last of them."""
-        self.live.abandon()
-        if not self.trainer.runner.busy:
-            self.trainer.show(None)
+        if not self.trainer.busy:
+            self.trainer.dismiss_preview()
         self.runs.select(numbers)
-        if (run := self.selected) and run.study and not self.trainer.runner.busy:
+        if (run := self.selected) and run.study and not self.trainer.busy:
             self.workspace.restore(run.study)
             self.trainer.use(run.requested)
 
@@ -229,20 +208,12 @@ class Session(QObject):
             self.chosen_row = row
             self.shown_changed.emit()
 
-    def save(
-        self, path: Path, write: Callable[[Job], object], remark: str = "", then: Callable[[], object] | None = None
-    ) -> None:
-        def work(job: Job) -> None:
-            job.progress(0, f"Saving {path.name}")
-            write(job)
+    def diagnose_for_report(self, result: TrainingResult, then: Callable[[Diagnosis], object]) -> None:
+        def work(job: Job) -> Diagnosis:
+            job.progress(0, "Preparing the report")
+            return diagnose(result, job)
 
-        def done(_: object) -> None:
-            self.notices.clear_error()
-            self.notices.confirmed.emit(f"Saved {path.name}. {remark}")
-            if then:
-                then()
-
-        self.writer.submit(work, done, earlier="keep")
+        self.writer.submit(work, then, earlier="keep")
 
     def stop(self) -> None:
         runner = next((runner for runner in self.foreground if runner.busy), None)
@@ -256,30 +227,49 @@ class Session(QObject):
             runner.close(finish=runner is self.writer)
         self.document.close()
 
+    def _snapshot(self) -> Project:
+        return Project(
+            selection=self.workspace.selection,
+            study=self.workspace.study,
+            settings=self.trainer.settings,
+            runs=tuple(self.runs.all),
+            selected=tuple(run.number for run in self.runs.selected),
+            view=self.view,
+            overlay=self.overlay.wanted,
+            level=self.level,
+        )
+
+    def _adopt(self, project: Project) -> None:
+        self.trainer.cancel()
+        self.notices.show(None)
+        self.runs.replace_all(project.runs)
+        if project.study:
+            self.workspace.restore(project.study)
+        elif project.selection:
+            self.workspace.selection = project.selection
+            self.workspace.select()
+        self.trainer.use(project.settings)
+        self.level = project.level
+        self.overlay.want(project.overlay)
+        self.runs.select(project.selected)
+        self.view_wanted.emit(project.view)
+
     def _adopt_model(self, model: TrainedModel, path: Path) -> None:
         self.notices.show(None)
         self.trainer.keep(Run(model, model.settings, name=path.name))
         self.file_used.emit(path)
         self.view_wanted.emit("Predict")
 
-    def _drop_run_hint(self) -> None:
-        """A hint about the next run or the last one goes when things move on."""
-        if (notice := self.notices.current) and notice.about == "run":
-            self.notices.show(None)
-
     def _table_opened(self) -> None:
-        self.live.abandon()
         self.trainer.stop()
-        self.trainer.show(None)
+        self.trainer.dismiss_preview()
         self.runs.select([])
 
     def _study_changed(self) -> None:
         self.chosen_row = None
         if study := self.workspace.study:
-            if (
-                self._input_names != (names := [item.name for item in study.dataset.inputs])
-                and self.trainer.settings.scales
-            ):
+            names = [item.name for item in study.dataset.inputs]
+            if names != self._input_names and self.trainer.settings.scales:
                 self.trainer.use(replace(self.trainer.settings, scales=None))  # they belonged to the old inputs
             self._input_names = names
         self.shown_changed.emit()

@@ -8,13 +8,15 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from krr_gui.core.monitor import Monitor, Stopped
+from krr_gui.session.notices import explain
 
 FRAME_SECONDS = 0.033
+Value = TypeVar("Value")
 
 
 class Job(Monitor):
@@ -207,26 +209,28 @@ class Runner(QObject):
             self.changed.emit()
 
 
-class Analysis(QObject):
+class Analysis(QObject, Generic[Value]):
     """Something that a view wants worked out. Asking again for the same key costs nothing."""
 
     changed = Signal()
 
-    def __init__(self, parent: QObject, explain: Callable[[BaseException], str]) -> None:
+    def __init__(
+        self, parent: QObject, describe: Callable[[BaseException], str] = lambda error: explain(error).text
+    ) -> None:
         super().__init__(parent)
         self.key: object = None
-        self.value: Any = None
+        self.value: Value | None = None
         self.problem = ""
-        self.runner = Runner(self, lambda error: self._set(None, explain(error)))
+        self.runner = Runner(self, lambda error: self._set(None, describe(error)))
 
-    def request(self, key: object, work: Callable[[Job], Any], follow: bool = False) -> None:
-        """With `follow`, the last answer stays until the next is ready, and work that has begun is finished."""
-        if key == self.key:
-            return
-        self.key = key
-        if not follow:
-            self.value, self.problem = None, ""
-        self.runner.submit(work, self._set, partial=self._set, earlier="skip" if follow else "cancel")
+    def request(self, key: object, work: Callable[[Job], Value], follow: bool = False) -> Value | None:
+        """The value so far. With `follow`, the last one stays until the next is ready, and begun work is finished."""
+        if key != self.key:
+            self.key = key
+            if not follow:
+                self.value, self.problem = None, ""
+            self.runner.submit(work, self._set, partial=self._set, earlier="skip" if follow else "cancel")
+        return self.value
 
     def clear(self) -> None:
         self.runner.cancel()
@@ -237,6 +241,6 @@ class Analysis(QObject):
         if self.runner.busy:
             self.clear()
 
-    def _set(self, value: Any, problem: str = "") -> None:
+    def _set(self, value: Value | None, problem: str = "") -> None:
         self.value, self.problem = value, problem
         self.changed.emit()

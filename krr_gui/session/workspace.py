@@ -39,7 +39,7 @@ class Workspace(QObject):
         self._notices = notices
         self.selection: Selection | None = None
         self.study: Study | None = None
-        self.problem = ""  # why the selection makes no data
+        self.problem = ""  # why the selection makes no study
         self.loader = Runner(self, notices.report)
 
     def open(
@@ -49,7 +49,7 @@ class Workspace(QObject):
         arrange: Arrange = as_found,
         then: Callable[[], object] | None = None,
     ) -> None:
-        """What is open stays until the new table has made a dataset."""
+        """What is open stays until the new table has made a study."""
         reading = reading or Reading()
 
         def work(job: Job) -> tuple[Selection, Study | KrrError]:
@@ -112,16 +112,7 @@ class Workspace(QObject):
 
         def work(job: Job) -> tuple[Selection, Study | KrrError]:
             table = read(source, reading, job)
-            roles = default_roles(table)
-            if table.names == old.table.names:
-                roles = tuple(
-                    kept
-                    if before == after or (kept == "target" and after in ("number", "date"))
-                    else "input"
-                    if fresh == "target" and "target" in old.roles
-                    else fresh
-                    for kept, fresh, before, after in zip(old.roles, roles, old.table.kinds, table.kinds, strict=True)
-                )
+            roles = _kept_roles(old, table)
             test = old.test_table
             if test and test.source:
                 test = read(test.source, replace(test.asked, missing=reading.missing), job)
@@ -173,6 +164,18 @@ class Workspace(QObject):
         if isinstance(study, Ambiguous):
             self._notices.ask(study, self.reread)
         self.changed.emit()
+
+
+def _kept_roles(old: Selection, table: Table) -> tuple[str, ...]:
+    """A column keeps its role unless its kind has changed, and none displaces the old target."""
+    roles = list(default_roles(table))
+    if table.names == old.table.names:
+        for place, (role, kind) in enumerate(zip(old.roles, table.kinds, strict=True)):
+            if kind == old.table.kinds[place] or (role == "target" and kind in ("number", "date")):
+                roles[place] = role
+            elif roles[place] == "target" and "target" in old.roles:
+                roles[place] = "input"
+    return tuple(roles)
 
 
 def _build(selection: Selection, job: Job) -> tuple[Selection, Study | KrrError]:

@@ -68,7 +68,7 @@ LESSONS = {
         "and it chases the noise and misses the test points.",
         Recipe(),
         replace(_DRAWN, gamma=1, ridge=0.1),
-        "Explore",
+        view="Explore",
     ),
     "decay": Example(
         "Decay as ridge",
@@ -76,7 +76,7 @@ LESSONS = {
         "rate. Drag decay, and watch the two flatten together.",
         Recipe(),
         replace(_DRAWN, solver="sgd", intercept=False, gamma=2, decay=3e-3, learning_rate=0.01, epochs=1000),
-        "Explore",
+        view="Explore",
         overlay=True,
     ),
     "early_stopping": Example(
@@ -100,7 +100,7 @@ LESSONS = {
         "The fit follows, and Undo takes a step back.",
         Recipe(size=12, noise=0.15),
         replace(_DRAWN, gamma=1, ridge=0.03),
-        "Explore",
+        view="Explore",
     ),
 }
 REAL_DATA = {

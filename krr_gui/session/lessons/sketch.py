@@ -8,8 +8,7 @@ from PySide6.QtGui import QUndoStack
 
 from krr_gui.core.types import Floats, KrrError
 from krr_gui.session.lessons.generators import SHAPES, Recipe
-from krr_gui.session.runs import Change, Runs
-from krr_gui.session.training.live import LiveRefit
+from krr_gui.session.runs import Change
 from krr_gui.session.training.trainer import Trainer
 from krr_gui.session.workspace import Workspace
 from krr_gui.study.run import Run
@@ -26,14 +25,13 @@ def _table(name: str, rows: Floats) -> Table:
 
 def generate(recipe: Recipe) -> Study:
     table, test = _table(recipe.shape, recipe.draw()), _table("Fresh points", recipe.draw(test=True))
-    return build_study(Selection(table, (*["input"] * (len(table.names) - 1), "target"), Split("file"), test))
+    roles = (*("input" for _ in table.names[:-1]), "target")
+    return build_study(Selection(table, roles, Split("file"), test))
 
 
 class Sketch:
-    def __init__(
-        self, workspace: Workspace, trainer: Trainer, live: LiveRefit, runs: Runs, history: QUndoStack
-    ) -> None:
-        self._workspace, self._trainer, self._live, self._runs, self._history = workspace, trainer, live, runs, history
+    def __init__(self, workspace: Workspace, trainer: Trainer, history: QUndoStack) -> None:
+        self._workspace, self._trainer, self._history = workspace, trainer, history
         self.recipe = Recipe()
         self._before: Study | None = None  # as it was when the gesture began
         self._held = 0
@@ -58,7 +56,8 @@ class Sketch:
     def grab(self, index: int | None, x: float, y: float) -> None:
         """Take hold of a training point, or of a new one."""
         if study := self._study_with(index):
-            self._before, self._live.dragging = study, True
+            self._before = study
+            self._trainer.grab()
             self._held = len(study.selection.table) if index is None else int(study.train_rows[index])
             if index is None:
                 self.move(x, y)
@@ -71,10 +70,9 @@ class Sketch:
 
     def drop(self) -> None:
         before, self._before = self._before, None
-        self._live.dragging = False
         if before and (after := self._workspace.study) and after is not before:
             self._record("move point" if len(_rows(after)) == len(_rows(before)) else "add point", before, after)
-        self._live.release()
+        self._trainer.release()
 
     def remove(self, index: int) -> None:
         if (study := self._study_with(index)) and len(study.train_rows) > 2:
@@ -92,14 +90,12 @@ class Sketch:
 
     def _show(self, study: Study) -> None:
         self._workspace.restore(study)
-        self._live.refit(self._superseded())
-        if not self._live.dragging:
-            self._live.release()
+        self._trainer.follow_data(instead_of=self._superseded())
 
     def _superseded(self) -> Run | None:
         """Drawing is one piece of work, so each stroke's run replaces that of the stroke before."""
-        run = self._trainer.provisional
-        drawn = run and run.study and run.study.selection.table.name in SHAPES and run in self._runs.all[-1:]
+        run = self._trainer.last_refit
+        drawn = run and run.study and run.study.selection.table.name in SHAPES
         return run if run and drawn and not run.differences(self._trainer.settings) else None
 
 

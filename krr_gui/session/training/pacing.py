@@ -4,9 +4,16 @@ import time
 
 from krr_gui.core.settings import Settings
 from krr_gui.session.tasks import FRAME_SECONDS, Job
+from krr_gui.session.training.outlook import Outlook
 
 WATCH, SLOW, FULL_SPEED = "Watch (3 s)", "Slow (10 s)", "Full speed"
 PACES = {WATCH: 3.0, SLOW: 10.0, FULL_SPEED: 0.0}
+WATCHABLE_SECONDS = 0.5  # a run that takes longer needs no slowing down
+
+
+def play_seconds(pace: str, outlook: Outlook) -> float:
+    long_anyway = pace == WATCH and outlook.cost and outlook.cost.seconds > WATCHABLE_SECONDS
+    return 0.0 if long_anyway or outlook.planned.solver != "sgd" else PACES[pace]
 
 
 class TrainingJob(Job):

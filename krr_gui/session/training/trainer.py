@@ -1,29 +1,39 @@
-"""The settings, and training with them."""
+"""The one owner of training: runs, refits that follow a drag, and Auto-tune. Only it writes its attributes."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from enum import Enum, auto
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from krr_gui.core import cost, pipeline
-from krr_gui.core.defaults import choose_solver
+from krr_gui.core import pipeline
 from krr_gui.core.kernels.families import KERNELS
 from krr_gui.core.pipeline import TrainingResult
-from krr_gui.core.settings import MOST_EPOCHS, Settings
+from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.sgd import STEERABLE, Diverged
-from krr_gui.session.notices import Notices
+from krr_gui.core.tuning.search import BestSoFar, tune
+from krr_gui.session.notices import Notice, Notices
 from krr_gui.session.runs import Runs
 from krr_gui.session.tasks import Runner
-from krr_gui.session.training.pacing import PACES, WATCH, TrainingJob
+from krr_gui.session.training.outlook import Outlook, can_continue, continued
+from krr_gui.session.training.pacing import WATCH, TrainingJob, play_seconds
+from krr_gui.session.training.path_cache import PathCache
 from krr_gui.session.workspace import Workspace
 from krr_gui.study.descriptions import method_name
 from krr_gui.study.run import Run
 from krr_gui.study.selection import Study
+from krr_gui.wording import duration
 
-WATCHABLE_SECONDS = 0.5  # a run that takes longer needs no slowing down
 
-QUICK_SECONDS = 0.6
+class State(Enum):
+    IDLE = auto()
+    TRAINING = auto()  # a run is under way or paused, and a drag may steer it
+    TUNING = auto()  # the preview is the best candidate so far
+    FOLLOWING = auto()  # refits follow a drag, and the last of them becomes a run
+    DIVERGED = auto()  # the preview's curves explain what went wrong, but it is no model
 
 
 class Trainer(QObject):
@@ -36,13 +46,38 @@ class Trainer(QObject):
         self._workspace, self._runs, self._notices = workspace, runs, notices
         self.settings = Settings()
         self.pace = WATCH
-        self.preview: Run | None = None  # a run that is under way, or one that diverged
-        self.diverged = False
-        self.last_epoch = 0  # where the run under way will end
-        self.provisional: Run | None = None  # made by a slider; pressing Train for the same run replaces it
-        self._planned_for: object = None
-        self._planned: tuple[Settings, cost.Cost | None] = self.settings, None
-        self.runner = Runner(self, self.fail)
+        self.preview: Run | None = None  # on show, but not among the runs
+        self.last_epoch = 0  # where the preview's curves will end
+        self.dragging = False  # a slider or a point is held, which can happen in any state
+        self.runner = Runner(self, self._fail)  # runs and Auto-tune
+        self._previews = Runner(self, self._fail)  # quick fits, for a drag or for Auto-tune's best so far
+        self._paths = PathCache(self)
+        self._outlook: tuple[object, Outlook] | None = None
+        self._diverged = False
+        self._refit: Run | None = None  # becomes a run when the drag is over
+        self._instead_of: Run | None = None  # the run that it will replace
+        self._kept_refit: Run | None = None
+        self._due_on_release = False  # the fit is too slow to follow the drag
+        self._begun_on_release: TrainingJob | None = None
+
+    @property
+    def state(self) -> State:
+        """Read from the work itself, so that the two cannot disagree."""
+        if self.busy:
+            return State.TRAINING if self.job else State.TUNING
+        if self._diverged:
+            return State.DIVERGED
+        return State.FOLLOWING if self.holding else State.IDLE
+
+    @property
+    def busy(self) -> bool:
+        """Training or tuning."""
+        return self.runner.busy
+
+    @property
+    def holding(self) -> bool:
+        """Whether a drag or its last refit is under way, so that the axes should hold still."""
+        return self.dragging or (self._previews.busy and not self.busy)
 
     @property
     def job(self) -> TrainingJob | None:
@@ -53,58 +88,29 @@ class Trainer(QObject):
         return self.preview or self._runs.current
 
     @property
+    def last_refit(self) -> Run | None:
+        """The newest run, if a drag made it. Training the same model again replaces it."""
+        return self._kept_refit if self._kept_refit in self._runs.all[-1:] else None
+
+    @property
     def can_train(self) -> bool:
-        return self._workspace.study is not None and not self._workspace.loader.busy and not self.runner.busy
+        return self._workspace.study is not None and not self._workspace.loader.busy and not self.busy
 
     @property
     def continuable(self) -> Run | None:
         """The selected run, if SGD can carry on from it with the settings that are shown."""
-        for run in self._runs.selected[-1:]:
-            if (
-                run.model.settings.solver == "sgd"
-                and run.model.settings.epochs < MOST_EPOCHS
-                and run.is_on(self._workspace.study)
-            ):
-                return None if run.differences(self.settings) - {*STEERABLE, "epochs"} else run
-        return None
-
-    def _plan(self) -> tuple[Settings, cost.Cost | None]:
-        study = self._workspace.study
-        if self._planned_for != (key := (self.settings, study.dataset.shape if study else None)):
-            planned = choose_solver(self.settings, *study.dataset.shape) if study else self.settings
-            self._planned_for, self._planned = (
-                key,
-                (planned, cost.estimate(planned, *study.dataset.shape) if study else None),
-            )
-        return self._planned
-
-    def planned(self) -> Settings:
-        """The settings with the solver that the open data would get."""
-        return self._plan()[0]
-
-    def expected_cost(self) -> cost.Cost | None:
-        return self._plan()[1]
+        run = self._runs.current
+        return run if run and can_continue(run, self.settings, self._workspace.study) else None
 
     @property
-    def quick(self) -> bool:
-        """Whether a fit should be done soon enough to follow a slider."""
-        expected = self.expected_cost()
-        return expected is not None and expected.seconds < QUICK_SECONDS
+    def outlook(self) -> Outlook:
+        study = self._workspace.study
+        key = self.settings, study.dataset.shape if study else None
+        if self._outlook is None or self._outlook[0] != key:
+            self._outlook = key, Outlook.of(self.settings, study)
+        return self._outlook[1]
 
-    def equivalent_ridge(self, shown: Run | None) -> float | None:
-        """decay / step. Where the step depends on the data, the run on show supplies its scale."""
-        settings = self.settings
-        ratio = settings.decay / settings.learning_rate
-        if KERNELS[settings.kernel].measure != "dot" and not settings.intercept:
-            return ratio
-        if (
-            shown
-            and shown.result
-            and shown.is_on(self._workspace.study)
-            and not shown.differences(settings) - {*STEERABLE, "epochs"}
-        ):
-            return ratio * shown.result.kernel_scale
-        return None
+    # Settings
 
     def change(self, **changes: Any) -> None:
         self.use(self.settings.but(**changes))
@@ -113,81 +119,42 @@ class Trainer(QObject):
         if settings == self.settings:
             return
         self.settings = settings
-        if (job := self.job) and job.wanted.solver == "sgd":
+        if job := self._steerable_job():
             job.wanted = replace(job.wanted, decay=settings.decay, learning_rate=settings.learning_rate)
         self.settings_changed.emit()
 
     def set_pace(self, pace: str) -> None:
         self.pace = pace
-        if (job := self.job) and job.wanted.solver == "sgd":
-            job.play_seconds = self._play_seconds()
+        if job := self._steerable_job():
+            job.play_seconds = play_seconds(pace, self.outlook)
         self.settings_changed.emit()
 
-    def _play_seconds(self) -> float:
-        expected = self.expected_cost()
-        long_anyway = expected and expected.seconds > WATCHABLE_SECONDS and self.pace == WATCH
-        return 0.0 if long_anyway or self.settings.solver != "sgd" else PACES[self.pace]
+    def _steerable_job(self) -> TrainingJob | None:
+        return job if (job := self.job) and job.wanted.solver == "sgd" else None
 
-    def train(self, paced: bool = True, paused: bool = False, after_others: bool = False) -> None:
+    # Runs
+
+    def train(self, *, paced: bool = True, paused: bool = False, after_others: bool = False) -> None:
         if (self.can_train or after_others) and (study := self._workspace.study):
-            settings, job = self.settings, TrainingJob(self.settings, self._play_seconds() * paced)
+            job = TrainingJob(self.settings, play_seconds(self.pace, self.outlook) if paced else 0.0)
             job.paused, job.steps_asked = paused, int(paused)
-            self._start(study, settings, job, lambda job: pipeline.train(study.dataset, settings, job))
+            self._start(study, self.settings, job, partial(pipeline.train, study.dataset, self.settings))
 
     def train_each(self, variants: Sequence[Settings], name: str = "") -> None:
         if study := self._workspace.study:
+
+            def work(job: TrainingJob) -> TrainingResult:
+                return pipeline.train(study.dataset, job.wanted, job)
+
             for settings in variants:
-                self._start(
-                    study,
-                    settings,
-                    TrainingJob(settings),
-                    lambda job: pipeline.train(study.dataset, job.wanted, job),
-                    adopt=True,
-                    name=name,
-                )
+                self._start(study, settings, TrainingJob(settings), work, adopt=True, name=name)
 
     def continue_training(self) -> None:
-        """Finish a stopped run, or run as many epochs again."""
         run = self.continuable
         if self.can_train and run and run.result and run.study:
-            earlier, done, wanted = run.result, run.model.settings.epochs, self.settings
-            until = wanted.epochs if done < wanted.epochs else min(done + wanted.epochs, MOST_EPOCHS)
-            settings = replace(run.model.settings, decay=wanted.decay, learning_rate=wanted.learning_rate, epochs=until)
-            job = TrainingJob(settings, self._play_seconds())
-            self._start(run.study, wanted, job, lambda job: pipeline.continue_sgd(earlier, settings, job))
-
-    def _start(
-        self,
-        study: Study,
-        requested: Settings,
-        job: TrainingJob,
-        work: Callable[[TrainingJob], TrainingResult],
-        adopt: bool = False,
-        name: str = "",
-    ) -> None:
-        def done(result: TrainingResult) -> None:
-            run = Run.of(
-                result,
-                study,
-                requested,
-                f"{method_name(result.model.settings)}, {name}" if name and result.complete else "",
-            )
-            if adopt and study is self._workspace.study:
-                self.use(run.requested)
-            last = self.provisional if self.provisional in self._runs.all[-1:] else None
-            self.keep(run, last if last and last.is_on(study) and last.model.settings == run.model.settings else None)
-
-        self.begin()
-        self.last_epoch = job.wanted.epochs
-        self.runner.submit(
-            work, done, partial=lambda result: self.show(Run.of(result, study, requested)), job=job, earlier="keep"
-        )
-
-    def begin(self) -> None:
-        self.began.emit()
-        self._notices.clear_error()
-        if self.diverged:
-            self.show(None)
+            settings = continued(run.model.settings, self.settings)
+            job = TrainingJob(settings, play_seconds(self.pace, self.outlook))
+            self._start(run.study, self.settings, job, partial(pipeline.continue_sgd, run.result, settings))
 
     def toggle_pause(self) -> None:
         if job := self.job:
@@ -196,26 +163,210 @@ class Trainer(QObject):
 
     def step(self) -> None:
         if job := self.job:
-            job.steps_asked += job.paused
+            if job.paused:
+                job.steps_asked += 1
             job.paused = True
             self.runner.changed.emit()
         else:
             self.train(paused=True)
 
     def stop(self) -> None:
-        """End the run and keep the model so far."""
+        """End the run or the search, and keep the model so far."""
         self.runner.stop()
 
-    def show(self, preview: Run | None, diverged: bool = False) -> None:
-        if preview or self.preview:
-            self.preview, self.diverged = preview, diverged and preview is not None
-            self.preview_changed.emit()
+    def cancel(self) -> None:
+        """End all work, and keep nothing of it."""
+        self.runner.cancel()
+        self.dismiss_preview()
+
+    def dismiss_preview(self) -> None:
+        self._drop_refits()
+        self._show(None)
 
     def keep(self, run: Run, instead_of: Run | None = None) -> Run:
-        self.preview, self.diverged = None, False
+        self.preview, self._diverged = None, False
         return self._runs.add(run, instead_of)
 
-    def fail(self, error: BaseException) -> None:
-        """The curves of a run that diverged stay on show, as they are the explanation. It is no model, though."""
-        self.show(self.preview if isinstance(error, Diverged) else None, diverged=isinstance(error, Diverged))
+    def _start(
+        self,
+        study: Study,
+        requested: Settings,
+        job: TrainingJob,
+        work: Callable[[TrainingJob], TrainingResult],
+        *,
+        adopt: bool = False,
+        name: str = "",
+    ) -> None:
+        def done(result: TrainingResult) -> None:
+            title = f"{method_name(result.model.settings)}, {name}" if name and result.complete else ""
+            run = Run.of(result, study, requested, title)
+            if adopt and study is self._workspace.study:
+                self.use(run.requested)
+            last = self.last_refit
+            self.keep(run, last if last and last.is_on(study) and last.model.settings == run.model.settings else None)
+
+        self._begin()
+        self.last_epoch = job.wanted.epochs
+        self.runner.submit(
+            work, done, partial=lambda result: self._show(Run.of(result, study, requested)), job=job, earlier="keep"
+        )
+
+    def _begin(self) -> None:
+        self._drop_refits()
+        self.began.emit()
+        self._notices.clear_error()
+        if self._diverged:
+            self._show(None)
+
+    # Following a drag: the newest value wins, and a whole drag makes one run
+
+    def grab(self) -> None:
+        self.dragging = True
+
+    def drag(self, name: str, value: float) -> None:
+        changes: dict[str, float | None] = {name: value}
+        if name == "gamma" and self.settings.ridge is None and self.settings.applies("ridge"):
+            # A ridge that chose itself again at each step would hide what the slider does.
+            shown = self.shown
+            changes["ridge"] = shown.chosen("ridge") if shown and shown.is_on(self._workspace.study) else None
+        self.grab()
+        self._follow(changes)
+
+    def enter(self, **changes: Any) -> None:
+        """Values that were typed or clicked. A slow fit then waits for Train."""
+        if self.settings.but(**changes) != self.settings:
+            self._follow(changes)
+            self._due_on_release = False
+            self.release()
+
+    def follow_data(self, instead_of: Run | None = None) -> None:
+        """Fit the data again after an edit, which may be one step of a drag."""
+        self._start_refit(instead_of)
+        if not self.dragging:
+            self.release()
+
+    def release(self) -> None:
+        self.dragging = False
+        if self._due_on_release:
+            self._due_on_release = False
+            if self.job and self.job is self._begun_on_release:
+                self.runner.cancel()
+            if self.can_train:
+                self.train(paced=False)
+                self._begun_on_release = self.job
+        self._keep_refit()
+        self.preview_changed.emit()
+
+    def _follow(self, changes: dict[str, Any]) -> None:
+        self.change(**changes)
+        if self.state is State.TUNING:
+            return  # a search is not thrown away
+        if self._steerable_job() and changes.keys() <= set(STEERABLE):
+            return  # the run under way takes it up
+        self._start_refit()
+        if changes.keys() == {"ridge"} and self.dragging and (study := self._workspace.study):
+            self._paths.prepare(study, self.settings, self.outlook.planned)
+
+    def _start_refit(self, instead_of: Run | None = None) -> None:
+        study = self._workspace.study
+        self._due_on_release, self._instead_of = not self.outlook.quick, instead_of
+        if study is None or self._due_on_release or self._workspace.loader.busy:
+            return
+        if self.busy:
+            self._previews.cancel()
+            self.runner.cancel()
+
+        def done(run: Run) -> None:
+            self._notices.clear_error()
+            self._refit = run
+            self._show(run)
+            self._keep_refit()
+
+        def failed(error: BaseException, so_far: Run | None) -> None:
+            self._refit = None
+            self._show(so_far)
+            self._fail(error)
+
+        self._fit_preview(study, done, failed)
+
+    def _keep_refit(self) -> None:
+        if self._refit and not self.holding:
+            run, self._refit = self._refit, None
+            self._kept_refit = self.keep(run, self._instead_of)
+
+    def _drop_refits(self) -> None:
+        self._previews.cancel()
+        self._refit, self._due_on_release = None, False
+
+    # Auto-tune: show the best so far, then train it as an ordinary run
+
+    def tune(self) -> None:
+        study, started = self._workspace.study, time.perf_counter()
+        if not (self.can_train and study):
+            return
+        # A tuned exact fit may be too large for the machine, so the closed form is left as a choice.
+        given = replace(self.settings, solver=None) if self.settings.solver == "closed-form" else self.settings
+
+        def improved(best: BestSoFar) -> None:
+            if study is self._workspace.study and best.settings != self.settings:
+                self.use(best.settings)
+                if self.outlook.quick:
+                    self._previews.cancel()
+                    self._fit_preview(study, self._show, lambda *_: None)  # the final fit reports any problem
+
+        def done(settings: Settings) -> None:
+            self._previews.cancel()
+            if study is self._workspace.study:
+                self.use(settings)
+                self.train_each([settings], name="tuned")
+                self._notices.show(_tuned_notice(settings, time.perf_counter() - started))
+            else:
+                self._show(None)
+
+        def failed(error: BaseException) -> None:
+            self._previews.cancel()
+            self._fail(error)
+
+        self._begin()
+        self.runner.submit(partial(tune, study.dataset, given), done, failed, partial=improved)
+
+    # The preview
+
+    def _fit_preview(
+        self, study: Study, done: Callable[[Run], None], failed: Callable[[BaseException, Run | None], None]
+    ) -> None:
+        """Fit the present settings at full speed. `failed` also gets the run as far as it went."""
+        settings, job = self.settings, TrainingJob(self.settings)
+        path = self._paths.find(study, settings)
+
+        def as_run(result: TrainingResult) -> Run:
+            self.last_epoch = settings.epochs
+            return Run.of(result, study, settings)
+
+        self._previews.submit(
+            lambda _: pipeline.train(study.dataset, settings, job, path.solve if path else None),
+            lambda result: done(as_run(result)),
+            lambda error: failed(error, as_run(job.partial) if isinstance(job.partial, TrainingResult) else None),
+            job=job,
+            earlier="skip",
+        )
+
+    def _show(self, preview: Run | None, diverged: bool = False) -> None:
+        if preview or self.preview:
+            self.preview, self._diverged = preview, diverged
+            self.preview_changed.emit()
+
+    def _fail(self, error: BaseException) -> None:
+        if isinstance(error, Diverged):
+            self._show(self.preview, diverged=True)
+        else:
+            self._show(None)
         self._notices.report(error)
+
+
+def _tuned_notice(settings: Settings, seconds: float) -> Notice:
+    scales = ", with a scale for each input" if settings.scales else ""
+    chosen = f"the {KERNELS[settings.kernel].title} kernel{scales}"
+    return Notice(
+        f"Auto-tune chose {chosen}, in {duration(seconds)}. Diagnose shows how far to trust it.", passing=True
+    )

@@ -76,11 +76,10 @@ class DataPanel(QWidget):
         self._share_line.setVisible(kind == "random")
         self._count_line.setVisible(kind == "first")
         say(self.problem, self._workspace.problem)
-        warnings = study.warnings if study else ()
-        say(
-            self.warnings,
-            "\n".join([*warnings[:2], *([f"{len(warnings) - 2} more in the Data tab."] if len(warnings) > 2 else [])]),
-        )
+        warnings = list(study.warnings) if study else []
+        if len(warnings) > 2:
+            warnings[2:] = [f"{len(warnings) - 2} more in the Data tab."]
+        say(self.warnings, "\n".join(warnings))
         say(self.notes, "; ".join(study.notes) + "." if study and study.notes else "")
         if selection is None:
             self.name.setText("Nothing is open yet")

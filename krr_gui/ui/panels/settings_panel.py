@@ -10,6 +10,7 @@ from krr_gui.core.analysis.ranges import setting_span
 from krr_gui.core.kernels.families import KERNELS
 from krr_gui.core.settings import PREPROCESSING, RULES, SOLVERS, Settings
 from krr_gui.session.session import Session
+from krr_gui.session.training.outlook import equivalent_ridge
 from krr_gui.session.training.pacing import PACES
 from krr_gui.study.descriptions import cost_text, setting_title
 from krr_gui.ui.panels.duality_note import DualityNote
@@ -91,10 +92,9 @@ class SettingsPanel(QWidget):
         line: QWidget
         if name in SLIDERS:
             control = line = LogSlider(name, title, getattr(Settings(), name) is None)
-            live = self._session.live
-            control.dragged.connect(partial(live.drag, name))
-            control.released.connect(live.release)
-            control.entered.connect(lambda value: live.enter(**{name: value}))
+            control.dragged.connect(partial(self._trainer.drag, name))
+            control.released.connect(self._trainer.release)
+            control.entered.connect(lambda value: self._trainer.enter(**{name: value}))
             control.box.refused.connect(partial(say, self.problems[name]))
         elif name in OPTIONS:
             control = (
@@ -133,7 +133,7 @@ class SettingsPanel(QWidget):
 
     def _refresh_unless_dragging(self) -> None:
         """A drag can change only the sliders, and the plots need the time."""
-        if self._session.live.dragging:
+        if self._trainer.dragging:
             self._refresh_sliders()
         else:
             self.refresh()
@@ -149,7 +149,7 @@ class SettingsPanel(QWidget):
 
     def refresh(self) -> None:
         self._refresh_sliders()
-        settings, planned = self._trainer.settings, self._trainer.planned()
+        settings, planned = self._trainer.settings, self._trainer.outlook.planned
         full = not self._theme.presenting
         for name, control in self.controls.items():
             wanted = self.more.isChecked() and full if name in MORE else full or name in (*SLIDERS, "epochs")
@@ -172,11 +172,11 @@ class SettingsPanel(QWidget):
         say(self.cost, self._cost_hint(planned))
 
     def _ridge_hint(self) -> str:
-        ridge = self._trainer.equivalent_ridge(self._session.shown)
+        ridge = equivalent_ridge(self._trainer.settings, self._session.shown, self._session.workspace.study)
         return "like a ridge" if ridge is None else f"like ridge {number(ridge, 2)}"
 
     def _cost_hint(self, planned: Settings) -> str:
-        hints, expected = [], self._trainer.expected_cost()
+        hints, expected = [], self._trainer.outlook.cost
         if planned.solver == "nystrom":
             automatic = self._trainer.settings.solver is None
             hints.append(
@@ -184,6 +184,6 @@ class SettingsPanel(QWidget):
             )
         if expected and expected.seconds > NOTICEABLE_SECONDS:
             hints.append(cost_text(expected))
-        if expected and not self._session.trainer.quick:
+        if expected and not self._trainer.outlook.quick:
             hints.append("Too slow to follow a slider, so it refits on release.")
         return " ".join(hints)

@@ -89,3 +89,8 @@ class Figure:
     y: Axis = field(default_factory=Axis)
     layers: Sequence[Layer] = ()
     message: str = ""  # shown when there is nothing to draw
+
+
+def padded(low: float, high: float, share: float = 0.06) -> Range:
+    margin = share * (high - low) or 0.1 * abs(high) or 1.0
+    return low - margin, high + margin

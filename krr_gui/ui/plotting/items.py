@@ -230,7 +230,7 @@ class NoteItem(pg.ItemGroup):
         self.text.setPlainText(note.text)
         size = self.text.boundingRect()
         if note.y is None:
-            self.text.setPos(across - size.width() * (across > 0.7 * canvas.width), 0)
+            self.text.setPos(across - size.width() if across > 0.7 * canvas.width else across, 0)
         else:
             self.text.setPos(across, down - size.height() / 2)
 

@@ -141,7 +141,7 @@ class PlotView(pg.GraphicsView):
             item.setHeight(3.1 * line)
         else:
             letters = min(22, max(map(len, axis.names), default=0)) if axis.names is not None else 6
-            item.setWidth((1.9 * bool(axis.name) + 0.62 * letters + 0.5) * line)
+            item.setWidth(((1.9 if axis.name else 0) + 0.62 * letters + 0.5) * line)
 
     def _dress_colour_bar(self, scale: Axis | None, font: QFont) -> None:
         if scale and self._colour_bar is None:

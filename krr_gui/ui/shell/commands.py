@@ -1,7 +1,6 @@
 """The window's actions: each has a name, knows when it is enabled, and may stand in the toolbar."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
@@ -14,23 +13,13 @@ Key = QKeySequence.StandardKey
 Condition = Callable[[], object]
 
 
-@dataclass(frozen=True)
-class Command:
-    name: str  # the action's object name
-    text: str
-    tip: str
-    do: Callable[[], object]
-    when: Condition | None = None
-    keys: str | Key = ""
-    checked: Condition | None = None
-
-
 class Commands(QObject):
     def __init__(self, window: QMainWindow, theme: Theme) -> None:
         super().__init__(window)
         self._window, self._theme = window, theme
         self.actions: dict[str, QAction] = {}
-        self._commands: list[Command] = []
+        self._enabled_when: dict[QAction, Condition] = {}
+        self._checked_when: dict[QAction, Condition] = {}
         self._icons: dict[QAction, str] = {}
         self.toolbar = window.addToolBar("Toolbar")
         self.toolbar.setMovable(False)
@@ -38,22 +27,32 @@ class Commands(QObject):
         self.toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         theme.changed.connect(self._restyle)
 
-    def add(self, menu: QMenu, *commands: Command | None) -> None:
-        """None stands for a separator."""
+    def add(
+        self,
+        menu: QMenu,
+        name: str,
+        text: str,
+        tip: str,
+        do: Callable[[], object],
+        *,
+        when: Condition | None = None,
+        keys: str | Key = "",
+        checked: Condition | None = None,
+    ) -> QAction:
         menu.setToolTipsVisible(True)
-        for command in commands:
-            if command is None:
-                menu.addSeparator()
-                continue
-            action, keys = QAction(command.text, self._window), command.keys
-            action.setToolTip(command.tip)
-            action.setCheckable(command.checked is not None)
-            action.setShortcuts(
-                QKeySequence.keyBindings(keys) if isinstance(keys, Key) else list(map(QKeySequence, keys.split()))
-            )
-            action.triggered.connect(lambda _=False, do=command.do: self._perform(do))
-            self._commands.append(command)
-            self.adopt(menu, command.name, action)
+        action = QAction(text, self._window)
+        action.setToolTip(tip)
+        action.setShortcuts(
+            QKeySequence.keyBindings(keys) if isinstance(keys, Key) else list(map(QKeySequence, keys.split()))
+        )
+        action.triggered.connect(lambda: self._perform(do))
+        if when:
+            self._enabled_when[action] = when
+        if checked:
+            action.setCheckable(True)
+            self._checked_when[action] = checked
+        self.adopt(menu, name, action)
+        return action
 
     def adopt(self, menu: QMenu, name: str, action: QAction) -> None:
         action.setObjectName(name)
@@ -78,14 +77,10 @@ class Commands(QObject):
             made.setObjectName("primary" if name == "train" else "")
 
     def refresh(self) -> None:
-        for command in self._commands:
-            action = self.actions[command.name]
-            for condition, apply in (
-                (command.when, action.setEnabled),
-                (command.checked, action.setChecked),
-            ):
-                if condition:
-                    apply(bool(condition()))
+        for action, enabled in self._enabled_when.items():
+            action.setEnabled(bool(enabled()))
+        for action, checked in self._checked_when.items():
+            action.setChecked(bool(checked()))
         self.actions["pause"].setText("&Resume" if self.actions["pause"].isChecked() else "&Pause")
 
     def _perform(self, do: Callable[[], object]) -> None:

@@ -9,18 +9,10 @@ from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
 from krr_gui.export.models import MODEL_FORMATS, PRIVACY_NOTE, export_history, export_model_apart, export_weights
 from krr_gui.export.run_table import FORMATS
-from krr_gui.session.notices import Notice
 from krr_gui.session.session import Session
 from krr_gui.storage.atomic import write_text
 from krr_gui.tables.table import Reading, Source
 from krr_gui.ui.widgets.file_dialogs import TABLES, ask_to_open, ask_to_save
-
-
-def clipboard_cells(session: Session) -> Source | None:
-    if text := QApplication.clipboard().text().strip("\r\n"):
-        return Source("Pasted cells", text.encode(errors="replace"))
-    session.notices.show(Notice("The clipboard holds no text. Copy some cells in a spreadsheet first.", "error"))
-    return None
 
 
 class FileCommands:
@@ -38,7 +30,7 @@ class FileCommands:
         ask_to_open(self._parent, "Open the test file", self._session.workspace.open_test_file)
 
     def paste(self) -> None:
-        if source := clipboard_cells(self._session):
+        if source := self._session.pasted(QApplication.clipboard().text()):
             self.take_table(source)
 
     def take_table(self, source: Source) -> None:
@@ -61,7 +53,7 @@ class FileCommands:
         if run := self._session.usable:
 
             def save(path: Path) -> None:
-                self._session.save(path, partial(export_model_apart, run.model, path), PRIVACY_NOTE)
+                self._session.writer.save(path, partial(export_model_apart, run.model, path), PRIVACY_NOTE)
 
             ask_to_save(self._parent, "Save the model", "model", {kind: MODEL_FORMATS[kind]} | MODEL_FORMATS, save)
 
@@ -70,7 +62,7 @@ class FileCommands:
             export, remark = (export_weights, PRIVACY_NOTE) if what == "weights" else (export_history, "")
 
             def save(path: Path) -> None:
-                self._session.save(path, lambda _: export(run, path), remark)
+                self._session.writer.save(path, lambda _: export(run, path), remark)
 
             ask_to_save(self._parent, f"Save the {what}", what, {"csv": "CSV"}, save)
 
@@ -80,13 +72,8 @@ class FileCommands:
             document.save(document.path, then)
         else:
             stem = document.path.stem if document.path else "project"
-            ask_to_save(
-                self._parent,
-                "Save the project",
-                stem,
-                {"krrproj": "krr-gui project"},
-                partial(document.save, then=then),
-            )
+            save = partial(document.save, then=then)
+            ask_to_save(self._parent, "Save the project", stem, {"krrproj": "krr-gui project"}, save)
 
     def with_consent(self, proceed: Callable[[], object]) -> None:
         """Go ahead once any unsaved work has been saved or knowingly given up."""
@@ -118,7 +105,7 @@ class FileCommands:
             kind = path.suffix[1:].lower()
             text = text_as(kind if kind in FORMATS else "tsv")
             # Excel needs the byte-order mark to see that a file is UTF-8.
-            self._session.save(
+            self._session.writer.save(
                 path, lambda _: write_text(path, text, "utf-8" if kind in ("md", "tex") else "utf-8-sig")
             )
 

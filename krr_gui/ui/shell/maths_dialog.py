@@ -34,21 +34,11 @@ class MathsDialog(QDialog):
             "Save script and data…", "Save this script, with the rows that it reads beside it.", self._save
         )
         buttons = row(STRETCH, self.save, button("Close", "Close this window.", self.close))
-        self.setLayout(
-            column(
-                self.heading,
-                self.explanation,
-                label("THE SAME IN NUMPY", "heading"),
-                self.script,
-                buttons,
-                margins=(16, 14, 16, 14),
-                spacing=8,
-            )
-        )
+        parts = (self.heading, self.explanation, label("THE SAME IN NUMPY", "heading"), self.script, buttons)
+        self.setLayout(column(*parts, margins=(16, 14, 16, 14), spacing=8))
         self.resize(720, 640)
         session.runs.selection_changed.connect(self.refresh)
-        self._analysis = session.analysis("maths")
-        self._analysis.changed.connect(self.refresh)
+        session.analyses.script.changed.connect(self.refresh)
         self.refresh()
 
     def refresh(self) -> None:
@@ -58,10 +48,9 @@ class MathsDialog(QDialog):
             f"Run {run.number}: {run.title}" if run and result else "Select a run that was trained here."
         )
         self.explanation.setText(maths.explanation(result) if result else "")
-        if result:
-            self._analysis.request(result, lambda _: maths.script(result))
-        self.script.setPlainText((self._analysis.value or self._analysis.problem) if result else "")
-        self.save.setEnabled(bool(result and self._analysis.value))
+        script = self._session.analyses.script_of(result) if result else None
+        self.script.setPlainText((script or self._session.analyses.script.problem) if result else "")
+        self.save.setEnabled(bool(script))
 
     def _save(self) -> None:
         if (run := self._session.selected) and run.result:
@@ -70,6 +59,6 @@ class MathsDialog(QDialog):
             )
 
     def _write(self, result: TrainingResult, path: Path) -> None:
-        self._session.save(
+        self._session.writer.save(
             path, lambda _: maths.save_script(result, path), f"Its rows are in {maths.rows_path(path).name}."
         )

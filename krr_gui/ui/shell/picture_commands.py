@@ -7,17 +7,17 @@ from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
-from krr_gui.core.analysis.diagnosis import Diagnosis, diagnose
+from krr_gui.core.analysis.diagnosis import Diagnosis
 from krr_gui.core.types import KrrError
 from krr_gui.export.report import report_html
 from krr_gui.session.session import Session
-from krr_gui.session.tasks import Job
 from krr_gui.storage.atomic import write_bytes, write_text
 from krr_gui.study.run import Run
 from krr_gui.ui.plotting.figure import Figure
 from krr_gui.ui.plotting.pictures import PICTURE_FORMATS, as_drawing, as_image, as_png
 from krr_gui.ui.plotting.view import PlotView
 from krr_gui.ui.tabs.diagnose import figures as diagnosis
+from krr_gui.ui.tabs.figure_parts import Rows
 from krr_gui.ui.tabs.training import figures as training
 from krr_gui.ui.widgets.file_dialogs import ask_to_save
 
@@ -46,10 +46,10 @@ def save_plot(session: Session, view: PlotView) -> None:
     def save(path: Path) -> None:
         if (kind := path.suffix[1:].lower()) == "png":
             image = as_image(figure, ranges)
-            session.save(path, lambda _: write_bytes(path, as_png(image)))
+            session.writer.save(path, lambda _: write_bytes(path, as_png(image)))
         elif kind in PICTURE_FORMATS:
             drawing = as_drawing(figure, kind, ranges)
-            session.save(path, lambda _: write_bytes(path, drawing))
+            session.writer.save(path, lambda _: write_bytes(path, drawing))
         else:
             session.notices.report(
                 KrrError(f"Cannot save a plot as “{path.name}”: the name must end in .png, .svg or .pdf.")
@@ -60,23 +60,14 @@ def save_plot(session: Session, view: PlotView) -> None:
 
 def save_report(parent: QWidget, session: Session) -> None:
     if (run := session.selected) and run.result:
-        ask_to_save(
-            parent,
-            "Save the report",
-            "report",
-            {"html": "Web page"},
-            partial(_write_report, session, run, session.runs.all),
-        )
+        write = partial(_write_report, session, run, session.runs.all)
+        ask_to_save(parent, "Save the report", "report", {"html": "Web page"}, write)
 
 
 def _write_report(session: Session, run: Run, runs: list[Run], path: Path) -> None:
     assert run.result and run.study
-    result, rows = run.result, training.Rows(run.study)
+    result, rows = run.result, Rows(run.study)
     images: list[tuple[str, QImage]] = []
-
-    def examine(job: Job) -> Diagnosis:
-        job.progress(0, "Preparing the report")
-        return diagnose(result, job)
 
     def draw(figures: list[Figure]) -> None:
         """One plot for each turn of the event loop, so that the window stays alive."""
@@ -84,7 +75,7 @@ def _write_report(session: Session, run: Run, runs: list[Run], path: Path) -> No
             images.append((figures[0].title, as_image(figures[0], sharpness=2)))
             QTimer.singleShot(0, session, partial(draw, figures[1:]))
         else:
-            session.save(
+            session.writer.save(
                 path,
                 lambda _: write_text(path, report_html(run, runs, [(title, as_png(image)) for title, image in images])),
             )
@@ -94,4 +85,4 @@ def _write_report(session: Session, run: Run, runs: list[Run], path: Path) -> No
         curves = [training.curves(run, [], measure) for measure in ("mse", "accuracy")]
         draw([*curves, weights, training.predicted_against_actual(result, rows), *diagnosis.all_figures(found, rows)])
 
-    session.writer.submit(examine, examined, earlier="keep")
+    session.diagnose_for_report(result, examined)

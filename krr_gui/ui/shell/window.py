@@ -17,7 +17,7 @@ from krr_gui.ui.preferences import Preferences
 from krr_gui.ui.shell.banner import Banner
 from krr_gui.ui.shell.commands import Commands
 from krr_gui.ui.shell.file_commands import FileCommands
-from krr_gui.ui.shell.menus import build_menus
+from krr_gui.ui.shell.menus import Menus
 from krr_gui.ui.shell.status_bar import StatusBar
 from krr_gui.ui.tabs.host import Tabs
 from krr_gui.ui.theme import APPEARANCES, Theme
@@ -26,11 +26,6 @@ from krr_gui.ui.widgets.layout import STRETCH, box, column
 
 USUAL_SIZE, TITLE_BAR = QSize(1360, 860), 28
 FULL_SCREEN = Qt.WindowState.WindowFullScreen
-
-
-def _bring_up(dialog: QDialog) -> None:
-    dialog.show()
-    dialog.raise_()
 
 
 class MainWindow(QMainWindow):
@@ -56,7 +51,18 @@ class MainWindow(QMainWindow):
         self.commands = Commands(self, self.theme)
         self._lay_out()
         self.tabs.currentChanged.connect(self._show_parts)
-        build_menus(self)
+        self._menus = Menus(
+            window=self,
+            session=session,
+            commands=self.commands,
+            files=self.files,
+            tabs=self.tabs,
+            runs_panel=self.runs_panel,
+            theme=self.theme,
+            preferences=self.preferences,
+            toggle_presenting=self.toggle_presenting,
+        )
+        self._menus.build()
         self._show_parts()
         self.theme.apply()  # last, as every widget that is placed under a style sheet is styled again
         session.document.changed.connect(self._show_title)
@@ -85,16 +91,6 @@ class MainWindow(QMainWindow):
         """Open a table, a model or a project in the background."""
         self.session.open_file(Path(path).absolute())
 
-    def show_maths(self) -> None:
-        from krr_gui.ui.shell.maths_dialog import MathsDialog
-
-        _bring_up(self.findChild(MathsDialog) or MathsDialog(self, self.session))
-
-    def show_manual(self) -> None:
-        from krr_gui.ui.shell.manual import Manual
-
-        _bring_up(self.findChild(Manual) or Manual(self))
-
     def toggle_presenting(self) -> None:
         presenting = not self.theme.presenting
         self.theme.present(presenting)
@@ -112,13 +108,9 @@ class MainWindow(QMainWindow):
         presenting = self.theme.presenting
         for part in (self.menuBar(), self.status, self.data_panel):
             part.setVisible(not presenting)
-        self._side.setMinimumWidth(max(19 * QFontMetrics(QApplication.font()).height(), 330 * presenting))
+        self._side.setMinimumWidth(max(19 * QFontMetrics(QApplication.font()).height(), 330 if presenting else 0))
         self.runs_panel.setVisible(not presenting and self.tabs.current_title in ("Training", "Explore"))
         self.commands.refresh()
-
-    def set_appearance(self, appearance: str) -> None:
-        self.preferences.set("appearance", appearance)
-        self.theme.choose(appearance)
 
     def _lay_out(self) -> None:
         self._side = QScrollArea(widgetResizable=True)

@@ -1,6 +1,5 @@
 """The tabs. Each is built when it is first shown, so that the window opens quickly."""
 
-from importlib import import_module
 from typing import Any
 
 from PySide6.QtCore import Signal
@@ -8,11 +7,24 @@ from PySide6.QtWidgets import QTabWidget
 
 from krr_gui.session.session import Session
 from krr_gui.ui.tabs.page import Page
+from krr_gui.ui.tabs.training.tab import TrainingTab
 from krr_gui.ui.theme import Theme
 from krr_gui.ui.widgets.basics import label, say
 from krr_gui.ui.widgets.layout import box, column, row
 
-PAGES = ("Training", "Explore", "Diagnose", "Predict", "Data")  # each is the class <Title>Tab in <title>/tab.py
+PAGES = ("Training", "Explore", "Diagnose", "Predict", "Data")
+
+
+def _page_class(title: str) -> type[Page]:
+    """Only the first tab is imported at the start."""
+    if title == "Training":
+        return TrainingTab
+    from krr_gui.ui.tabs.data.tab import DataTab
+    from krr_gui.ui.tabs.diagnose.tab import DiagnoseTab
+    from krr_gui.ui.tabs.explore.tab import ExploreTab
+    from krr_gui.ui.tabs.predict.tab import PredictTab
+
+    return {"Explore": ExploreTab, "Diagnose": DiagnoseTab, "Predict": PredictTab, "Data": DataTab}[title]
 
 
 class Tabs(QTabWidget):
@@ -47,8 +59,7 @@ class Tabs(QTabWidget):
 
     def page(self, title: str) -> Any:
         if title not in self._pages:
-            kind = getattr(import_module(f"krr_gui.ui.tabs.{title.lower()}.tab"), f"{title}Tab")
-            self._pages[title] = page = kind(self._session, self._theme)
+            self._pages[title] = page = _page_class(title)(self._session, self._theme)
             page.plot_menu_wanted.connect(self.plot_menu_wanted)
             self._holders[title].addWidget(page)
         return self._pages[title]

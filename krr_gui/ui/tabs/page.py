@@ -1,6 +1,6 @@
 """What every tab has in common."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt, QTimer, Signal, SignalInstance
 from PySide6.QtGui import QHideEvent, QShowEvent
@@ -27,7 +27,7 @@ class Page(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.session, self.theme = session, theme
         self.plots: list[PlotView] = []
-        self._analyses: list[Analysis] = []
+        self._analyses: list[Analysis[Any]] = []
         self._pending = QTimer(self, singleShot=True, interval=0)
         self._pending.timeout.connect(self._refresh_if_visible)
         self._undrawn: dict[PlotView, Figure] = {}
@@ -78,10 +78,10 @@ class Page(QWidget):
         plot.menu_wanted.connect(self.plot_menu_wanted)
         return plot
 
-    def add_analysis(self, name: str) -> Analysis:
-        self._analyses.append(analysis := self.session.analysis(name))
-        self.follow(analysis.changed)
-        return analysis
+    def watch(self, *analyses: Analysis[Any]) -> None:
+        """Refresh when they change, and pause them while the page is hidden."""
+        self._analyses += analyses
+        self.follow(*(analysis.changed for analysis in analyses))
 
     def _refresh_if_visible(self) -> None:
         if self.isVisible():

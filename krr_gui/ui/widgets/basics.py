@@ -8,11 +8,7 @@ from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import (
-    QLabel,
-    QPushButton,
-    QWidget,
-)  # fmt: skip
+from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 
 Owner = TypeVar("Owner")
 Event = TypeVar("Event")

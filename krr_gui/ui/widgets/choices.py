@@ -76,8 +76,9 @@ class Segments(QWidget):
         return next(value for value, made in self.buttons.items() if made.isChecked())
 
     def display(self, value: Any) -> None:
-        for each, made in self.buttons.items() if value in self.buttons else ():
-            made.setChecked(each == value)
+        if value in self.buttons:
+            for each, made in self.buttons.items():
+                made.setChecked(each == value)
 
     def _choose(self, value: Any) -> None:
         self.display(value)

@@ -1,12 +1,6 @@
 """Rows, columns and boxes of widgets."""
 
-from PySide6.QtWidgets import (
-    QBoxLayout,
-    QHBoxLayout,
-    QLayout,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLayout, QVBoxLayout, QWidget
 
 from krr_gui.ui.widgets.basics import label
 

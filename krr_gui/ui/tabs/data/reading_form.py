@@ -77,9 +77,8 @@ class ReadingForm(QWidget):
                 | options
             )
             choice.display(getattr(asked, name))
-        is_text, is_grid = (
-            found is None or value is not None for value in ((found or asked).separator, (found or asked).skip)
-        )
+        is_text = found is None or found.separator is not None
+        is_grid = found is None or found.skip is not None
         shown = {"sheet": bool(sheets), "separator": is_text, "encoding": is_text, "dates": has_dates, "missing": True}
         for name, part in self._parts.items():
             part.setVisible(shown.get(name, is_grid))

@@ -5,7 +5,6 @@ from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QSplitter, QTableView
 
 from krr_gui.session.session import RowChoice, Session
-from krr_gui.tables.summaries import summarise
 from krr_gui.tables.table import NUMERIC, Table
 from krr_gui.ui.tabs.data.columns_view import ColumnsView, role_colour
 from krr_gui.ui.tabs.data.reading_form import ReadingForm
@@ -25,7 +24,7 @@ class DataTab(Page):
         self._workspace = session.workspace
         self._table: Table | None = None
         self._followed: RowChoice | None = None
-        self._summaries = self.add_analysis("summaries")
+        self.watch(session.analyses.summaries)
         self.reading, self.columns = ReadingForm(), ColumnsView(session.workspace, theme)
         self.notes = label(style="warning", wrap=True)
         self.which = Segments(
@@ -54,14 +53,12 @@ class DataTab(Page):
             return
         table = selection.table
         test_table = selection.test_table if selection.split.kind == "file" else None
-        self.columns.display(selection, self._summaries.value if self._summaries.key is table else None)
-        self._summaries.request(table, lambda job: summarise(table, job))
+        self.columns.display(selection, self.session.analyses.summaries_of(table))
         self.reading.display(table.asked, table.reading, table.sheets, "date" in table.kinds)
-        notes = study.warnings if study else table.notes
-        say(
-            self.notes,
-            "\n".join([*notes[:MOST_NOTES], *[f"And {len(notes) - MOST_NOTES} more."] * (len(notes) > MOST_NOTES)]),
-        )
+        notes = list(study.warnings if study else table.notes)
+        if len(notes) > MOST_NOTES:
+            notes[MOST_NOTES:] = [f"And {len(notes) - MOST_NOTES} more."]
+        say(self.notes, "\n".join(notes))
         self.which.setVisible(test_table is not None)
         if chosen and chosen != self._followed:
             self.which.display(chosen.test)
@@ -82,9 +79,11 @@ class DataTab(Page):
 
     def _choice_at(self, row: int) -> RowChoice | None:
         study = self._workspace.study
-        for test, rows in ((False, study.train_rows), (True, study.test_rows)) if study else ():
+        if study is None:
+            return None
+        for test, rows in ((False, study.train_rows), (True, study.test_rows)):
             place = int(np.searchsorted(rows, row))
-            if study and study.table_of(test) is self._table and place < len(rows) and rows[place] == row:
+            if study.table_of(test) is self._table and place < len(rows) and rows[place] == row:
                 return RowChoice(place, test)
         return None
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from krr_gui.core.analysis.diagnosis import Diagnosis
 from krr_gui.core.types import Floats
-from krr_gui.ui.plotting.figure import Axis, Figure, Layer, Line, Note, Points
-from krr_gui.ui.tabs.training.figures import Rows, named_bars, outcome, padded
+from krr_gui.ui.plotting.figure import Axis, Figure, Layer, Line, Note, Points, padded
+from krr_gui.ui.tabs.figure_parts import Rows, named_bars, outcome
 from krr_gui.wording import number
 
 TITLES = ("Residuals", "Spread of the residuals", "Against baselines", "Inputs that matter")
@@ -30,13 +30,8 @@ def residuals(found: Diagnosis, rows: Rows) -> Figure:
     layers: list[Layer] = [Line(np.array(padded(y.min(), y.max(), 5)), np.zeros(2), "muted", width=1, frames=False)]
     for test, actual, errors in _parts(found):
         predicted = actual - errors
-        layers += rows.points(
-            predicted,
-            errors,
-            test,
-            partial(outcome, actual, predicted),
-            legend="test" if test else left_out_name(found),
-        )
+        name = "test" if test else left_out_name(found)
+        layers += rows.points(predicted, errors, test, partial(outcome, actual, predicted), legend=name)
     return Figure(TITLES[0], Axis(f"Predicted {found.result.dataset.target}"), Axis(RESIDUAL), layers)
 
 
@@ -48,15 +43,8 @@ def histogram(found: Diagnosis) -> Figure:
     for test, errors in known:
         counts, edges = np.histogram(errors, bars, (-reach, reach))
         shares = np.pad(100 * counts / len(errors), 1)
-        layers.append(
-            Line(
-                edges.repeat(2),
-                shares.repeat(2)[1:-1],
-                "test" if test else "train",
-                "test" if test else left_out_name(found),
-                1.6,
-            )
-        )
+        part, name = ("test", "test") if test else ("train", left_out_name(found))
+        layers.append(Line(edges.repeat(2), shares.repeat(2)[1:-1], part, name, width=1.6))
     return Figure(TITLES[1], Axis(RESIDUAL, range=padded(-reach, reach)), Axis("Rows (%)"), layers)
 
 

@@ -1,19 +1,17 @@
 """The Diagnose tab: residuals, baselines, the inputs that matter, and the worst rows."""
 
-from functools import partial
-
 import numpy as np
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QTableView
 
-from krr_gui.core.analysis.diagnosis import Coverage, Diagnosis, coverage, diagnose
+from krr_gui.core.analysis.diagnosis import Coverage, Diagnosis
 from krr_gui.session.session import RowChoice, Session
 from krr_gui.study.selection import Study
 from krr_gui.ui.plotting.figure import Figure
 from krr_gui.ui.tabs.diagnose import figures as diagnosis
+from krr_gui.ui.tabs.figure_parts import Rows
 from krr_gui.ui.tabs.level_choice import LevelChoice
 from krr_gui.ui.tabs.page import Page
-from krr_gui.ui.tabs.training.figures import Rows
 from krr_gui.ui.theme import Theme
 from krr_gui.ui.widgets.basics import ElidedLabel, label
 from krr_gui.ui.widgets.grid import GridModel, fit_columns, table_view
@@ -26,7 +24,7 @@ HEADINGS = ("Worst-predicted rows", "Judged as", "Actual", "Predicted", "Targets
 class DiagnoseTab(Page):
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__(session, theme)
-        self._diagnosis, self._coverage = self.add_analysis("diagnosis"), self.add_analysis("coverage")
+        self.watch(session.analyses.diagnosis, session.analyses.coverage)
         self._listed: Diagnosis | None = None
         self._drawn: tuple[object, RowChoice | None] = (None, None)
         self.level, self.coverage = LevelChoice(session), ElidedLabel()
@@ -45,21 +43,15 @@ class DiagnoseTab(Page):
         self.setLayout(layout)
 
     def refresh(self) -> None:
-        run, level = self.session.selected, self.session.level
-        found: Diagnosis | None = None
+        run, analyses = self.session.selected, self.session.analyses
+        found, covered, message = None, "", "Train a model to check it here."
         if run and run.result:
-            self._diagnosis.request(run.result, partial(diagnose, run.result))
-            found = self._diagnosis.value
+            found = analyses.diagnosis_of(run.result)
+            message = analyses.diagnosis.problem or "Checking the model…"
             if found:  # by now the residuals that it needs are there
-                self._coverage.request((run.result, level), partial(coverage, run.result, level))
-        self.coverage.setText(
-            self._coverage_text(self._coverage.value) if found and not self._coverage.runner.busy else ""
-        )
-        message = (
-            self._diagnosis.problem or "Checking the model…"
-            if run and run.result
-            else "Train a model to check it here."
-        )
+                coverage = analyses.coverage_of(run.result, self.session.level)
+                covered = "" if analyses.coverage.runner.busy else self._coverage_text(coverage)
+        self.coverage.setText(covered)
         if (state := (found or message, self.session.chosen_row)) == self._drawn:
             return
         (before, chosen_before), self._drawn = self._drawn, state
@@ -94,18 +86,11 @@ class DiagnoseTab(Page):
             similar = ";\n".join(
                 f"{number(study.dataset.y[other])} for {study.row_name(other)}" for other in miss.similar
             )
-            return (
-                study.row_name(miss.place, miss.test),
-                judged,
-                number(miss.actual),
-                number(miss.predicted),
-                similar,
-            )[column]
+            name = study.row_name(miss.place, miss.test)
+            return (name, judged, number(miss.actual), number(miss.predicted), similar)[column]
 
-        checked, rows = (
-            np.count_nonzero(~np.isnan(found.left_out)) + len(study.dataset.y_test),
-            len(study.dataset.y) + len(study.dataset.y_test),
-        )
+        checked = np.count_nonzero(~np.isnan(found.left_out)) + len(study.dataset.y_test)
+        rows = len(study.dataset.y) + len(study.dataset.y_test)
         title = HEADINGS[0] + (f" (a sample of {checked:,} of {rows:,})" if checked < rows else "")
         self._grid.fill((title, *HEADINGS[1:]), len(found.worst), cell, lambda column: column in (2, 3))
         fit_columns(self.worst, self._grid, widest=330)

@@ -12,8 +12,8 @@ from krr_gui.core.preparation import Input
 from krr_gui.core.types import Floats
 from krr_gui.study.descriptions import setting_title
 from krr_gui.tables.table import cell_text
-from krr_gui.ui.plotting.figure import Axis, Band, Field, Figure, Layer, Line, Note, Points
-from krr_gui.ui.tabs.training.figures import Rows, padded
+from krr_gui.ui.plotting.figure import Axis, Band, Field, Figure, Layer, Line, Note, Points, padded
+from krr_gui.ui.tabs.figure_parts import Rows
 from krr_gui.wording import number
 
 ENDS = {
@@ -28,31 +28,35 @@ def _input_axis(item: Input, span: tuple[float, float]) -> Axis:
     return Axis(item.name, range=span, dates=item.kind == "date")
 
 
-def _parts(dataset: Dataset) -> list[tuple[bool, Floats, Floats]]:
-    return [(False, dataset.X, dataset.y), (True, dataset.X_test, dataset.y_test)]
-
-
 def _values_text(dataset: Dataset, cut: Cut, X: Floats, y: Floats, index: int) -> str:
     inputs = [f"{dataset.inputs[i].name} = {cell_text(X[index, i], dataset.inputs[i].kind)}" for i in cut.inputs]
     return ", ".join([*inputs, f"{dataset.target} = {number(y[index])}"])
+
+
+def _row_points(rows: Rows, cut: Cut, shaded: bool = False) -> list[Layer]:
+    """Against the target along one input, or on the plane of two."""
+    dataset = rows.study.dataset
+    layers: list[Layer] = []
+    for test, X, y in ((False, dataset.X, dataset.y), (True, dataset.X_test, dataset.y_test)):
+        up = X[:, cut.inputs[1]] if len(cut.inputs) == 2 else y
+        shades = y if shaded and len(y) <= 600 else None
+        layers += rows.points(X[:, cut.inputs[0]], up, test, partial(_values_text, dataset, cut, X, y), values=shades)
+    return layers
 
 
 def model_figure(
     inputs: Sequence[Input],
     target: str,
     cut: Cut,
+    *,
     rows: Rows | None,
     found: Slice | None,
     pinned: Sequence[tuple[str, Slice]],
 ) -> Figure:
     others = len(inputs) > len(cut.inputs)
-    title = (
-        "Press Train to fit these points"
-        if found is None
-        else "The model, with the other inputs typical"
-        if others
-        else "The model"
-    )
+    title = "The model, with the other inputs typical" if others else "The model"
+    if found is None:
+        title = "Press Train to fit these points"
     across = _input_axis(inputs[cut.inputs[0]], cut.spans[0])
     dataset = rows.study.dataset if rows else None
     known = dataset.y if dataset else found.values if found else np.zeros(1)
@@ -66,15 +70,11 @@ def model_figure(
                     found.axes[1],
                     found.values,
                     scale,
-                    lambda i, j: f"predicted {number(found.values[i, j])}",
+                    describe=lambda i, j: f"predicted {number(found.values[i, j])}",
                 )
             )
-        for test, X, y in _parts(dataset) if rows and dataset else ():
-            assert rows and dataset
-            shades = y if found and len(y) <= 600 else None
-            layers += rows.points(
-                X[:, cut.inputs[0]], X[:, cut.inputs[1]], test, partial(_values_text, dataset, cut, X, y), values=shades
-            )
+        if rows:
+            layers += _row_points(rows, cut, shaded=found is not None)
         return Figure(title, across, _input_axis(inputs[cut.inputs[1]], cut.spans[1]), layers)
 
     if found and found.forecast:
@@ -82,22 +82,20 @@ def model_figure(
             Band(found.axes[0], found.forecast.low, found.forecast.high, "muted", f"{found.cut.level:.0%} interval")
         )
     if found and found.bumps is not None:
-        x, bumps = (
-            np.append(found.axes[0][::2], np.nan),
-            np.pad(found.bumps[:, ::2], ((0, 0), (0, 1)), constant_values=np.nan),
-        )
+        x = np.append(found.axes[0][::2], np.nan)
+        bumps = np.pad(found.bumps[:, ::2], ((0, 0), (0, 1)), constant_values=np.nan)
         name = "bumps" if len(bumps) == len(found.model.weights) else f"{len(bumps)} largest bumps"
-        layers.append(Line(np.tile(x, len(bumps)), bumps.ravel(), "train", name, 1, opacity=0.35))
-    for test, X, y in _parts(dataset) if rows and dataset else ():
-        assert rows and dataset
-        layers += rows.points(X[:, cut.inputs[0]], y, test, partial(_values_text, dataset, cut, X, y))
+        layers.append(Line(np.tile(x, len(bumps)), bumps.ravel(), "train", name, width=1, opacity=0.35))
+    if rows:
+        layers += _row_points(rows, cut)
     layers += [
-        Line(each.axes[0], each.values, "muted", name, 1.6, 2 + place) for place, (name, each) in enumerate(pinned)
+        Line(each.axes[0], each.values, "muted", name, width=1.6, dash=2 + place)
+        for place, (name, each) in enumerate(pinned)
     ]
     if found:
-        layers.append(Line(found.axes[0], found.values, "text", "model", 2.4))
+        layers.append(Line(found.axes[0], found.values, "text", "model", width=2.4))
         if found.exact is not None:
-            layers.append(Line(found.axes[0], found.exact, "exact", "closed form", 2.4, 1))
+            layers.append(Line(found.axes[0], found.exact, "exact", "closed form", width=2.4, dash=1))
     # The range follows the rows, not the curve, so that a wild fit is seen to leave it.
     tested = dataset.y_test if dataset else known
     low, high = float(tested.min(initial=known.min())), float(tested.max(initial=known.max()))
@@ -141,15 +139,12 @@ def map_figure(
 
     scale = Axis("MSE", log=True, range=(known.min(), max(float(np.quantile(known, 0.85)), float(known.min()) * 1.1)))
     i, j = divmod(int(np.nanargmin(found.errors)), len(found.values))
+
+    def chosen(i: int, j: int) -> None:
+        choose(found.gammas[i], found.values[j])
+
     layers: list[Layer] = [
-        Field(
-            found.gammas,
-            found.values,
-            found.errors,
-            scale,
-            describe,
-            lambda i, j: choose(found.gammas[i], found.values[j]),
-        ),
+        Field(found.gammas, found.values, found.errors, scale, describe=describe, choose=chosen),
         Points(found.gammas[[i]], found.values[[j]], "text", "best", style="star"),
     ]
     if None not in current:

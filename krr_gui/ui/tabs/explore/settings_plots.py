@@ -4,8 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from krr_gui.core.analysis import sweeps
-from krr_gui.core.settings import Settings
+from krr_gui.core.analysis.sweeps import ErrorMap, Sweep
 from krr_gui.ui.plotting.figure import Axis, Figure
 from krr_gui.ui.tabs.explore import figures as explore
 from krr_gui.ui.tabs.page import Page
@@ -17,7 +16,8 @@ MAP = "map"
 class SettingsPlots(QWidget):
     def __init__(self, page: Page) -> None:
         super().__init__()
-        self._session, self._analysis = page.session, page.add_analysis("settings")
+        self._session, self._analysis = page.session, page.session.analyses.sweep
+        page.watch(self._analysis)
         self.errors, self.sizes = page.add_plot(), page.add_plot()
         layout = column(self.errors, self.sizes, spacing=0)
         layout.setStretch(0, 3)
@@ -35,24 +35,16 @@ class SettingsPlots(QWidget):
             self._show_message("Open a table or an example first.")
             return
         varied = ("gamma", "decay" if settings.solver == "sgd" else "ridge") if what == MAP else (what,)
-        # What is varied is left out of the request, so that dragging it only moves the marker.
-        fixed = settings.but(**{name: getattr(Settings(), name) for name in varied})
-        work = (
-            partial(sweeps.settings_map, study.dataset, fixed)
-            if what == MAP
-            else partial(sweeps.sweep, study.dataset, fixed, what)
-        )
-        if not (self._session.live.dragging and self._analysis.key):
-            self._analysis.request((study, fixed, what), work)
-        run, found = self._session.shown, self._analysis.value
+        found = self._session.analyses.sweep_of(study, settings, varied, self._session.trainer.dragging)
+        run = self._session.shown
         used = run.model.settings if run else settings
         current = [getattr(used if getattr(settings, name) is None else settings, name) for name in varied]
         if (found, current) == self._drawn and found:
             return
         self._drawn = found, current
-        if isinstance(found, sweeps.ErrorMap) and what == MAP:
+        if isinstance(found, ErrorMap) and what == MAP:
             self.errors.draw(explore.map_figure(found, (current[0], current[1]), partial(self._use, varied)))
-        elif isinstance(found, sweeps.Sweep):
+        elif isinstance(found, Sweep):
             for plot, figure in zip((self.errors, self.sizes), explore.sweep_figures(found, current[0]), strict=True):
                 plot.draw(figure)
         else:
@@ -64,4 +56,4 @@ class SettingsPlots(QWidget):
         self.sizes.draw(Figure("Size of the weights"))
 
     def _use(self, names: tuple[str, ...], *values: float) -> None:
-        self._session.live.enter(**dict(zip(names, values, strict=True)))
+        self._session.trainer.enter(**dict(zip(names, values, strict=True)))

@@ -1,26 +1,25 @@
 """The Explore tab: the model itself, and beside it how its error depends on the settings."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from PySide6.QtWidgets import QCheckBox, QSplitter
 
-from krr_gui.core.analysis.slices import Cut, Slice, most_telling, slice_model
+from krr_gui.core.analysis.slices import Cut, Slice, most_telling
 from krr_gui.core.preparation import Input
 from krr_gui.session.lessons.generators import REACH
 from krr_gui.session.session import Session
 from krr_gui.study.descriptions import setting_title
 from krr_gui.study.run import Run
 from krr_gui.study.selection import Study
-from krr_gui.ui.plotting.figure import Figure
+from krr_gui.ui.plotting.figure import Figure, padded
 from krr_gui.ui.tabs.explore import figures as explore
 from krr_gui.ui.tabs.explore.settings_plots import MAP, SettingsPlots
 from krr_gui.ui.tabs.explore.sketch_view import SketchView
+from krr_gui.ui.tabs.figure_parts import Rows
 from krr_gui.ui.tabs.level_choice import LevelChoice
 from krr_gui.ui.tabs.page import Page
 from krr_gui.ui.tabs.scores_strip import ScoresStrip
-from krr_gui.ui.tabs.training.figures import Rows, padded
 from krr_gui.ui.theme import Theme
 from krr_gui.ui.widgets.basics import button, describe, label
 from krr_gui.ui.widgets.choices import Choice
@@ -33,7 +32,8 @@ MOST_PINNED = 3
 class ExploreTab(Page):
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__(session, theme)
-        self._slices = self.add_analysis("slice")
+        self._slices = session.analyses.slice
+        self.watch(self._slices)
         self._inputs: tuple[Input, ...] = ()
         self._pinned: list[tuple[str, Slice]] = []
         self._spans: dict[int, tuple[float, float]] = {}
@@ -51,40 +51,18 @@ class ExploreTab(Page):
         self.unpin = button("Unpin", "Remove the pinned curves.", self._unpin)
         self.beside = Choice("Beside the model", "Show how the error depends on one setting or two.", letters=17)
         self.settings_plots = SettingsPlots(self)
-        options = box(
-            row(
-                self._along,
-                self.bumps,
-                self.interval,
-                self.level,
-                self.pin,
-                self.unpin,
-                STRETCH,
-                margins=(12, 0, 12, 2),
-                spacing=10,
-            )
-        )
+        controls = (self._along, self.bumps, self.interval, self.level, self.pin, self.unpin)
+        options = box(row(*controls, STRETCH, margins=(12, 0, 12, 2), spacing=10))
         halves = QSplitter(handleWidth=0, childrenCollapsible=False)
         halves.addWidget(self.view)
         halves.addWidget(self.settings_plots)
         halves.setSizes([550, 450])
-        layout = column(
-            row(self.scores, STRETCH, self.beside, margins=(12, 0, 12, 0)),
-            halves,
-            options,
-            margins=(4, 6, 4, 4),
-            spacing=4,
-        )
+        top = row(self.scores, STRETCH, self.beside, margins=(12, 0, 12, 0))
+        layout = column(top, halves, options, margins=(4, 6, 4, 4), spacing=4)
         layout.setStretch(1, 1)
         self.setLayout(layout)
-        self.follow(
-            self.first.chosen,
-            self.second.chosen,
-            self.beside.chosen,
-            self.bumps.toggled,
-            self.interval.toggled,
-            session.trainer.settings_changed,
-        )
+        self.follow(self.first.chosen, self.second.chosen, self.beside.chosen)
+        self.follow(self.bumps.toggled, self.interval.toggled, session.trainer.settings_changed)
 
     def refresh(self) -> None:
         session, run = self.session, self.session.shown
@@ -95,17 +73,14 @@ class ExploreTab(Page):
         if run and study and run.model.inputs != study.dataset.inputs:
             run = None
         self.view.sketch = session.sketch if session.sketch.is_editable and study is session.workspace.study else None
-        self.view.draw(self._figure(run, study), hold=session.live.holding)
+        self.view.draw(self._figure(run, study), hold=session.trainer.holding)
 
     def _offer_settings_plots(self) -> None:
         settings, chosen = self.session.trainer.settings, self.beside.value
-        sweeps = {name: f"Sweep {setting_title(name).lower()}" for name in explore.ENDS if settings.applies(name)}
-        grid = (
-            {MAP: f"Map gamma × {'decay' if settings.solver == 'sgd' else 'ridge'}"}
-            if settings.applies("gamma")
-            else {}
-        )
-        options: dict[str | None, str] = dict([(None, "No sweep or map"), *sweeps.items(), *grid.items()])
+        options: dict[str | None, str] = {None: "No sweep or map"}
+        options |= {name: f"Sweep {setting_title(name).lower()}" for name in explore.ENDS if settings.applies(name)}
+        if settings.applies("gamma"):
+            options[MAP] = f"Map gamma × {'decay' if settings.solver == 'sgd' else 'ridge'}"
         self.beside.offer(options)
         self.beside.display(chosen if chosen in options else None)
 
@@ -124,20 +99,14 @@ class ExploreTab(Page):
             )
         found: Slice | None = None
         if run:
-            exact = self.session.overlay.result_for(run)
-            self._slices.request(
-                (run.model, cut, exact),
-                partial(slice_model, run.model, cut, exact.model if exact else None),
-                follow=True,
-            )
-            found = self._slices.value if self._fits(self._slices.value, cut) else None
+            latest = self.session.analyses.slice_of(run.model, cut, self.session.overlay.result_for(run))
+            found = latest if self._fits(latest, cut) else None
         pinned = [(name, each) for name, each in self._pinned if self._fits(each, cut)]
         self.pin.setEnabled(found is not None)
         self.unpin.setVisible(bool(pinned))
         target = study.dataset.target if study else run.model.target if run else ""
-        figure = explore.model_figure(
-            inputs, target, cut, Rows.of(self.session, study) if study else None, found, pinned
-        )
+        rows = Rows.of(self.session, study) if study else None
+        figure = explore.model_figure(inputs, target, cut, rows=rows, found=found, pinned=pinned)
         return replace(figure, title=self._slices.problem or "The model") if run and not found else figure
 
     def _fits(self, found: Slice | None, cut: Cut) -> bool:

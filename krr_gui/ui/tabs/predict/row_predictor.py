@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QLineEdit, QTableView, QWidget
 
 from krr_gui.core.model import TrainedModel
 from krr_gui.core.types import KrrError
-from krr_gui.session.tasks import Analysis
-from krr_gui.study.predictions import Predictions, predict_cells, split_typed, typical_row
+from krr_gui.session.analyses import Analyses
+from krr_gui.study.predictions import Predictions, split_typed, typical_row
 from krr_gui.tables.table import cell_text
 from krr_gui.ui.widgets.basics import ElidedLabel, describe, label, say
 from krr_gui.ui.widgets.grid import GridModel, table_view
@@ -16,9 +16,9 @@ from krr_gui.wording import number, shortened
 
 
 class RowPredictor(QWidget):
-    def __init__(self, analysis: Analysis, changed: Callable[[], None]) -> None:
+    def __init__(self, analyses: Analyses, changed: Callable[[], None]) -> None:
         super().__init__()
-        self._analysis, self._changed = analysis, changed
+        self._analyses, self._changed = analyses, changed
         self._model: TrainedModel | None = None
         self._cells: list[str] = []
         self._miscount, self._untouched = "", True
@@ -34,11 +34,8 @@ class RowPredictor(QWidget):
         self.values.horizontalHeader().setStretchLastSection(True)
         self.values.setSelectionBehavior(QTableView.SelectionBehavior.SelectItems)
         self.values.setEditTriggers(QTableView.EditTrigger.AllEditTriggers)
-        self.answer, self.interval, self.remark = (
-            ElidedLabel("figure"),
-            ElidedLabel("muted"),
-            label(style="warning", wrap=True),
-        )
+        self.answer, self.interval = ElidedLabel("figure"), ElidedLabel("muted")
+        self.remark = label(style="warning", wrap=True)
         self.setLayout(
             column(label("ONE ROW", "heading"), self.vector, self.answer, self.interval, self.remark, self.values)
         )
@@ -55,24 +52,19 @@ class RowPredictor(QWidget):
         self.setEnabled(model is not None)
         found: Predictions | None = None
         if model and not self._miscount:
-            cells = tuple(self._cells)
-            self._analysis.request(
-                (model, cells, level), lambda job: predict_cells(model, cells, level, job), follow=True
-            )
-            found = self._analysis.value
+            found = self._analyses.prediction_of(model, tuple(self._cells), level)
         if found and model and found.model.inputs == model.inputs:
             forecast = found.forecast
             self.answer.setText(f"{shortened(model.target, 22)} = {number(forecast.prediction[0], 5)}")
-            self.interval.setText(
-                f"{found.level:.0%} interval: {number(forecast.low[0])} to {number(forecast.high[0])}"
-                + ", for a typical row" * self._untouched
-            )
+            typical = ", for a typical row" if self._untouched else ""
+            low, high = number(forecast.low[0]), number(forecast.high[0])
+            self.interval.setText(f"{found.level:.0%} interval: {low} to {high}{typical}")
             remark = found.remark(0)
             say(self.remark, remark[:1].upper() + remark[1:])
         else:
             self.answer.setText("–")
             self.interval.setText("" if model else "Train or open a model first.")
-            say(self.remark, self._miscount or (self._analysis.problem if model else ""))
+            say(self.remark, self._miscount or (self._analyses.prediction.problem if model else ""))
 
     def _cell(self, row: int, column: int) -> str:
         assert self._model

@@ -4,13 +4,12 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtWidgets import QSplitter
+from PySide6.QtWidgets import QApplication, QSplitter
 
 from krr_gui.export.prediction_table import added_columns, save_predictions
 from krr_gui.session.session import Session
 from krr_gui.study.predictions import Predictions
 from krr_gui.tables.table import NUMERIC, Source
-from krr_gui.ui.shell.file_commands import clipboard_cells
 from krr_gui.ui.tabs.level_choice import LevelChoice
 from krr_gui.ui.tabs.page import Page
 from krr_gui.ui.tabs.predict.row_predictor import RowPredictor
@@ -28,7 +27,8 @@ class PredictTab(Page):
         self._batch = session.batch
         self._shown: Predictions | None = None
         self.model_name, self.level = ElidedLabel("strong"), LevelChoice(session)
-        self.one_row = RowPredictor(self.add_analysis("row"), self.refresh_soon)
+        self.one_row = RowPredictor(session.analyses, self.refresh_soon)
+        self.watch(session.analyses.prediction)
         self.open = button("Open rows…", "Predict every row of a file.", self._open)
         self.paste = button("Paste cells", "Predict rows copied from a spreadsheet.", self._paste)
         self.save = button("Save predictions…", "Save the rows with their predictions, as CSV or xlsx.", self._save)
@@ -65,15 +65,12 @@ class PredictTab(Page):
         self.save.setEnabled(found is not None)
         say(self.problem, batch.problem)
         if found:
-            say(
-                self.summary,
-                ". ".join([f"{counted(len(found.table), 'row')} from {found.table.name}", *batch.remarks]) + ".",
-            )
+            summary = ". ".join([f"{counted(len(found.table), 'row')} from {found.table.name}", *batch.remarks]) + "."
+        elif batch.runner.busy:
+            summary = "Predicting…"
         else:
-            say(
-                self.summary,
-                "Predicting…" if batch.runner.busy else "Open, drop or paste a table. Its columns are matched by name.",
-            )
+            summary = "Open, drop or paste a table. Its columns are matched by name."
+        say(self.summary, summary)
         if found is not self._shown:
             self._shown = found
             self._fill(found)
@@ -91,10 +88,7 @@ class PredictTab(Page):
                 return "" if np.isnan(numbers[column][place]) else number(float(numbers[column][place]), 5)
             return found.remark(place) if column == care else table.cell(place, column - care - 1)
 
-        look = self.theme
-        self._grid.colour = lambda _, column: (
-            look.look.link if column == 0 else look.look.warning if column == care else None
-        )
+        self._grid.colour = lambda _, column: {care: self.theme.look.warning, 0: self.theme.look.link}.get(column)
         self._grid.fill(
             [*added, "Warning", *table.names],
             len(table),
@@ -107,13 +101,13 @@ class PredictTab(Page):
         ask_to_open(self, "Open rows to predict", lambda path: self._batch.open(Source.file(path)))
 
     def _paste(self) -> None:
-        if source := clipboard_cells(self.session):
+        if source := self.session.pasted(QApplication.clipboard().text()):
             self._batch.open(source)
 
     def _save(self) -> None:
         if found := self._batch.found:
 
             def save(path: Path) -> None:
-                self.session.save(path, partial(save_predictions, [found], path))
+                self.session.writer.save(path, partial(save_predictions, [found], path))
 
             ask_to_save(self, "Save the predictions", "predictions", {"csv": "CSV", "xlsx": "Excel workbook"}, save)

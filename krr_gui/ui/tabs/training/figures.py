@@ -1,69 +1,19 @@
 """The four plots of a run."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
 from krr_gui.core.metrics import allowance
 from krr_gui.core.pipeline import TrainingResult
-from krr_gui.core.types import Floats
-from krr_gui.session.session import RowChoice, Session
 from krr_gui.study.descriptions import accuracy_name
 from krr_gui.study.run import Run
-from krr_gui.study.selection import Study
-from krr_gui.ui.plotting.figure import Axis, Band, Figure, Layer, Line, Note, Points, Range
+from krr_gui.ui.plotting.figure import Axis, Band, Figure, Layer, Line, Note, Points, padded
+from krr_gui.ui.tabs.figure_parts import Rows, named_bars, outcome
 from krr_gui.wording import number
 
 MOST_OVERLAID = 8
-MOST_NAMED_BARS = 12
-
-
-@dataclass(frozen=True)
-class Rows:
-    """How a plot's points name their rows, and which row is highlighted."""
-
-    study: Study
-    chosen: RowChoice | None = None
-    choose: Callable[[RowChoice | None], object] = lambda _: None
-
-    @classmethod
-    def of(cls, session: Session, study: Study) -> "Rows":
-        is_open = session.workspace.study and session.workspace.study.fingerprint == study.fingerprint
-        return cls(study, session.chosen_row, session.choose_row) if is_open else cls(study)
-
-    def points(
-        self,
-        x: Floats,
-        y: Floats,
-        test: bool,
-        detail: Callable[[int], str],
-        style: str = "dot",
-        values: Floats | None = None,
-        legend: str = "",
-    ) -> list[Layer]:
-        def describe(index: int) -> str:
-            return f"{self.study.row_name(index, test)}\n{detail(index)}"
-
-        def choose(index: int) -> None:
-            self.choose(None if self.chosen == (index, test) else RowChoice(index, test))
-
-        part = "test" if test else "train"
-        layers: list[Layer] = (
-            [Points(x, y, part, (legend or part) if style == "dot" else "", describe, choose, style, values)]
-            if len(x)
-            else []
-        )
-        if self.chosen and self.chosen.test == test:
-            place = slice(self.chosen.place, self.chosen.place + 1)
-            layers.append(Points(x[place], y[place], "text", style="ring"))
-        return layers
-
-
-def padded(low: float, high: float, share: float = 0.06) -> Range:
-    margin = share * (high - low) or 0.1 * abs(high) or 1.0
-    return low - margin, high + margin
 
 
 def curves(
@@ -81,20 +31,17 @@ def curves(
         for part in ("train", "test"):
             values = each.result.history.curve(f"{part}_{measure}") * factor
             if len(values) and not np.isnan(values[-1]):
-                layers.append(Line(steps, values, part, "" if dash else part, 1.4 if dash else 2.0, dash))
+                layers.append(Line(steps, values, part, "" if dash else part, width=1.4 if dash else 2.0, dash=dash))
                 if len(values) == 1:
                     layers.append(Points(steps, values, part))
                 ends.append(int(steps[-1]))
         if others:
             layers.append(Line(steps[:0], steps[:0], "muted", f"#{each.number}", dash=dash))
     end = max(*ends, 2)
-    for scores in (exact.train, exact.test) if exact else ():
-        if scores:
-            layers.append(
-                Line(
-                    np.array([0.0, end]), np.full(2, getattr(scores, measure) * factor), "exact", "closed form", 1.4, 1
-                )
-            )
+    if exact:
+        for scores in filter(None, (exact.train, exact.test)):
+            level = np.full(2, getattr(scores, measure) * factor)
+            layers.append(Line(np.array([0.0, end]), level, "exact", "closed form", width=1.4, dash=1))
     # A drag leaves many marks close together, and only the last of them needs a line.
     marks = history.marks
     for mark, following in zip(marks, [*marks[1:], None], strict=False):
@@ -120,25 +67,11 @@ def row_weights(run: Run, rows: Rows | None, exact: TrainingResult | None = None
             Points(x, weights, "train", describe=lambda i: f"Centre {i + 1}\n{detail(i)}", style="stem")
         ]
     else:
-        layers = rows.points(x, weights, False, detail, "stem")
+        layers = rows.points(x, weights, False, detail, style="stem")
     if exact:
         layers.append(Points(x, exact.model.weights, "exact", "closed form", style="mark"))
     across = Axis("Centre" if per_centre else "Training row", range=padded(0.5, len(x) + 0.5, 0.01), whole=True)
     return Figure("Weights", across, Axis("Weight"), layers)
-
-
-def named_bars(title: str, names: Sequence[str], values: Floats, measure: str) -> Figure:
-    """One bar for each name: labelled if there are few, and named on hover in any case."""
-
-    def describe(index: int) -> str:
-        return f"{names[index]}\n{number(values[index])}"
-
-    places = np.arange(float(len(names)))
-    if len(names) <= MOST_NAMED_BARS:
-        up = Axis(range=(-0.6, len(names) - 0.4), names=list(names)[::-1])
-        return Figure(title, Axis(measure), up, [Points(values, places[::-1], "train", describe=describe, style="bar")])
-    across = Axis("Input (point at one for its name)", range=padded(0.5, len(names) + 0.5, 0.01), whole=True)
-    return Figure(title, across, Axis(measure), [Points(places + 1, values, "train", describe=describe, style="stem")])
 
 
 def input_weights(run: Run) -> Figure:
@@ -150,10 +83,6 @@ def input_weights(run: Run) -> Figure:
         run.model.slopes,
         "Weight per SD" if standardised else "Weight",
     )
-
-
-def outcome(actual: Floats, predicted: Floats, index: int) -> str:
-    return f"actual {number(actual[index])}, predicted {number(predicted[index])}"
 
 
 def predicted_against_actual(result: TrainingResult, rows: Rows) -> Figure:

@@ -1,9 +1,10 @@
 """The Training tab: the errors, and four plots that follow a run."""
 
-from krr_gui.core.cost import SMALL_ROWS
 from krr_gui.session.session import Session
+from krr_gui.session.training.trainer import State
 from krr_gui.study.run import Run
 from krr_gui.ui.plotting.figure import Figure
+from krr_gui.ui.tabs.figure_parts import Rows
 from krr_gui.ui.tabs.page import Page
 from krr_gui.ui.tabs.scores_strip import ScoresStrip
 from krr_gui.ui.tabs.training import figures as training
@@ -12,6 +13,8 @@ from krr_gui.ui.widgets.basics import label, say
 from krr_gui.ui.widgets.choices import Segments
 from krr_gui.ui.widgets.layout import STRETCH, column, row
 from krr_gui.wording import counted
+
+MOST_ROWS_AT_ONCE = 3000  # drawing four plots of more rows together makes a pause
 
 
 class TrainingTab(Page):
@@ -28,24 +31,24 @@ class TrainingTab(Page):
         self._drawn: object = None
 
     def refresh(self) -> None:
-        session, run = self.session, self.session.shown
-        self.scores.display_run(run, session.trainer.settings)
+        session, trainer, run = self.session, self.session.trainer, self.session.shown
+        self.scores.display_run(run, trainer.settings)
         self.weights_by.setVisible(bool(run and run.model.slopes is not None))
         state = (
             run,
             session.runs.selected,
             session.chosen_row,
             session.overlay.result_for(run),
-            session.live.holding,
+            trainer.holding,
             self.weights_by.value,
-            run or (session.workspace.study, session.trainer.settings.solver, session.trainer.runner.busy),
+            run or (session.workspace.study, trainer.settings.solver, trainer.busy),
         )
         if state != self._drawn:
             self._drawn = state
-            if run and run.result and len(run.result.fitted) > SMALL_ROWS and not session.live.holding:
+            if run and run.result and len(run.result.fitted) > MOST_ROWS_AT_ONCE and not trainer.holding:
                 self.draw_in_turn(dict(zip(self.plots, self.figures(run), strict=True)))
             else:
-                self.draw_at_once(self.figures(run), hold=session.live.holding and not session.trainer.diverged)
+                self.draw_at_once(self.figures(run), hold=trainer.holding and trainer.state is not State.DIVERGED)
 
     def figures(self, run: Run | None) -> list[Figure]:
         session, trainer = self.session, self.session.trainer
@@ -56,9 +59,9 @@ class TrainingTab(Page):
                 if session.workspace.study
                 else "Open a table or an example to begin."
             )
-            advice = "Working on the first model…" if trainer.runner.busy else advice
+            advice = "Working on the first model…" if trainer.busy else advice
             return training.empty(advice, trainer.settings.solver == "sgd")
-        rows = training.Rows.of(session, run.study) if run.study else None
+        rows = Rows.of(session, run.study) if run.study else None
         exact = session.overlay.result_for(run)
         per_input = run.model.slopes is not None and self.weights_by.value == "input"
         weights = training.input_weights(run) if per_input else training.row_weights(run, rows, exact)
@@ -71,7 +74,7 @@ class TrainingTab(Page):
         others = training.comparable(run, selected)
         if apart := len(selected) - 1 - len(others):
             say(self.remark, f"{counted(apart, 'run')} not overlaid: other data, another kind of step, or too many.")
-        last_epoch = trainer.last_epoch if not run.number and not trainer.diverged else 0
+        last_epoch = trainer.last_epoch if not run.number and trainer.state is not State.DIVERGED else 0
         return [
             training.curves(run, others, "mse", last_epoch, exact),
             training.curves(run, others, "accuracy", last_epoch, exact),

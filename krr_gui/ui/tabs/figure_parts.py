@@ -1,0 +1,73 @@
+"""What the figures of several tabs share."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from krr_gui.core.types import Floats
+from krr_gui.session.session import RowChoice, Session
+from krr_gui.study.selection import Study
+from krr_gui.ui.plotting.figure import Axis, Figure, Layer, Points, padded
+from krr_gui.wording import number
+
+MOST_NAMED_BARS = 12
+
+
+@dataclass(frozen=True)
+class Rows:
+    """How a plot's points name their rows, and which row is highlighted."""
+
+    study: Study
+    chosen: RowChoice | None = None
+    choose: Callable[[RowChoice | None], object] = lambda _: None
+
+    @classmethod
+    def of(cls, session: Session, study: Study) -> "Rows":
+        is_open = session.workspace.study and session.workspace.study.fingerprint == study.fingerprint
+        return cls(study, session.chosen_row, session.choose_row) if is_open else cls(study)
+
+    def points(
+        self,
+        x: Floats,
+        y: Floats,
+        test: bool,
+        detail: Callable[[int], str],
+        *,
+        style: str = "dot",
+        values: Floats | None = None,
+        legend: str = "",
+    ) -> list[Layer]:
+        def describe(index: int) -> str:
+            return f"{self.study.row_name(index, test)}\n{detail(index)}"
+
+        def choose(index: int) -> None:
+            self.choose(None if self.chosen == (index, test) else RowChoice(index, test))
+
+        part = "test" if test else "train"
+        layers: list[Layer] = []
+        if len(x):
+            name = (legend or part) if style == "dot" else ""
+            layers.append(Points(x, y, part, name, describe=describe, choose=choose, style=style, values=values))
+        if self.chosen and self.chosen.test == test:
+            place = slice(self.chosen.place, self.chosen.place + 1)
+            layers.append(Points(x[place], y[place], "text", style="ring"))
+        return layers
+
+
+def named_bars(title: str, names: Sequence[str], values: Floats, measure: str) -> Figure:
+    """One bar for each name: labelled if there are few, and named on hover in any case."""
+
+    def describe(index: int) -> str:
+        return f"{names[index]}\n{number(values[index])}"
+
+    places = np.arange(float(len(names)))
+    if len(names) <= MOST_NAMED_BARS:
+        up = Axis(range=(-0.6, len(names) - 0.4), names=list(names)[::-1])
+        return Figure(title, Axis(measure), up, [Points(values, places[::-1], "train", describe=describe, style="bar")])
+    across = Axis("Input (point at one for its name)", range=padded(0.5, len(names) + 0.5, 0.01), whole=True)
+    return Figure(title, across, Axis(measure), [Points(places + 1, values, "train", describe=describe, style="stem")])
+
+
+def outcome(actual: Floats, predicted: Floats, index: int) -> str:
+    return f"actual {number(actual[index])}, predicted {number(predicted[index])}"
