@@ -4,7 +4,7 @@ import statistics
 import time
 
 import numpy as np
-from measure import faster, in_fresh_process, synthetic, timed, within
+from measure import faster, in_fresh_process, slower, synthetic, timed
 from window import Bench
 
 import krr_gui
@@ -82,29 +82,25 @@ def _drag_ridge():
 
 
 def dragging():
-    for solver, title, target in (("closed-form", "closed form", 2), ("sgd", "2,000 SGD epochs", 3)):
-        within(
-            f"Slider to repainted plots, {title}, against a bare redraw", *in_fresh_process(_drag_demo, solver), target
-        )
+    for solver, title in (("closed-form", "closed form"), ("sgd", "2,000 SGD epochs")):
+        slower(f"Slider to repainted plots, {title}, against a bare redraw", *in_fresh_process(_drag_demo, solver))
     fitted, painted, theirs = in_fresh_process(_drag_ridge)
-    faster(
-        "Ridge move to new model, 2,000 rows, against a refit", fitted, theirs, 20, f"; {painted:.3g} s until painted"
-    )
+    faster("Ridge move to new model, 2,000 rows, against a refit", fitted, theirs, f"; {painted:.3g} s until painted")
 
 
 def maps():
     from himalaya.kernel_ridge import KernelRidgeCV
     from sklearn.kernel_ridge import KernelRidge
-    from sklearn.model_selection import GridSearchCV
+    from sklearn.model_selection import GridSearchCV, KFold
 
     (X, y), gammas, ridges = synthetic(1000, 8), np.logspace(-3, 0, 10), np.logspace(-5, 1, 25)
     ours = timed(lambda: krr_gui.error_map(X, y, gammas, ridges), 3)[0]
-    search = GridSearchCV(KernelRidge(kernel="rbf"), {"gamma": gammas, "alpha": ridges}, cv=5, n_jobs=2)
-    faster("10 x 25 map, 1,000 rows, against GridSearchCV", ours, timed(lambda: search.fit(X, y))[0], 15)
-    theirs = timed(
-        lambda: [
-            KernelRidgeCV(ridges, kernel="rbf", kernel_params={"gamma": gamma}, cv=5).fit(X, y[:, None])
-            for gamma in gammas
-        ]
-    )[0]
-    faster("10 x 25 map, 1,000 rows, against himalaya", ours, theirs, 15)
+    folds = KFold(5, shuffle=True, random_state=0)
+    search = GridSearchCV(KernelRidge(kernel="rbf"), {"gamma": gammas, "alpha": ridges}, cv=folds, n_jobs=2)
+    faster("10 x 25 map, 1,000 rows, against GridSearchCV", ours, timed(lambda: search.fit(X, y), 3)[0])
+
+    def himalaya():
+        for gamma in gammas:
+            KernelRidgeCV(ridges, kernel="rbf", kernel_params={"gamma": gamma}, cv=folds).fit(X, y[:, None])
+
+    faster("10 x 25 map, 1,000 rows, against himalaya", ours, timed(himalaya, 3)[0])

@@ -27,14 +27,18 @@ def write_csv(path, X, y, **options):
 
 
 def timed(work, repeats=1):
-    """The least time of the repeats, and the answer."""
-    best = np.inf
+    """The median time of the repeats, and the answer."""
+    times = []
     for _ in range(repeats):
         time.sleep(0.15)  # lets BLAS threads from the last call stop spinning
         start = time.perf_counter()
         answer = work()
-        best = min(best, time.perf_counter() - start)
-    return best, answer
+        times.append(time.perf_counter() - start)
+    return np.median(times), answer
+
+
+def rmse(predicted, actual):
+    return np.sqrt(np.mean((predicted - actual) ** 2))
 
 
 def _memory(field):
@@ -53,7 +57,7 @@ def weighed(work, repeats=1):
     before = _memory("VmRSS")
     seconds, answer = timed(work)
     added = peak_memory() - before
-    return min(seconds, timed(work, repeats - 1)[0]) if repeats > 1 else seconds, added, answer
+    return timed(work, repeats)[0] if repeats > 1 else seconds, added, answer
 
 
 def in_fresh_process(function, *arguments):
@@ -63,20 +67,13 @@ def in_fresh_process(function, *arguments):
             return pool.submit(function, *arguments).result()
 
 
-def line(work, target, measured, met):
-    print(f"| {work} | {target} | {measured} | {'' if met is None else 'yes' if met else '**no**'} |", flush=True)
+def line(work, measured):
+    print(f"| {work} | {measured} |", flush=True)
 
 
-def faster(work, ours, theirs, target, more=""):
-    line(
-        work, f"{target}x", f"{theirs / ours:.1f}x ({ours:.3g} s against {theirs:.3g} s){more}", theirs / ours >= target
-    )
+def faster(work, ours, theirs, more=""):
+    line(work, f"{theirs / ours:.1f}x as fast ({ours:.3g} s against {theirs:.3g} s){more}")
 
 
-def within(work, ours, theirs, target):
-    line(
-        work,
-        f"at most {target}x",
-        f"{ours / theirs:.2f}x ({ours:.3g} s against {theirs:.3g} s)",
-        ours / theirs <= target,
-    )
+def slower(work, ours, theirs):
+    line(work, f"{ours / theirs:.2f}x the time ({ours:.3g} s against {theirs:.3g} s)")

@@ -14,7 +14,6 @@ GROUPS = (
     solvers.closed_form,
     solvers.largest,
     solvers.prediction,
-    solvers.bare_products,
     solvers.nystrom,
     tables.reading,
     tables.million,
@@ -41,6 +40,6 @@ if __name__ == "__main__":
     chosen = {name: groups[name] for name in options.groups or groups}
     if options.list:
         parser.exit(message=" ".join(chosen) + "\n")
-    print("| Work | Target | Measured | Met |\n| --- | --- | --- | --- |")
+    print("| Work | Measured |\n| --- | --- |")
     for group in chosen.values():
         group()

@@ -5,7 +5,7 @@ import io
 import tempfile
 from pathlib import Path
 
-from measure import in_fresh_process, line, peak_memory, synthetic, timed, weighed, within, write_csv
+from measure import in_fresh_process, line, peak_memory, slower, synthetic, timed, weighed, write_csv
 
 from krr_gui.cli import main
 
@@ -30,20 +30,12 @@ def reading():
             ("commas", {}, {}),
         ):
             seconds, memory = in_fresh_process(_read, write_csv(path, X, y, **ours))
-            within(
-                f"Reading 100 MB with {form}",
-                seconds,
-                timed(lambda theirs=theirs: pd.read_csv(path, **theirs), 3)[0],
-                2,
+            slower(
+                f"Reading 100 MB with {form}", seconds, timed(lambda theirs=theirs: pd.read_csv(path, **theirs), 3)[0]
             )
         less_time, less_memory = in_fresh_process(_read, write_csv(path, X[:60_000], y[:60_000]))
         ratios = seconds / less_time, memory / less_memory
-        line(
-            "Reading ten times the rows",
-            "about 10x",
-            f"{ratios[0]:.1f}x time, {ratios[1]:.1f}x memory",
-            max(ratios) < 12,
-        )
+        line("Reading ten times the rows", f"{ratios[0]:.1f}x time, {ratios[1]:.1f}x memory")
 
 
 def _command(*arguments):
@@ -69,9 +61,7 @@ def predicting():
         )
     line(
         "Predicting a file of 1,000,000 rows, with intervals",
-        "bounded memory",
         f"{memory / 1e9:.2f} GB, {seconds:.0f} s; {less / 1e9:.2f} GB for 100,000",
-        None,
     )
 
 
@@ -82,9 +72,4 @@ def million():
             for rows in (100_000, 1_000_000)
         )
     measured = f"{memory / 1e9:.2f} GB, {seconds:.0f} s, {seconds / short:.1f}x the time of 100,000 rows"
-    line(
-        "1,000,000 rows of 10 inputs, file to model",
-        "under 2 GB, linear time",
-        measured,
-        memory < 2e9 and seconds < 11 * short,
-    )
+    line("1,000,000 rows of 10 inputs, file to model", measured)

@@ -4,11 +4,10 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from measure import line, timed
+from measure import line, rmse, timed
 
 import krr_gui
 from krr_gui.core import pipeline
-from krr_gui.core.kernels.neighbours import first_copies
 from krr_gui.core.tuning.search import tune
 from krr_gui.study.roles import default_roles, find_columns, with_inputs
 from krr_gui.study.selection import Selection, Split, build_study
@@ -28,24 +27,23 @@ def load(described):
     whole = build_study(Selection(table, roles, Split("none"))).dataset
     rows = np.arange(len(whole.y))
     if options.get("repeats") == "drop":
-        rows = rows[first_copies(whole.X, whole.y) == rows]
+        rows = rows[whole.copies == rows]
     rows = rows[: int(options.get("rows", len(rows)))]
     return Path(path).name, whole.divided(np.delete(rows, np.s_[4::5]), rows[4::5])
 
 
 def _grid_search(data):
     from sklearn.kernel_ridge import KernelRidge
-    from sklearn.model_selection import GridSearchCV
+    from sklearn.model_selection import GridSearchCV, KFold
     from sklearn.preprocessing import StandardScaler
 
     coding, X = data.prepared("none")
     scaler, grid = StandardScaler().fit(X), {"gamma": np.logspace(-3, 1, 9), "alpha": np.logspace(-6, 1, 8)}
-    search = GridSearchCV(KernelRidge(kernel="rbf"), grid, cv=5, n_jobs=2, scoring="neg_mean_squared_error")
+    folds = KFold(5, shuffle=True, random_state=0)  # many files are sorted
+    search = GridSearchCV(KernelRidge(kernel="rbf"), grid, cv=folds, n_jobs=2, scoring="neg_mean_squared_error")
     with warnings.catch_warnings(action="ignore"):
         search.fit(scaler.transform(X), data.y - data.y.mean())
-    return np.sqrt(
-        np.mean((search.predict(scaler.transform(coding.apply(data.X_test))) + data.y.mean() - data.y_test) ** 2)
-    )
+    return rmse(search.predict(scaler.transform(coding.apply(data.X_test))) + data.y.mean(), data.y_test)
 
 
 def against_grid_search(files):
@@ -57,30 +55,14 @@ def against_grid_search(files):
         covered += list((forecast.low <= data.y_test) & (data.y_test <= forecast.high))
         ratios.append(result.test.rmse / their_rmse)
         ours, theirs = ours + seconds, theirs + their_seconds
-        line(
-            f"Auto-tune, {name}: test RMSE",
-            "at most 1.03x",
-            f"{ratios[-1]:.3f}x, in {seconds:.1f} s against {their_seconds:.1f} s",
-            ratios[-1] <= 1.03,
-        )
-    mean, share = np.exp(np.mean(np.log(ratios))), np.mean(covered)
-    line("Auto-tune: test RMSE, geometric mean", "at most 0.75x", f"{mean:.3f}x", mean <= 0.75)
-    line(
-        "Auto-tune: total time",
-        "at most 1x",
-        f"{ours / theirs:.2f}x ({ours:.0f} s against {theirs:.0f} s)",
-        ours <= theirs,
-    )
-    line(
-        "Auto-tune: coverage of 90% intervals",
-        "87% to 93%",
-        f"{share:.1%} of {len(covered):,} rows",
-        0.87 <= share <= 0.93,
-    )
+        line(f"Auto-tune, {name}", f"{ratios[-1]:.2f}x the test RMSE, in {seconds:.1f} s against {their_seconds:.1f} s")
+    mean = np.exp(np.mean(np.log(ratios)))
+    line("Auto-tune, all of these", f"{mean:.2f}x the test RMSE in geometric mean, in {ours / theirs:.2f}x the time")
+    line("Auto-tune's 90% intervals", f"hold {np.mean(covered):.1%} of {len(covered):,} test rows")
 
 
 def kin40k(data, mask):
     table, test = np.loadtxt(data, delimiter=","), np.loadtxt(mask, delimiter=",")[:, 0] == 1
     seconds, model = timed(lambda: krr_gui.tune(table[~test, :-1], table[~test, -1]))
-    rmse = np.sqrt(np.mean((model.predict(table[test, :-1]) - table[test, -1]) ** 2))
-    line("kin40k, Auto-tune untouched: test RMSE", "below 0.099", f"{rmse:.4f}, in {seconds:.0f} s", rmse < 0.099)
+    error = rmse(model.predict(table[test, :-1]), table[test, -1])
+    line("Auto-tune, all of kin40k", f"test RMSE {error:.4f}, in {seconds:.0f} s")

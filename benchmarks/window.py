@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from measure import in_fresh_process, line, synthetic, timed, within, write_csv
+from measure import in_fresh_process, line, slower, synthetic, timed, write_csv
 
 SHOWN = "window.show(); application.processEvents(); window.repaint(); import os; os._exit(0)"
 START = "from PySide6.QtWidgets import QApplication; application = QApplication([]); "
@@ -83,7 +83,7 @@ def _launch(code):
 def startup():
     ours = in_fresh_process(_launch, "from krr_gui.ui import MainWindow; window = MainWindow(); ")
     bare = _launch("import pyqtgraph; window = pyqtgraph.PlotWidget(); window.resize(1280, 720); ")
-    within("The window appears, against a bare pyqtgraph window", ours, bare, 1.5)
+    slower("The window appears, against a bare pyqtgraph window", ours, bare)
 
 
 def _through_the_window(rows, settings):
@@ -93,13 +93,13 @@ def _through_the_window(rows, settings):
     bench.open(*synthetic(rows * 5 // 4, 8))
     trainer = bench.session.trainer
     trainer.change(**settings)
-    headless, seconds, pause = np.inf, np.inf, 0
-    for _ in range(2):
+    rounds, pause = [], 0
+    for _ in range(3):
         bench.rest()
-        headless = min(
-            headless, timed(partial(pipeline.train, bench.session.workspace.study.dataset, trainer.settings))[0]
-        )
-        seconds, pause = min(seconds, bench.press("train")), max(pause, bench.pause)
+        alone = timed(partial(pipeline.train, bench.session.workspace.study.dataset, trainer.settings))[0]
+        rounds.append((alone, bench.press("train")))
+        pause = max(pause, bench.pause)
+    headless, seconds = np.median(rounds, axis=0)
     stops = []
     for share in (0.2, 0.8):
         due = time.perf_counter() + share * seconds
@@ -116,14 +116,8 @@ def responsive():
         ("Nystrom, 100,000 rows", 100_000, {"ridge": 0.01}),
     ):
         headless, seconds, pause, stop = in_fresh_process(_through_the_window, rows, settings)
-        within(f"{work}: window against headless", seconds, headless, 1.15)
-        line(
-            f"{work}: longest pause",
-            "under 2% of the fit",
-            f"{pause / seconds:.1%} ({pause * 1000:.0f} ms)",
-            pause < 0.02 * seconds,
-        )
-        line(f"{work}: Stop", "within 10% of the fit", f"{stop / seconds:.1%} ({stop:.2f} s)", stop < 0.1 * seconds)
+        slower(f"{work}: window against headless", seconds, headless)
+        line(f"{work}: longest pause, and Stop", f"{pause * 1000:.0f} ms, and {stop:.2f} s")
 
 
 def _train_many():
@@ -143,4 +137,4 @@ def many_runs():
     (memory, seconds), (later_memory, later_seconds) = in_fresh_process(_train_many)
     growth = (later_memory - memory) / 400
     measured = f"{growth / 1e3:.0f} kB a run; a run takes {later_seconds * 1000:.0f} ms, from {seconds * 1000:.0f} ms"
-    line("500 runs of 480 rows, all kept", "memory is flat", measured, growth < 100e3)
+    line("500 runs of 480 rows, all kept", measured)

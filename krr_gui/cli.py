@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from krr_gui.core import cost, pipeline
-from krr_gui.core.defaults import choose_solver
 from krr_gui.core.monitor import Monitor
+from krr_gui.core.planning import choose_solver, expected_cost
 from krr_gui.core.settings import RULES, Settings
 from krr_gui.core.tuning.search import tune
 from krr_gui.core.types import KrrError
@@ -127,8 +127,8 @@ def _train(options: argparse.Namespace) -> Sequence[str]:
     roles = default_roles(table, *targets)
     if options.inputs:
         inputs = find_columns(table, options.inputs)
-        for column in (column for column in inputs if roles[column] == "target"):
-            raise KrrError(f"“{table.names[column]}” is the target, so it cannot be an input too.")
+        if "target" in (roles[column] for column in inputs):
+            raise KrrError(f"“{table.names[roles.index('target')]}” is the target, so it cannot be an input too.")
         roles = with_inputs(roles, inputs)
     study = build_study(
         Selection(
@@ -140,15 +140,15 @@ def _train(options: argparse.Namespace) -> Sequence[str]:
     )
     if options.tune:
         settings = tune(study.dataset, settings, _Progress(), fixed=given)
-    expected = cost.estimate(choose_solver(settings, *study.dataset.shape), *study.dataset.shape)
-    if expected.seconds > LONG_SECONDS and expected.memory < cost.spare_memory():
+    expected = expected_cost(choose_solver(settings, *study.dataset.shape), *study.dataset.shape)
+    if expected.seconds > LONG_SECONDS and cost.fits_in_memory(expected.memory):
         print(f"note: {cost_text(expected)}", file=sys.stderr)
     result = pipeline.train(study.dataset, settings, _Progress())
     if options.out:
         export_model(result.model, options.out)
     _Progress().progress(1, "")
     print(json.dumps(_report(result), indent=2) if options.json else _summary(result))
-    return study.warnings + study.notes + (PRIVACY_NOTE,) * bool(options.out)
+    return [note.text for note in study.notes] + ([PRIVACY_NOTE] if options.out else [])
 
 
 def _predict(options: argparse.Namespace) -> Sequence[str]:

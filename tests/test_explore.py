@@ -12,6 +12,7 @@ import krr_gui
 from krr_gui import Settings
 from krr_gui.core import pipeline
 from krr_gui.core.analysis import sweeps
+from krr_gui.core.validation import folds
 from krr_gui.session.lessons.examples import LESSONS, REAL_DATA
 from krr_gui.ui.plotting.figure import Field, Line, Note, Points
 from krr_gui.ui.plotting.thinning import density, extremes
@@ -61,7 +62,7 @@ def test_ridge_drags_on_the_spectrum_equal_fresh_fits(user, tmp_path, monkeypatc
     user.slide(5)
     user.wait()
     with monkeypatch.context() as patch:
-        patch.setattr(pipeline, "solve_dual", None)
+        patch.setattr("krr_gui.core.solvers.table.solve_dual", None)
         user.slide(20)
         user.let_go()
         user.wait()
@@ -160,7 +161,10 @@ def test_sweeps_and_maps_ignore_test_rows_and_fill_in_as_they_go():
     one, other = (sweeps.settings_map(dataset(X, y, Z, z * k), settings, watcher := Watcher()) for k in (1, 9))
     assert_array_equal(one.errors, other.errors)
     assert one.name == "decay" and [np.isnan(each.errors).any() for each in watcher.published] == [True] * 12 + [False]
-    found, part = sweeps.sweep(dataset(X, y), Settings(gamma=0.2), "ridge"), dataset(X, y).with_validation(1000, 0)
+    found, part = (
+        sweeps.sweep(dataset(X, y), Settings(gamma=0.2), "ridge"),
+        folds.with_validation(dataset(X, y), 1000, 0),
+    )
     predicted = reference.closed_form(part.X, part.y, part.X_test, found.values[12], gamma=0.2)
     assert found.outcomes[12, 1] == pytest.approx(np.mean((predicted - part.y_test) ** 2))
     assert (np.diff(found.outcomes[:, 0]) > 0).all() and (np.diff(found.outcomes[:, 2]) < 0).all()

@@ -21,8 +21,8 @@ from krr_gui.core.numerics.triangle import Triangle, blocks_of
 from krr_gui.core.solvers.factored import Factored
 from krr_gui.core.solvers.iterated import Iterated
 from krr_gui.core.solvers.system import System
+from krr_gui.core.validation import folds
 
-ORDER = np.random.default_rng(0).permutation(900)
 WAYS = {  # inputs, and the settings that lead each way
     "Level": (200, {"gamma": 0.005, "ridge": 0.01}),
     "LowRank": (2, {"gamma": 0.5, "ridge": 0.01}),
@@ -33,7 +33,8 @@ WAYS = {  # inputs, and the settings that lead each way
 @pytest.fixture
 def ways(monkeypatch):
     """Records what gave each answer."""
-    monkeypatch.setattr(cost, "SMALL_ROWS", 500)
+    monkeypatch.setattr(cost, "SHORTCUT_ROWS", 500)
+    monkeypatch.setattr(folds, "MOST_LEFT_OUT_ROWS", 500)
     monkeypatch.setattr(cost, "worthwhile_steps", lambda rows: 200)
     found, iterated, trial, factored = [], Iterated.solve, Iterated._trial, Factored.solve
 
@@ -55,6 +56,10 @@ def ways(monkeypatch):
     monkeypatch.setattr(Iterated, "solve", iterate)
     monkeypatch.setattr(Factored, "solve", factor)
     return found
+
+
+def order(result):
+    return folds.fitting_order(result.dataset, 0)[0]
 
 
 def train(way, monitor=UNWATCHED):
@@ -109,26 +114,18 @@ def test_curves_are_the_models_of_the_rows_used(way, ways, monkeypatch):
     assert ways == [way] and result.complete and result.history.steps[-1] == 900 and len(result.history.steps) >= 8
     assert watcher.published and not any(partial.complete for partial in watcher.published)
     for used, train_mse, _, test_mse, _ in result.history.points:
-        rows = ORDER[: int(used)]
+        rows = order(result)[: int(used)]
         assert test_mse == pytest.approx(np.mean((refit(rows, data.X_test) - data.y_test) ** 2), rel=0.02)
         assert train_mse == pytest.approx(np.mean((refit(rows, data.X[rows]) - data.y[rows]) ** 2), rel=0.05)
 
 
-@pytest.mark.parametrize("way", ["Level", "LowRank"])
+@pytest.mark.parametrize("way", WAYS)
 def test_held_back_residuals_match_a_refit_and_are_named_so(way, ways):
     result, refit = train(way)
-    found, held = diagnose(result, UNWATCHED), ORDER[750:]
-    expected = result.dataset.y[held] - refit(ORDER[:750], result.dataset.X[held])
-    assert found.held_back and np.isnan(found.left_out[ORDER[:750]]).all()
+    found, held = diagnose(result, UNWATCHED), order(result)[750:]
+    expected = result.dataset.y[held] - refit(order(result)[:750], result.dataset.X[held])
+    assert found.held_back and np.isnan(found.left_out[order(result)[:750]]).all()
     assert_allclose(found.left_out[held], expected, atol=0.05 * expected.std())
-
-
-def test_a_split_factor_gives_leave_one_out_residuals(ways):
-    result, refit = train("SplitCholesky")
-    found, data = diagnose(result, UNWATCHED), result.dataset
-    expected = [data.y[row] - refit(np.delete(ORDER, row == ORDER), data.X[[row]])[0] for row in ORDER[-5:]]
-    assert not found.held_back
-    assert_allclose(found.left_out[ORDER[-5:]], expected, rtol=0.01)
 
 
 def test_a_split_factor_with_several_blocks_on_top_draws_its_curves(ways):
@@ -137,18 +134,19 @@ def test_a_split_factor_with_several_blocks_on_top_draws_its_curves(ways):
     result = pipeline.train(dataset(X, y, Z, z), Settings(**settings), Watcher())
     assert ways == ["SplitCholesky"] and blocks_of(1970)[1].start < 1970 / 8
     for used, test_mse in result.history.points[:, [0, 3]]:
-        rows = np.random.default_rng(0).permutation(1970)[: int(used)]
+        rows = order(result)[: int(used)]
         expected = reference.closed_form(X[rows], y[rows], Z, **settings)
         assert test_mse == pytest.approx(np.mean((expected - z) ** 2), rel=0.01)
 
 
-def test_rows_too_alike_for_a_split_factor_still_get_exact_residuals(ways):
+def test_rows_that_are_all_but_alike_still_get_their_held_back_residuals(ways):
     X, y = sample(900, 30)
     X[:150] = X[-150:] + 1e-6
-    held = pipeline.train(dataset(X, y), Settings(gamma=0.03, ridge=1e-6, **reference.PLAIN)).checks.left_out(UNWATCHED)
-    inverse = np.linalg.inv(reference.kernel_matrix(X, X, gamma=0.03) + 1e-6 * np.eye(900))
+    held = pipeline.train(dataset(X, y), Settings(gamma=0.03, ridge=1e-6, **reference.PLAIN)).checks.held_out(UNWATCHED)
+    rest = np.delete(np.arange(900), held.rows)
+    expected = y[held.rows] - reference.closed_form(X[rest], y[rest], X[held.rows], 1e-6, gamma=0.03, **reference.PLAIN)
     assert len(held.rows) == 150
-    assert_allclose(held.residuals, (inverse @ y / inverse.diagonal())[held.rows], rtol=0.02)
+    assert np.std(held.residuals - expected) < 0.03 * expected.std()
 
 
 @pytest.mark.parametrize(
@@ -159,7 +157,7 @@ def test_rounding_does_not_inflate_the_residuals_of_repeated_rows(rows, copies, 
     X, y = sample(rows, 8)
     X[:copies], y[:copies] = X[-copies:], y[-copies:]
     settings = Settings(kernel="matern", gamma=0.1, ridge=ridge)
-    held = pipeline.train(dataset(X, y), settings).checks.left_out(UNWATCHED)
+    held = pipeline.train(dataset(X, y), settings).checks.held_out(UNWATCHED)
     assert len(held.rows) > 50 and 0.2 < np.abs(held.residuals).mean() < 0.8 and np.abs(held.residuals).max() < 5
 
 
@@ -188,9 +186,9 @@ def test_stopping_keeps_the_model_of_the_rows_so_far(way, stop_at, ways):
 def test_held_back_rows_have_no_copy_among_the_others(ways):
     X, y = sample(900, 2)
     X[:100], y[:100] = X[100:200], y[100:200]
-    held = pipeline.train(dataset(X, y), Settings(**WAYS["LowRank"][1])).checks.left_out(UNWATCHED)
+    held = pipeline.train(dataset(X, y), Settings(**WAYS["LowRank"][1])).checks.held_out(UNWATCHED)
     assert ways == ["LowRank"] and len(held.rows) > 100
-    assert not np.isin(y[held.rows], y[ORDER[:750]]).any()
+    assert not np.isin(y[held.rows], np.delete(y, held.rows)).any()
 
 
 @pytest.mark.parametrize(
@@ -198,7 +196,7 @@ def test_held_back_rows_have_no_copy_among_the_others(ways):
     [
         (4, 1, {"gamma": 0.3, "ridge": 2.5e-3}, "HighRank"),
         (6, 1, {"gamma": 0.2, "ridge": 2e-4}, "GrowingCholesky"),  # too many steps
-        (2, 3, {"gamma": 0.5, "ridge": 0.01}, "GrowingCholesky"),  # too few rows to hold back
+        (2, 3, {"gamma": 0.5, "ridge": 0.01}, "LowRank"),
         (200, 1, {"gamma": 0.005, "ridge": 1e-8}, "Level"),  # the rows keep themselves apart, whatever the ridge
         (5, 2, {"gamma": 0.3, "ridge": 1e-6}, "float64"),
     ],
@@ -221,7 +219,7 @@ def test_steps_that_prove_slower_than_their_trial_give_way_to_the_factor(ways, m
     monkeypatch.setattr(Iterated, "_trial", hopeful)
     result, refit = train("LowRank", Watcher())
     assert ways == ["GrowingCholesky"] and (np.diff(result.history.steps) > 0).all()
-    assert_allclose(result.predicted, refit(ORDER, result.dataset.X_test), atol=1e-7)
+    assert_allclose(result.predicted, refit(order(result), result.dataset.X_test), atol=1e-7)
 
 
 def test_rows_far_from_the_rest_cost_few_steps(ways, monkeypatch):

@@ -220,7 +220,7 @@ def test_one_stray_word_is_reported_with_its_row(header, row):
     cells[row] = "oops,3"
     table = read(header + "\n".join(cells))
     assert table.kinds == ("number", "number") and len(table) == 3000 and np.isnan(table.columns[0][row])
-    assert f"“oops” in row {row + 1} (line {row + 1 + bool(header)})" in table.notes[0]
+    assert f"“oops” in row {row + 1} (line {row + 1 + bool(header)})" in table.notes[0].text
 
 
 def test_missing_codes_and_overrides():
@@ -234,7 +234,7 @@ def test_missing_codes_and_overrides():
 
 
 def test_numbers_with_units_do_not_become_labels_in_silence():
-    assert "“1.5 kg” in row 1" in read("a,b\n1.5 kg,1\n2 kg,2\n7 kg,5\n9 g,1\n").notes[0]
+    assert "“1.5 kg” in row 1" in read("a,b\n1.5 kg,1\n2 kg,2\n7 kg,5\n9 g,1\n").notes[0].text
 
 
 def test_letter_case_does_not_split_a_category():
@@ -353,3 +353,13 @@ def test_input_past_the_limits_is_refused(monkeypatch):
 
 def test_odd_file_names(write):
     assert read_table(Source.file(write("^a$,b\n1,2\n", "d[1].anything"))).names == ("^a$", "b")
+
+
+@pytest.mark.parametrize("fault", [IndexError, MemoryError])
+def test_our_own_faults_are_not_blamed_on_the_file(fault, monkeypatch):
+    def fail(*_):
+        raise fault
+
+    monkeypatch.setattr("krr_gui.tables.readers.workbook.find_layout", fail)
+    with pytest.raises(fault):
+        read(saved(WRITERS["xlsx"]))

@@ -50,7 +50,7 @@ def test_preparation_comes_from_the_training_rows():
     preparation, _ = data.dataset.prepared("none")
     assert data.dataset.inputs[1].levels == ("", "p", "q")
     assert_allclose(preparation.apply(data.dataset.X_test[:2]), [[100, 0, 0, 0], [5 / 3, 0, 0, 1]])
-    assert [note.split(" ", 3)[:3] for note in data.notes] == [
+    assert [note.split(" ", 3)[:3] for note in data.counts] == [
         ["1", "row", "with"],
         ["2", "missing", "numbers"],
         ["1", "text", "column"],

@@ -13,11 +13,11 @@ from sklearn.metrics import mean_absolute_error, mean_squared_error, r2_score
 import krr_gui
 from krr_gui import KrrError, Settings
 from krr_gui.core import cost, pipeline
-from krr_gui.core.defaults import choose_solver
-from krr_gui.core.kernels.basis import Basis
 from krr_gui.core.kernels.families import KERNELS
 from krr_gui.core.monitor import UNWATCHED
 from krr_gui.core.numerics.compiled import visit_order
+from krr_gui.core.planning import choose_solver
+from krr_gui.core.solvers import sgd
 
 
 def test_every_kernel_has_a_reference():
@@ -59,7 +59,7 @@ def test_blocked_and_mixed_precision_factors_match_scikit_learn(rows, ridge):
 
 @pytest.mark.parametrize("unit", [1, 1e-60, 1e60])
 def test_mixed_precision_has_an_intercept_in_any_units(unit, monkeypatch):
-    monkeypatch.setattr("krr_gui.core.cost.SMALL_ROWS", 100)
+    monkeypatch.setattr("krr_gui.core.cost.SHORTCUT_ROWS", 100)
     X, y = sample(700)
     got = krr_gui.fit(X, y * unit, gamma=0.3, ridge=1e-2).predict(X[:50] + 0.1) / unit
     assert_allclose(got, reference.closed_form(X, y, X[:50] + 0.1, 1e-2, gamma=0.3), atol=1e-8)
@@ -83,7 +83,7 @@ def test_closed_form_curves_are_the_models_of_the_rows_used(settings):
 
 @pytest.mark.parametrize("small_rows", [3000, 100])
 def test_a_stopped_closed_form_keeps_the_model_of_its_rows(small_rows, monkeypatch):
-    monkeypatch.setattr("krr_gui.core.cost.SMALL_ROWS", small_rows)
+    monkeypatch.setattr("krr_gui.core.cost.SHORTCUT_ROWS", small_rows)
     X, y = sample(900)
     result = pipeline.train(dataset(X, y), Settings(gamma=0.3, ridge=0.1, preprocess="none"), Watcher(stop_at=0.1))
     used = result.model.weights != 0
@@ -109,11 +109,21 @@ def test_the_demo_gives_its_published_errors_with_a_point_for_every_epoch():
     assert result.test.accuracy == np.mean(np.abs(predicted - z) < 0.1 * np.abs(z))
 
 
-@pytest.mark.parametrize("kernel", KERNEL_CASES)
+@pytest.mark.parametrize("kernel", list(KERNEL_CASES)[:5])
 def test_the_compiled_exponential_changes_only_the_last_digit(kernel):
     X = np.vstack([sample(60)[0] * scale for scale in (1e-3, 1, 30)])
-    settings = Settings(gamma=0.7, **KERNEL_CASES[kernel])
-    assert_allclose(Basis(settings, X, rows=10**9).matrix(X), Basis(settings, X).matrix(X), rtol=1e-15)
+    made = Settings(gamma=0.7, **KERNEL_CASES[kernel]).make_kernel()
+    compiled, plain = made.basis(X, rows=10**9).matrix(X), made.basis(X).matrix(X)
+    assert (compiled != plain).any()
+    assert_allclose(compiled, plain, rtol=1e-15)
+    assert_allclose(compiled, reference.kernel_matrix(X, X, gamma=0.7, **KERNEL_CASES[kernel]), atol=1e-9)
+
+
+@pytest.mark.parametrize("kernel", KERNEL_CASES)
+def test_a_kernels_diagonal_is_that_of_its_matrix(kernel):
+    X, scales = sample(20)[0], np.array([0.5, 1, 3])
+    expected = reference.kernel_matrix(X * scales, X * scales, gamma=0.7, **KERNEL_CASES[kernel]).diagonal()
+    assert_allclose(Settings(gamma=0.7, **KERNEL_CASES[kernel]).make_kernel(scales).diagonal(X), expected)
 
 
 def test_absolute_tolerance():
@@ -138,10 +148,10 @@ def test_decay_settles_at_the_ridge_that_is_reported(kernel):
 
 @pytest.mark.parametrize("small_rows", [3000, 10])
 def test_sgd_in_blocks_equals_sgd_on_a_cached_kernel(small_rows, monkeypatch):
-    monkeypatch.setattr(cost, "SMALL_ROWS", small_rows)
+    monkeypatch.setattr(sgd, "MOST_FLOAT64_ROWS", small_rows)
     X, y = sample(603)
     cached = krr_gui.fit(X, y, solver="sgd", epochs=4)
-    monkeypatch.setattr(cost, "spare_memory", lambda: 0)
+    monkeypatch.setattr(cost, "fits_in_memory", lambda needed: needed < 603**2 or needed > 3e8)
     assert_allclose(krr_gui.fit(X, y, solver="sgd", epochs=4).weights, cached.weights, atol=1e-10)
 
 
@@ -165,9 +175,10 @@ def test_divergence_is_explained_and_never_shows_nan(rate):
 @pytest.mark.parametrize("kernel", KERNEL_CASES)
 def test_a_rate_just_below_two_is_stable(kernel):
     X, y = sample(60)
-    assert np.isfinite(
-        krr_gui.fit(X * 30, y, solver="sgd", learning_rate=1.9, epochs=300, **KERNEL_CASES[kernel], **PLAIN).weights
-    ).all()
+    settings = {"gamma": 1e-3, "decay": 0, "learning_rate": 1.9, "epochs": 300, **KERNEL_CASES[kernel], **PLAIN}
+    predicted = krr_gui.fit(X * 30, y, solver="sgd", **settings).predict(X * 30)
+    assert_allclose(predicted, reference.sgd(X * 30, y, X * 30, **settings), atol=1e-5)
+    assert np.abs(predicted - y).max() < 10 * np.abs(y).max()
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,9 @@ from krr_gui import Settings
 from krr_gui.core import pipeline
 from krr_gui.core.analysis.diagnosis import diagnose
 from krr_gui.core.monitor import UNWATCHED
-from krr_gui.core.tuning.evidence import Sample, judge
+from krr_gui.core.tuning.evidence import Sample, likelihood_at
 from krr_gui.core.tuning.search import tune
+from krr_gui.core.validation import folds
 from krr_gui.core.validation.spectrum import Spectrum
 from krr_gui.ui.plotting.figure import Band, Points
 
@@ -29,26 +30,30 @@ def test_the_likelihood_gradient_matches_finite_differences(kernel, intercept):
     rows, at = Sample(*sample(40, 4), np.array([0, 1, 1, 2])), np.array([-1, -2, 0.3, -0.5, 0.1])
     settings = Settings(intercept=intercept, **KERNEL_CASES[kernel])
     expected = [
-        (judge(settings, rows, at + step).misfit - judge(settings, rows, at - step).misfit) / 2e-4
+        (
+            likelihood_at(settings, rows, at + step).negative_log_likelihood
+            - likelihood_at(settings, rows, at - step).negative_log_likelihood
+        )
+        / 2e-4
         for step in 1e-4 * np.eye(5)
     ]
-    assert_allclose(judge(settings, rows, at).gradient, expected, atol=2e-3)
+    assert_allclose(likelihood_at(settings, rows, at).gradient, expected, atol=2e-3)
 
 
 def test_the_likelihood_is_that_of_a_gaussian_process():
     X, y = sample(30)
     K = (RBF((2 * 0.3 * np.exp([0.4, 0, -1])) ** -0.5) + WhiteKernel(0.1))(X)
     expected = (30 * np.log(y @ np.linalg.solve(K, y) / 30) + np.linalg.slogdet(K)[1]) / 2
-    assert judge(
+    assert likelihood_at(
         Settings(intercept=False), Sample(X, y, np.arange(3)), np.array([np.log(0.3), np.log(0.1), 0.4, 0, -1])
-    ).misfit == pytest.approx(expected)
+    ).negative_log_likelihood == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("intercept", [False, True])
 def test_the_linear_kernels_thin_spectrum_equals_the_full_one(intercept):
     (X, y), ridges = sample(50), np.array([1e-3, 1, 100])
     thin, full = (
-        Spectrum.of(Settings(kernel="linear", intercept=intercept), X, y, None),
+        Spectrum.of(Settings(kernel="linear").make_kernel(), X, y, intercept),
         Spectrum.of_kernel(X @ X.T, y, intercept),
     )
     assert_allclose(thin.leave_one_out(ridges), full.leave_one_out(ridges), atol=1e-7)
@@ -106,10 +111,10 @@ def test_given_settings_stay_fixed(fixed):
     assert {name: getattr(used, name) for name in fixed} == fixed
 
 
-@pytest.mark.parametrize("y", [[1, 2, 4], [5] * 20])
+@pytest.mark.parametrize("y", [[1, 3, 5], [1, 3, 5, 7, 9], [5] * 20])
 def test_tiny_and_constant_data(y):
     X = np.arange(len(y))
-    assert_allclose(krr_gui.tune(X, y).predict(X), y, atol=2)
+    assert_allclose(krr_gui.tune(X, y).predict(X), y, atol=0.01)
 
 
 def test_sgd_gets_its_four_settings(report):
@@ -131,18 +136,27 @@ def test_a_stop_keeps_the_best_so_far():
     "settings",
     [{"gamma": 0.3}, {"gamma": 0.3, "intercept": False}, {"kernel": "linear"}, {"solver": "nystrom", "gamma": 0.3}],
 )
-@pytest.mark.parametrize("small_rows", [3000, 20])
-def test_left_out_residuals_match_refits(settings, small_rows, monkeypatch):
-    monkeypatch.setattr("krr_gui.core.cost.SMALL_ROWS", small_rows)
+@pytest.mark.parametrize("most_left_out", [3000, 20])
+@pytest.mark.parametrize("copies", [0, 15])
+def test_held_out_residuals_match_refits(settings, most_left_out, copies, monkeypatch):
+    monkeypatch.setattr(folds, "MOST_LEFT_OUT_ROWS", most_left_out)
     X, y = sample(60)
-    held = pipeline.train(dataset(X, y), Settings(ridge=0.1, preprocess="none", **settings)).checks.left_out(UNWATCHED)
+    X[:copies], y[:copies] = X[30 : 30 + copies], y[30 : 30 + copies]
+    data = dataset(X, y)
+    held = pipeline.train(data, Settings(ridge=0.1, preprocess="none", **settings)).checks.held_out(UNWATCHED)
     kernel = {name: value for name, value in settings.items() if name != "solver"}
-    expected = [
-        y[i] - reference.closed_form(np.delete(X, i, 0), np.delete(y, i), X[[i]], 0.1, preprocess="none", **kernel)[0]
-        for i in held.rows
-    ]
-    assert len(expected) >= 10
-    assert_allclose(held.residuals, expected, atol=1e-3)
+    if most_left_out == 20:
+        trained_on = [np.setdiff1d(np.arange(60), held.rows)] * len(held.rows)
+    elif "solver" in settings:
+        trained_on = [rest for rest, fold in folds.k_folds(folds.distinct_sample(data, 60, 0), 5) for _ in fold]
+    else:
+        counted = np.arange(60) >= copies if "kernel" in settings else True  # the primal counts a repeated row once
+        trained_on = [np.flatnonzero((y != y[row]) & counted) for row in held.rows]
+    assert len(held.rows) >= 9 and held.together == (most_left_out == 20 or "solver" in settings)
+    for row, residual, rest in zip(held.rows, held.residuals, trained_on, strict=True):
+        assert y[row] not in y[rest]
+        predicted = reference.closed_form(X[rest], y[rest], X[[row]], 0.1, preprocess="none", **kernel)[0]
+        assert residual == pytest.approx(y[row] - predicted, abs=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -36,14 +36,19 @@ class Dataset:
         return len(self.y), sum(item.width for item in self.inputs)
 
     @cached_property
+    def copies(self) -> Indices:
+        """For each training row, the first that is identical to it."""
+        return first_copies(self.X, self.y)
+
+    @cached_property
     def _rough_variances(self) -> Floats:
         sample = self.X[:: 1 + self.X.size // 200_000]
         learned = Preparation.learn(self.inputs, sample.clip(-LARGEST_VALUE, LARGEST_VALUE), "standardize")
-        return np.where((learned.low < learned.high)[learned.owner], learned.scale**2, 0)
+        return np.where(learned.low < learned.high, learned.scale[learned.level == 0] ** 2, 0)
 
-    def rough_variance(self, preprocess: str) -> float:
-        """About the summed variance of the prepared inputs. Quick enough for the GUI thread at any size."""
-        return len(self.inputs) if preprocess == "standardize" else float(self._rough_variances.sum())
+    def rough_variances(self, preprocess: str) -> Floats:
+        """About the variance of each prepared input. Quick enough for the GUI thread at any size."""
+        return np.ones(len(self.inputs)) if preprocess == "standardize" else self._rough_variances
 
     def prepared(self, preprocess: str) -> tuple[Preparation, Floats]:
         """The preparation and the training features. Kept, so that every run on this data shares one copy."""
@@ -52,19 +57,6 @@ class Dataset:
             self._prepared[preprocess] = preparation, preparation.apply(self.X)
         return self._prepared[preprocess]
 
-    def distinct_sample(self, most: int, seed: int) -> Indices:
-        """Training rows in random order, without repeats, which would vouch for each other in validation."""
-        rows = np.random.default_rng(seed).permutation(len(self.y))[: 4 * most]
-        distinct = rows[first_copies(self.X[rows], self.y[rows]) == np.arange(len(rows))]
-        return (distinct if len(distinct) >= 3 else rows)[:most]
-
     def divided(self, train: Indices, test: Indices) -> "Dataset":
         """A dataset made of training rows alone."""
         return replace(self, X=self.X[train], y=self.y[train], X_test=self.X[test], y_test=self.y[test])
-
-    def with_validation(self, most: int, seed: int) -> "Dataset":
-        """At most `most` distinct training rows, a fifth of them held back."""
-        rows = self.distinct_sample(most, seed)
-        if len(rows) < 5:
-            raise KrrError("Validation needs at least 5 training rows.")
-        return self.divided(rows[len(rows) // 5 :], rows[: len(rows) // 5])

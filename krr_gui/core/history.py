@@ -10,6 +10,13 @@ from krr_gui.core.types import Floats
 COLUMNS = ("train_mse", "train_accuracy", "test_mse", "test_accuracy")
 
 
+class Rates(NamedTuple):
+    """The settings of SGD that may change while it runs."""
+
+    decay: float
+    learning_rate: float
+
+
 class Mark(NamedTuple):
     """A setting that was changed during an SGD run."""
 

@@ -5,8 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from krr_gui.core.settings import Settings
 from krr_gui.core.types import Floats
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    size: float
+    absolute: bool  # in the target's units, and not as a share of each value
 
 
 @dataclass(frozen=True)
@@ -18,26 +23,26 @@ class Scores:
     accuracy: float
 
 
-def allowance(actual: Floats, settings: Settings) -> Floats:
+def allowance(actual: Floats, tolerance: Tolerance) -> Floats:
     """How far from each value a prediction may be and still count as accurate."""
-    return settings.tolerance * (np.ones_like(actual) if settings.absolute_tolerance else np.abs(actual))
+    return tolerance.size * (np.ones_like(actual) if tolerance.absolute else np.abs(actual))
 
 
-def mse_and_accuracy(predicted: Floats, actual: Floats, settings: Settings) -> tuple[Floats, Floats]:
+def mse_and_accuracy(predicted: Floats, actual: Floats, tolerance: Tolerance) -> tuple[Floats, Floats]:
     """Along the last axis, so that one call scores many models."""
     errors = predicted - actual
     np.abs(errors, out=errors)
-    accurate = np.count_nonzero(errors < allowance(actual, settings), axis=-1)
+    accurate = np.count_nonzero(errors < allowance(actual, tolerance), axis=-1)
     return np.einsum("...i,...i->...", errors, errors) / len(actual), np.divide(accurate, len(actual))
 
 
-def score(predicted: Floats, actual: Floats, settings: Settings) -> Scores | None:
+def score(predicted: Floats, actual: Floats, tolerance: Tolerance) -> Scores | None:
     """Scores over the rows that have both values, or None if there are none."""
     known = ~np.isnan(predicted + actual)
     if not known.any():
         return None
     predicted, actual = predicted[known], actual[known]
-    mse, accuracy = map(float, mse_and_accuracy(predicted, actual, settings))
+    mse, accuracy = map(float, mse_and_accuracy(predicted, actual, tolerance))
     variance = float((actual - actual[0]).var())
     r2 = 1 - mse / variance if variance else math.nan
     return Scores(mse, math.sqrt(mse), float(np.abs(predicted - actual).mean()), r2, accuracy)

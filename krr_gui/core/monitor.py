@@ -1,6 +1,6 @@
 """How long work reports progress and learns that it should stop."""
 
-from krr_gui.core.settings import Settings
+from krr_gui.core.history import Rates
 
 
 class Stopped(Exception):
@@ -22,9 +22,9 @@ class Monitor:
     def publish(self, partial: object) -> None:
         """Offer the answer so far."""
 
-    def steer(self, epoch: int, settings: Settings) -> tuple[int, Settings]:
-        """How many epochs SGD may run before it asks again, and with which settings."""
-        return settings.epochs - epoch, settings
+    def steer(self, epoch: int, last_epoch: int, rates: Rates) -> tuple[int, Rates]:
+        """How many epochs SGD may run before it asks again, and with which rates."""
+        return last_epoch - epoch, rates
 
 
 class Quiet(Monitor):

@@ -40,8 +40,8 @@ class Preparation:
     @classmethod
     def learn(cls, inputs: tuple[Input, ...], X: Floats, preprocess: str) -> "Preparation":
         low, high = (np.nan_to_num(extreme.reduce(X, axis=0)) for extreme in (np.fmin, np.fmax))
-        for column in np.flatnonzero(np.maximum(-low, high) > LARGEST_VALUE).tolist():
-            raise KrrError(f"“{inputs[column].name}” holds numbers beyond {LARGEST_VALUE:g}. Rescale it.")
+        if (huge := np.maximum(-low, high) > LARGEST_VALUE).any():
+            raise KrrError(f"“{inputs[huge.argmax()].name}” holds numbers beyond {LARGEST_VALUE:g}. Rescale it.")
         fill = np.where(low < high, X.mean(axis=0), low)  # a constant column keeps its exact value
         if len(gappy := np.flatnonzero(np.isnan(fill))):
             fill[gappy] = np.nanmean(X[:, gappy], axis=0)
@@ -95,6 +95,11 @@ class Preparation:
         features -= self.shift
         features /= self.scale
         return features
+
+    def variances(self, features: Floats, scales: Floats | None = None) -> Floats:
+        """Of each input, from its features and their scales."""
+        each = (features - features[0]).var(axis=0)  # the shift makes a constant column exactly zero
+        return np.bincount(self.owner, each if scales is None else each * scales**2).astype(float)
 
     def feature_scales(self, scales: tuple[float, ...] | None) -> Floats | None:
         if scales is None:

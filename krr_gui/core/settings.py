@@ -1,15 +1,18 @@
-"""The one settings type of the window, the command line and Python."""
+"""What the user asks for, through the window, the command line or Python."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, fields, replace
 from numbers import Real
 from typing import Any
 
+from krr_gui.core.history import Rates
 from krr_gui.core.kernels.families import KERNELS, MATERN
-from krr_gui.core.types import KrrError
+from krr_gui.core.kernels.kernel import Kernel
+from krr_gui.core.metrics import Tolerance
+from krr_gui.core.solvers.table import CLOSED_FORM, SOLVERS, Solver
+from krr_gui.core.types import Floats, KrrError
 
-SOLVERS = {"closed-form": "Closed form", "sgd": "SGD", "nystrom": "Nystrom"}
 PREPROCESSING = {"none": "None", "center": "Centre", "standardize": "Standardise"}
 MOST_EPOCHS = 1_000_000
 
@@ -31,6 +34,8 @@ class Rule:
                 raise KrrError(f"{name} must be one of {', '.join(map(str, self.choices))}, not {value!r}.", name)
             return self.type(value)
         if self.type is tuple:
+            if not isinstance(value, Iterable):
+                raise KrrError(f"{name} must be a list of numbers, not {value!r}.", name)
             return tuple(Rule("").checked(name, item) for item in value)
         number = isinstance(value, Real) and abs(float(value)) < math.inf and self.type(value) == value
         if not number or not self.low <= value <= self.high or (self.open_low and value == self.low):
@@ -91,26 +96,37 @@ class Settings:
 
     def but(self, **changes: Any) -> "Settings":
         """A copy with settings changed by name."""
-        for name in changes.keys() - RULES.keys():
-            raise KrrError(f"There is no setting “{name}”. The settings are {', '.join(RULES)}.")
+        if unknown := changes.keys() - RULES.keys():
+            raise KrrError(f"There is no setting “{min(unknown)}”. The settings are {', '.join(RULES)}.")
         return replace(self, **changes) if changes else self
+
+    @property
+    def family(self) -> type[Kernel]:
+        return KERNELS[self.kernel]
+
+    @property
+    def method(self) -> Solver:
+        return SOLVERS[self.solver or CLOSED_FORM]
+
+    @property
+    def rates(self) -> Rates:
+        return Rates(self.decay, self.learning_rate)
+
+    @property
+    def closeness(self) -> Tolerance:
+        return Tolerance(self.tolerance, self.absolute_tolerance)
 
     def applies(self, name: str) -> bool:
         """Whether a setting has any effect, given the kernel and the solver."""
-        if any(name in kernel.parameters for kernel in KERNELS.values()):
-            return name in KERNELS[self.kernel].parameters
-        if name in ("decay", "learning_rate", "epochs"):
-            return self.solver == "sgd"
-        special = {
-            "ridge": self.solver != "sgd",
-            "centers": self.solver == "nystrom",
-            "form": self.kernel == "linear" and self.solver in (None, "closed-form"),
-        }
-        return special.get(name, True)
+        if any(name in family.parameters for family in KERNELS.values()):
+            return name in self.family.parameters
+        if any(name in solver.parameters for solver in SOLVERS.values()):
+            return name in self.method.parameters and (name != "form" or self.family.has_primal)
+        return True
 
-    def number(self, name: str) -> float:
-        """A numeric setting that has been chosen by now."""
-        return float(getattr(self, name))
+    def make_kernel(self, feature_scales: Floats | None = None) -> Kernel:
+        """Once gamma has been chosen."""
+        return self.family(scales=feature_scales, **{name: getattr(self, name) for name in self.family.parameters})
 
 
 RULES: dict[str, Rule] = {setting.name: setting.metadata["rule"] for setting in fields(Settings)}

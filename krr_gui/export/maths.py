@@ -7,10 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from krr_gui.core.kernels.families import KERNELS
 from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.types import KrrError
-from krr_gui.export.kernel_source import kernel_source
 from krr_gui.storage.atomic import atomic_write, write_text
 from krr_gui.study.descriptions import method_name, settings_text
 from krr_gui.wording import number
@@ -20,9 +18,9 @@ def explanation(result: TrainingResult) -> str:
     """HTML."""
     model, (rows, features) = result.model, result.dataset.shape
     settings, bias = model.settings, model.settings.intercept
-    if not result.complete and settings.solver != "sgd":
+    if not result.complete and not settings.method.by_epoch:
         rows = int(result.history.steps[-1]) if len(result.history.steps) else rows
-    ridge, plus_b = number(settings.ridge), " + b" * bias
+    ridge, plus_b = number(settings.ridge), " + b" if bias else ""
     target, centred = ("(y − ȳ)", "<sub>c</sub>") if bias else ("y", "")
     preparing = {
         "none": "as they are",
@@ -31,10 +29,12 @@ def explanation(result: TrainingResult) -> str:
     }
     parts = {
         "Data": f"X has {rows:,} rows and {features:,} columns: the inputs, {preparing[settings.preprocess]}"
-        f"{', each times its own scale' * bool(settings.scales)}. y is {html.escape(model.target)}."
+        f"{', each times its own scale' if settings.scales else ''}. y is {html.escape(model.target)}."
     }
-    kernel = f"k(x, z) = {KERNELS[settings.kernel].notation.format(**vars(settings))}"
-    centring = "<br>The subscript c marks centring on the training rows, which leaves the bias unpenalised." * bias
+    kernel = f"k(x, z) = {settings.family.notation.format(**vars(settings))}"
+    centring = (
+        "<br>The subscript c marks centring on the training rows, which leaves the bias unpenalised." if bias else ""
+    )
     if settings.form == "primal":
         parts["Model"] = f"f(x) = x·β{plus_b}"
         parts["Objective"] = f"minimise ‖Xβ{plus_b} − y‖² + {ridge} ‖β‖²"
@@ -42,7 +42,7 @@ def explanation(result: TrainingResult) -> str:
             f"β = (X{centred}<sup>T</sup>X{centred} + {ridge} I)<sup>−1</sup> X{centred}<sup>T</sup> {target}"
             f"<br>The primal system: {features:,} × {features:,}, one unknown for each input.{centring}"
         )
-    elif settings.solver == "nystrom":
+    elif settings.method.approximate:
         size = len(model.weights)
         parts["Model"] = (
             f"f(x) = Σ<sub>j</sub> w<sub>j</sub> k(x, c<sub>j</sub>){plus_b} over {size:,} centres<br>{kernel}"
@@ -64,7 +64,7 @@ def explanation(result: TrainingResult) -> str:
             f"w = (K{centred} + {ridge} I)<sup>−1</sup> {target}<br>The dual system: {rows:,} "
             f"× {rows:,}, one unknown for each row.{centring}"
         )
-    if settings.solver == "sgd":
+    if settings.method.by_epoch:
         parts["Solution"] = (
             f"For {settings.epochs:,} epochs, visit the rows in random order and set<br>"
             f"w<sub>i</sub> ← w<sub>i</sub> − {number(settings.learning_rate / result.kernel_scale)} "
@@ -75,7 +75,9 @@ def explanation(result: TrainingResult) -> str:
     found = [f"‖β‖ = {number(float(np.linalg.norm(model.slopes)))}"] if model.slopes is not None else []
     if settings.form == "dual":
         parts["Solution"] += f"<br>The weights per input are β = X{centred}<sup>T</sup>w, the same as the primal's."
-    found += [f"‖w‖ = {number(float(np.linalg.norm(model.weights)))}", *[f"b = {number(model.bias)}"] * bias]
+    found += [f"‖w‖ = {number(float(np.linalg.norm(model.weights)))}"]
+    if bias:
+        found.append(f"b = {number(model.bias)}")
     errors = [
         f"{part} MSE = {number(scores.mse, 6)}"
         for part, scores in (("train", result.train), ("test", result.test))
@@ -91,14 +93,14 @@ def explanation(result: TrainingResult) -> str:
 
 def script(result: TrainingResult) -> str:
     settings = result.model.settings
-    if not result.complete and settings.solver != "sgd":
+    if not result.complete and not settings.method.by_epoch:
         raise KrrError("This run was stopped part of the way, so no script repeats it. Train it to the end.")
     needs_kernel = settings.form != "primal"
     lines = [
         f'"""{method_name(settings)}: {settings_text(settings)}."""',
         "\nfrom pathlib import Path\n\nimport numpy as np\n",
-        *([f"\n{kernel_source(settings)}\n"] if needs_kernel else []),
-        *([f"{_shuffle_source()}\n"] if settings.solver == "sgd" else []),
+        *([f"\n{result.model.kernel.source()}\n"] if needs_kernel else []),
+        *([f"{_shuffle_source()}\n"] if settings.method.by_epoch else []),
         "# Saved beside this script. Gaps are already filled, and categories one-hot coded.",
         'data = np.load(Path(__file__).with_suffix(".rows.npz"))',
         'X, y, X_test, y_test = data["X"], data["y"], data["X_test"], data["y_test"]',
@@ -136,8 +138,8 @@ def _preparing(result: TrainingResult) -> list[str]:
 def _solving(result: TrainingResult) -> list[str]:
     settings, bias = result.model.settings, result.model.settings.intercept
     target, plus_mean = ("(y - y.mean())", " + y.mean()") if bias else ("y", "")
-    if settings.form == "primal" or settings.solver == "nystrom":
-        nystrom = settings.solver == "nystrom"
+    if settings.form == "primal" or settings.method.approximate:
+        nystrom = settings.method.approximate
         own, new = ('kernel(X, data["centers"])', 'kernel(Z, data["centers"])') if nystrom else ("X", "Z")
         penalty = 'kernel(data["centers"], data["centers"])' if nystrom else "np.eye(X.shape[1])"
         solve = "lstsq({}, {}, rcond=1e-15)[0]" if nystrom or not settings.ridge else "solve({}, {})"
@@ -154,7 +156,7 @@ def _solving(result: TrainingResult) -> list[str]:
             "\n\ndef centred(K):\n    return K - means - K.mean(axis=1, keepdims=True) + means.mean()\n\n",
         ]
     lines.append(f"K = {features.format('X')}")
-    if settings.solver == "sgd":
+    if settings.method.by_epoch:
         first = settings.but(**result.history.first_values())
         names = {"decay": "decay", "learning_rate": "rate"}
         lines += [
@@ -185,9 +187,9 @@ def save_script(result: TrainingResult, path: Path) -> None:
     plain, X = dataset.prepared("none")
     arrays: dict[str, Any] = {"X": X, "y": dataset.y, "X_test": plain.apply(dataset.X_test), "y_test": dataset.y_test}
     arrays["standardised"] = ((plain.high > plain.low) & ~plain.is_category)[plain.owner]
-    if model.scales is not None:
-        arrays["scales"] = model.scales
-    if model.settings.solver == "nystrom":
+    if model.kernel.scales is not None:
+        arrays["scales"] = model.kernel.scales
+    if model.settings.method.approximate:
         arrays["centers"] = model.centers * arrays.get("scales", 1)
     with atomic_write(rows_path(path)) as file:
         np.savez(file, allow_pickle=False, **arrays)

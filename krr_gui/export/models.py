@@ -66,7 +66,7 @@ def export_weights(run: Run, path: Path) -> None:
     import polars as pl
 
     model, preparation = run.model, run.model.preparation
-    count, is_row = len(model.weights), model.settings.solver != "nystrom"
+    count, is_row = len(model.weights), not model.settings.method.approximate
     rows = run.study.train_rows + 1 if run.study and is_row else np.arange(1, count + 1)
     terms = [("row " if is_row else "centre ") + pl.Series(rows).cast(pl.String), pl.Series(model.weights)]
     terms += map(pl.Series, (model.centers * preparation.scale + preparation.shift).T)
@@ -78,7 +78,8 @@ def export_weights(run: Run, path: Path) -> None:
             bias - float(slopes @ preparation.shift),
         )
     names = ["term", "weight", *preparation.feature_names][: len(parts[0])]
-    parts.append([pl.Series(["bias"]), pl.Series([bias]), *[pl.Series([None], dtype=pl.Float64)] * (len(names) - 2)])
+    blanks = [pl.Series([None], dtype=pl.Float64) for _ in names[2:]]
+    parts.append([pl.Series(["bias"]), pl.Series([bias]), *blanks])
     save_table(path, names, parts)
 
 
@@ -91,4 +92,4 @@ def export_history(run: Run, path: Path) -> None:
         pl.Series(history.steps.astype(int)),
         *(pl.Series(history.curve(name), nan_to_null=True) for name in COLUMNS),
     ]
-    save_table(path, ["epoch" if run.model.settings.solver == "sgd" else "rows", *COLUMNS], [columns])
+    save_table(path, ["epoch" if run.model.settings.method.by_epoch else "rows", *COLUMNS], [columns])

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from krr_gui.core.kernels.families import KERNELS, apply_formula, effective_gamma
 from krr_gui.core.model import TrainedModel
 
 OPSET, IR_VERSION = 19, 9
@@ -53,6 +52,9 @@ class _Value(NDArrayOperatorsMixin):
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **_: Any) -> "_Value":
         return self.graph.add(_OPERATORS[ufunc.__name__], *operands)
 
+    def sum(self, axis: int) -> "_Value":
+        return self.graph.add("ReduceSum", self, np.array([axis], np.int64), keepdims=0)
+
 
 def _features(model: TrainedModel, graph: _Graph) -> Any:
     preparation = model.preparation
@@ -77,19 +79,11 @@ def _features(model: TrainedModel, graph: _Graph) -> Any:
 
 def model_onnx(model: TrainedModel) -> bytes:
     graph = _Graph(itertools.count(), [])
-    centers, weights, scales = model.terms()
-    stretch = np.ones(centers.shape[1]) if scales is None else scales
+    centers, weights, kernel = model.terms()
+    stretch = kernel.scaled(np.ones(centers.shape[1]))
     # One row at a time, so that memory stays small and distances are exact differences.
     body = _Graph(graph.counter, graph.constants)
-    row: Any = _Value(body, "row")
-    if (kind := KERNELS[model.settings.kernel].measure) == "dot":
-        measure = body.add("MatMul", centers * stretch, row)
-    else:
-        gaps = row - centers * stretch
-        measure = body.add(
-            "ReduceSum", abs(gaps) if kind == "manhattan" else gaps * gaps, np.array([1], np.int64), keepdims=0
-        )
-    values = apply_formula(model.settings, measure * effective_gamma(model.settings))
+    values = kernel.trace(centers * stretch, _Value(body, "row"))
     body.add("MatMul", values, weights[:, None], output="sum")
     tensor, double = helper.make_tensor_value_info, TensorProto.DOUBLE
     per_row = helper.make_graph(

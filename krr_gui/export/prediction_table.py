@@ -16,6 +16,7 @@ from krr_gui.core.types import Flags, Floats
 from krr_gui.export.spreadsheets import save_table, write_csv
 from krr_gui.study.descriptions import score_texts
 from krr_gui.study.predictions import Predictions
+from krr_gui.tables.notes import Note
 from krr_gui.tables.table import Table, unique_names
 from krr_gui.wording import counted
 
@@ -79,7 +80,7 @@ class Tally:
 
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
-        self._notes: list[str] = []
+        self._notes: list[Note] = []
         self._known: list[Floats] = []  # the prediction and the actual value, where there is one
         self._last: Predictions | None = None
 
@@ -101,7 +102,8 @@ class Tally:
         lines = [f"{counted(count, 'row')} {what}" for what, count in self._counts.items() if count]
         if self._last and self._known:
             predicted, actual, inside = np.hstack(self._known)
-            if scores := score(predicted, actual, settings := self._last.model.settings):
+            settings = self._last.model.settings
+            if scores := score(predicted, actual, settings.closeness):
                 errors = ", ".join(f"{name} {text}" for name, text in score_texts(scores, settings).items())
                 lines.insert(0, f"{errors}; the {self._last.level:.0%} intervals hold {inside.mean():.1%}")
-        return lines + [note.rstrip(".") for note in self._notes]
+        return lines + [note.text.rstrip(".") for note in self._notes]

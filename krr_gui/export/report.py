@@ -32,7 +32,7 @@ def report_html(run: Run, runs: Sequence[Run], pictures: Sequence[tuple[str, byt
             f"{len(result.dataset.y):,} for training, {len(result.dataset.y_test):,} "
             f"for testing ({study.selection.split_text})"
         ),
-        "Notes": " ".join([*(f"{note}." for note in study.notes), *study.warnings]) or "None",
+        "Notes": " ".join([*(f"{note}." for note in study.counts), *study.warnings]) or "None",
     }
     values = {
         name: getattr(settings, name)

@@ -1,13 +1,14 @@
 """A model as one Python file that needs only numpy."""
 
+import inspect
 from string import Template
 
 import numpy as np
 
 from krr_gui.core.model import TrainedModel
 from krr_gui.core.types import Floats
-from krr_gui.export.kernel_source import kernel_source
 from krr_gui.places import bundled
+from krr_gui.tables import spelling
 from krr_gui.tables.table import MISSING_TEXT
 
 
@@ -24,8 +25,8 @@ def _lines(values: Floats, per_line: int = 5) -> str:
 
 def model_script(model: TrainedModel) -> str:
     """Names from the user's file appear only as `repr` literals, so none of them can become code."""
-    preparation, (centers, weights, scales) = model.preparation, model.terms()
-    stretch = np.ones(centers.shape[1]) if scales is None else scales
+    preparation, (centers, weights, kernel) = model.preparation, model.terms()
+    stretch = kernel.scaled(np.ones(centers.shape[1]))
     inputs = [
         (item.name, item.kind, list(item.levels) or fill)
         for item, fill in zip(model.inputs, preparation.fill.tolist(), strict=True)
@@ -36,7 +37,10 @@ def model_script(model: TrainedModel) -> str:
         columns=repr(list(model.columns)),
         missing=repr((*MISSING_TEXT, *map(str.lower, model.missing))),
         codes=repr(model.missing_numbers.tolist()),
-        kernel=kernel_source(model.settings),
+        kernel=kernel.source(),
+        spelling="\n\n".join(
+            inspect.getsource(function) for _, function in inspect.getmembers(spelling, inspect.isfunction)
+        ),
         bias=repr(model.bias),
         shift=_lines(preparation.shift),
         scale=_lines(preparation.scale),

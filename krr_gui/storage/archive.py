@@ -7,8 +7,9 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,29 +17,34 @@ from krr_gui.core.types import KrrError
 from krr_gui.places import MANIFEST
 from krr_gui.storage.atomic import atomic_write
 from krr_gui.tables import limits
-from krr_gui.tables.blame import blaming
+from krr_gui.tables.blame import library_reading, naming
 
 VERSIONS = {"model": 1, "project": 1}
 MOST_MANIFEST_BYTES = 100_000_000
+Member = str  # the name of a file in the archive
+Entry = TypeVar("Entry")
+
+
+class Heading(msgspec.Struct):
+    format: str
+    version: int
 
 
 class Writer:
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive
         self._names: dict[int, tuple[str, object]] = {}  # holds each array, so that its id is not used again
-        self.manifest: dict[str, Any] = {}
+        self.manifest = msgspec.Struct()
 
-    def array(self, array: NDArray[Any] | None) -> str | None:
+    def array(self, array: NDArray[Any]) -> Member:
         """Store an array and return its name. One that several runs share is stored once."""
-        if array is None:
-            return None
         if id(array) not in self._names:
             self._names[id(array)] = f"arrays/{len(self._names)}.npy", array
             with self._archive.open(self._names[id(array)][0], "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
         return self._names[id(array)][0]
 
-    def content(self, content: bytes, suffix: str) -> str:
+    def content(self, content: bytes, suffix: str) -> Member:
         self._archive.writestr(name := f"texts/{len(self._archive.namelist())}.{suffix}", content)
         return name
 
@@ -49,18 +55,35 @@ class Reader:
         self._arrays: dict[str, NDArray[Any]] = {}
         if archive.getinfo(MANIFEST).file_size > MOST_MANIFEST_BYTES:
             raise KrrError(f"Its description is larger than the limit of {MOST_MANIFEST_BYTES / 1e6:g} MB.")
-        self.manifest: dict[str, Any] = json.loads(archive.read(MANIFEST))
+        with library_reading():
+            self._manifest = json.loads(archive.read(MANIFEST))
 
-    def content(self, name: str) -> bytes:
-        return self._archive.read(name)
+    def manifest(self, form: type[Entry]) -> Entry:
+        with library_reading():
+            return msgspec.convert(self._manifest, form)
 
-    def array(self, name: str, shape: tuple[int | None, ...], kinds: str = "f", finite: bool = True) -> NDArray[Any]:
+    def content(self, name: Member) -> bytes:
+        with library_reading():
+            return self._archive.read(name)
+
+    def indices(self, name: Member | None, count: int) -> NDArray[Any]:
+        """Places among so many things."""
+        places = self.array(name, (None,), "iu")
+        require(((places >= 0) & (places < count)).all())
+        return places
+
+    def array(
+        self, name: Member | None, shape: tuple[int | None, ...], kinds: str = "f", finite: bool = True
+    ) -> NDArray[Any]:
         """An array that must have this shape, where None is any length."""
+        if name is None:
+            raise KrrError("It is damaged: an array is missing.")
         if name not in self._arrays:
-            content = self._archive.read(name)
+            content = self.content(name)
             stream = io.BytesIO(content)
-            np.lib.format.read_magic(stream)
-            stored, fortran, dtype = np.lib.format.read_array_header_1_0(stream)
+            with library_reading():
+                np.lib.format.read_magic(stream)
+                stored, fortran, dtype = np.lib.format.read_array_header_1_0(stream)
             if dtype.kind not in "fiu" or math.prod(stored) * dtype.itemsize != len(content) - stream.tell():
                 raise KrrError(f"It is damaged: {name} is not a whole array of plain numbers.")
             self._arrays[name] = np.frombuffer(content, dtype, offset=stream.tell()).reshape(
@@ -82,9 +105,9 @@ def require(sound: object) -> None:
 
 def kind_of(path: Path) -> str:
     """Which of "model", "project" and "table" a file holds. A damaged one is taken for what its name says."""
-    with suppress(Exception), zipfile.ZipFile(path) as archive:
-        if (kind := Reader(archive).manifest["format"]) in VERSIONS:
-            return str(kind)
+    with suppress(KrrError), library_reading(), zipfile.ZipFile(path) as archive:
+        if (kind := Reader(archive).manifest(Heading).format) in VERSIONS:
+            return kind
     return {".krr": "model", ".krrproj": "project"}.get(path.suffix.lower(), "table")
 
 
@@ -93,22 +116,28 @@ def writing(path: str | Path, kind: str) -> Iterator[Writer]:
     with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
         writer = Writer(archive)
         yield writer
-        archive.writestr(MANIFEST, json.dumps({"format": kind, "version": VERSIONS[kind], **writer.manifest}, indent=1))
+        heading, body = (
+            msgspec.to_builtins(part, enc_hook=np.generic.item)
+            for part in (Heading(kind, VERSIONS[kind]), writer.manifest)
+        )
+        archive.writestr(MANIFEST, json.dumps(heading | body, indent=1))
         if file.tell() > limits.MOST_BYTES:
             raise KrrError(f"Cannot save {Path(path).name}: it would pass the limit of {limits.MOST_BYTES / 1e9:g} GB.")
 
 
 @contextmanager
 def reading(path: str | Path, kind: str) -> Iterator[Reader]:
-    with blaming(Path(path).name), Path(path).open("rb") as file:
+    with naming(Path(path).name), Path(path).open("rb") as file:
         if file.read(2) != b"PK":
             raise KrrError(f"It is not a krr-gui {kind}.")
-        with zipfile.ZipFile(file) as archive:
+        with library_reading():
+            archive = zipfile.ZipFile(file)
+        with archive:
             limits.check_archive(archive)
             if MANIFEST not in archive.namelist():
                 raise KrrError(f"It is not a krr-gui {kind}.")
             reader = Reader(archive)
-            found, version = reader.manifest["format"], reader.manifest["version"]
+            found, version = msgspec.structs.astuple(reader.manifest(Heading))
             if found != kind:
                 raise KrrError(f"It is a {found}, not a {kind}.")
             if version > VERSIONS[kind]:

@@ -32,7 +32,8 @@ def _matrix(X: Any, width: int | None) -> Any:
         raise KrrError(f"X must be a table of rows by inputs, not {matrix.dtype} of shape {matrix.shape}.")
     if matrix.dtype.kind in "biuf":
         matrix = matrix.astype(float, copy=False)
-        for row, column in np.argwhere(infinite)[:1] if (infinite := np.isinf(matrix)).any() else ():
+        if (infinite := np.isinf(matrix)).any():
+            row, column = np.argwhere(infinite)[0]
             raise KrrError(f"X is infinite in row {row + 1}, column {column + 1}.")
     return matrix
 
@@ -48,15 +49,8 @@ def _as_table(matrix: Any, header: list[str] | None, missing: tuple[str, ...] = 
             return pl.Series(values)
         return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
 
-    table = type_columns(
-        "X",
-        Cells(header, [series(values) for values in matrix.T], Reading(decimal="point", missing=missing)),
-        UNWATCHED,
-    )
-    for note in table.notes:
-        if "counted as missing" in note:
-            raise KrrError(note.replace(" and so counted as missing", ""))
-    return table
+    columns = [series(values) for values in matrix.T]
+    return type_columns("X", Cells(header, columns, Reading(decimal="point", missing=missing), strict=True), UNWATCHED)
 
 
 def as_dataset(X: Any, y: Any) -> Dataset:

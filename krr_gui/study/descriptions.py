@@ -1,7 +1,6 @@
 """Settings, errors and costs in plain words."""
 
 from krr_gui.core.cost import Cost
-from krr_gui.core.kernels.families import KERNELS
 from krr_gui.core.metrics import Scores
 from krr_gui.core.settings import Settings
 from krr_gui.wording import duration, number
@@ -17,12 +16,11 @@ _TITLES = {
 
 
 def method_name(settings: Settings) -> str:
-    if settings.kernel == "linear":
+    if settings.family.has_primal:
         name = {"primal": "Ridge", "dual": "Dual ridge", None: "Linear ridge"}[settings.form]
     else:
-        name = f"{KERNELS[settings.kernel].title} kernel ridge"
-    how = {"sgd": ", by SGD", "nystrom": ", Nystrom (approximate)"}.get(settings.solver or "", "")
-    return name + (" with bias" if settings.intercept else "") + how
+        name = f"{settings.family.title} kernel ridge"
+    return name + (" with bias" if settings.intercept else "") + settings.method.suffix
 
 
 def settings_text(settings: Settings) -> str:

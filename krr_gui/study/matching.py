@@ -6,8 +6,8 @@ import numpy as np
 
 from krr_gui.core.preparation import UNSEEN, Input
 from krr_gui.core.types import Floats, Indices, KrrError
-from krr_gui.study.roles import find_name
-from krr_gui.tables.table import Table, folded, unnamed
+from krr_gui.tables.spelling import find_levels, find_names
+from krr_gui.tables.table import Table, unnamed
 from krr_gui.wording import counted, shortened
 
 
@@ -16,7 +16,7 @@ def match_columns(
 ) -> tuple[list[int], int | None]:
     """The columns of the inputs and of the target: by name, or by position if either side had no header."""
     wanted = [*(item.name for item in inputs), target]
-    *found, target_column = find_name(table.names, wanted)
+    *found, target_column = find_names(table.names, wanted)
     had_names = any(name != unnamed(column) for column, name in enumerate(trained_on))
     if table.reading.header and None not in found:
         return [column for column in found if column is not None], target_column
@@ -46,16 +46,6 @@ def coded(table: Table, columns: Sequence[int], inputs: Sequence[Input], rows: I
         elif count:
             cells = table.texts(column)[rows].fill_null("")
             spellings = cells.unique().to_list()
-            X[:, place] = cells.replace_strict(spellings, [level_code(item, cell) for cell in spellings]).to_numpy()
+            codes = [UNSEEN if code is None else code for code in find_levels(item.levels, spellings)]
+            X[:, place] = cells.replace_strict(spellings, codes).to_numpy()
     return X
-
-
-def level_code(item: Input, cell: str) -> int:
-    if cell in item.levels:
-        return item.levels.index(cell)
-    alike = [
-        code
-        for code, level in enumerate(item.levels)
-        if folded(level).removesuffix(".0") == folded(cell).removesuffix(".0")
-    ]
-    return alike[0] if len(alike) == 1 else UNSEEN

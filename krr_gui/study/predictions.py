@@ -48,9 +48,9 @@ class Predictions:
             for what, flags in kinds.items()
             if flags.any()
         ]
-        return "; ".join(
-            parts + ["far from every training row"] * bool(self.forecast.outside[row] and not beyond.any())
-        )
+        if self.forecast.outside[row] and not beyond.any():
+            parts.append("far from every training row")
+        return "; ".join(parts)
 
 
 def reading_for(model: TrainedModel, reading: Reading) -> Reading:
@@ -124,6 +124,7 @@ def predict_cells(model: TrainedModel, cells: Sequence[str], level: float, monit
             and cells[column].strip().lower() not in ("", "?", "na", "nan")
         ):
             raise KrrError(f"“{shortened(cells[column])}” is not a {item.kind}, which “{item.name}” must be.")
-    for question in table.questions:
-        raise KrrError(f"“{cells[question.columns[0]]}” is ambiguous. Write numbers as 1234.5 and dates as 2026-04-03.")
+    if table.questions:
+        cell = cells[table.questions[0].columns[0]]
+        raise KrrError(f"“{cell}” is ambiguous. Write numbers as 1234.5 and dates as 2026-04-03.")
     return predict_table(model, table, level, monitor, list(range(len(cells))))

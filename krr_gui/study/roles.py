@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from krr_gui.core.types import KrrError
-from krr_gui.tables.table import NUMERIC, Table, folded
+from krr_gui.tables.spelling import find_names
+from krr_gui.tables.table import NUMERIC, Table
 from krr_gui.wording import shortened
 
 ROLES = ("target", "input", "label", "ignored")
@@ -65,28 +66,10 @@ def with_inputs(roles: Sequence[str], inputs: Sequence[int]) -> tuple[str, ...]:
     return with_role(["ignored" if role == "input" else role for role in roles], inputs, "input")
 
 
-def comparable(name: str) -> str:
-    return folded(name.replace("_", " "))
-
-
-def find_name(names: Sequence[str], wanted: Sequence[str]) -> list[int | None]:
-    """Each name's place: spelled exactly, or else the one that differs only in letter case and spacing."""
-    exact = {name: column for column, name in enumerate(names)}
-    if all(name in exact for name in wanted):
-        return [exact[name] for name in wanted]
-    loose: dict[str, list[int]] = {}
-    taken = set(wanted)
-    for column, name in enumerate(names):
-        if name not in taken:
-            loose.setdefault(comparable(name), []).append(column)
-    near = {name: columns[0] for name, columns in loose.items() if len(columns) == 1}
-    return [exact.get(name, near.get(comparable(name))) for name in wanted]
-
-
 def find_columns(table: Table, references: Sequence[str]) -> list[int]:
     """Each reference is a name, else a 1-based number or a range such as 3-527."""
     columns: list[int] = []
-    for reference, column in zip(references, find_name(table.names, references), strict=True):
+    for reference, column in zip(references, find_names(table.names, references), strict=True):
         numbers = re.fullmatch(r"(\d+)(?:-(\d+))?", reference.strip())
         if column is not None:
             columns.append(column)

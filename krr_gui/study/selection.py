@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,8 +13,10 @@ from krr_gui.core.kernels.neighbours import first_copies
 from krr_gui.core.metrics import correlations
 from krr_gui.core.preparation import UNSEEN, Input
 from krr_gui.core.types import Flags, Floats, Indices, KrrError
+from krr_gui.core.validation import folds
 from krr_gui.study.matching import coded, match_columns
-from krr_gui.study.roles import find_name
+from krr_gui.tables.notes import Note
+from krr_gui.tables.spelling import find_names
 from krr_gui.tables.table import NUMERIC, Table
 from krr_gui.wording import counted, shortened
 
@@ -52,6 +54,9 @@ class Selection:
     def columns(self, role: str) -> list[int]:
         return [column for column, given in enumerate(self.roles) if given == role]
 
+    def table_of(self, test: bool) -> Table:
+        return self.test_table if test and self.split.kind == "file" and self.test_table else self.table
+
     @property
     def split_text(self) -> str:
         split = self.split
@@ -71,27 +76,30 @@ class Study:
     dataset: Dataset
     train_rows: Indices
     test_rows: Indices  # in the test table, if that is a separate file
-    notes: tuple[str, ...]
-    warnings: tuple[str, ...]
+    notes: tuple[Note, ...]
     fingerprint: str  # equal where errors can be compared: the same values, split the same way
 
-    def table_of(self, test: bool) -> Table:
-        separate = self.selection.test_table if test and self.selection.split.kind == "file" else None
-        return separate or self.selection.table
+    @property
+    def counts(self) -> list[str]:
+        return [note.text for note in self.notes if note.kind == "count"]
+
+    @property
+    def warnings(self) -> list[str]:
+        return [note.text for note in self.notes if note.kind != "count"]
 
     @cached_property
     def _label_columns(self) -> list[list[int | None]]:
         """Those that name the training rows, and those that name the test rows."""
         own = self.selection.columns("label")[:2]
-        names, test_table = [self.selection.table.names[column] for column in own], self.table_of(True)
-        return [[*own], [*own] if test_table is self.selection.table else find_name(test_table.names, names)]
+        names, test_table = [self.selection.table.names[column] for column in own], self.selection.table_of(True)
+        return [[*own], [*own] if test_table is self.selection.table else find_names(test_table.names, names)]
 
     def row_name(self, index: int, test: bool = False) -> str:
-        table, row = self.table_of(test), int((self.test_rows if test else self.train_rows)[index])
+        table, row = self.selection.table_of(test), int((self.test_rows if test else self.train_rows)[index])
         labels = [table.cell(row, column) for column in self._label_columns[test] if column is not None]
         labels = [text for text in labels if text and text != str(row + 1)]
         is_code = bool(labels) and len(labels[0]) <= 10 and any(map(str.isdigit, labels[0]))  # so a name follows it
-        label = ", ".join(shortened(text, 30) for text in labels[: 1 + is_code])
+        label = ", ".join(shortened(text, 30) for text in labels[: 2 if is_code else 1])
         place = f"{'Test row' if table is not self.selection.table else 'Row'} {row + 1}"
         return f"{label} ({place.lower()})" if label else place
 
@@ -125,15 +133,20 @@ def build_study(selection: Selection, rows: tuple[Indices, Indices] | None = Non
         inputs, table.names[target], X, y[train_rows], X_test, y_test[test_rows], table.names, table.reading.missing
     )
     misread = table.notes + (
-        tuple(f"{test_table.name}: {note}" for note in test_table.notes) if test_table is not table else ()
+        tuple(replace(note, text=f"{test_table.name}: {note.text}") for note in test_table.notes)
+        if test_table is not table
+        else ()
     )
     return Study(
         selection,
         dataset,
         train_rows,
         test_rows,
-        _counts(dataset, unusable),
-        misread[:20] + _warnings(dataset),
+        (
+            *misread[:20],
+            *(Note("suspicious", text) for text in _warnings(dataset)),
+            *(Note("count", text) for text in _counts(dataset, unusable)),
+        ),
         _fingerprint(dataset),
     )
 
@@ -170,13 +183,8 @@ def _split_rows(selection: Selection, columns: list[int], usable: Indices, y: Fl
             raise KrrError(f"Cannot train on the first {split.count:,} rows: {table.name} has {len(table):,}.")
         held = usable >= split.count
     elif split.kind == "random" and len(usable) > 2:
-        # Identical rows are drawn together, or the test would ask about rows that the model has seen.
         copies = first_copies(coded(table, columns, describe_inputs(table, columns, usable), usable), y[usable])
-        sizes = np.bincount(copies)
-        groups = np.random.default_rng(split.seed).permutation(np.flatnonzero(sizes))
-        totals = np.cumsum(sizes[groups])
-        taken = int(np.abs(totals - split.share * len(usable)).argmin()) + 1
-        held = np.isin(copies, groups[: min(taken, int(np.searchsorted(totals, len(usable) - 2, "right")))])
+        held = folds.held_out(copies, split.share, split.seed)
     return usable[~held], usable[held]
 
 

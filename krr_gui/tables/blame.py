@@ -9,18 +9,24 @@ from krr_gui.wording import shortened
 
 
 @contextmanager
-def blaming(name: str) -> Iterator[None]:
-    """Turn whatever a reader raises about a file into one line that names the file and the cause."""
+def naming(name: str) -> Iterator[None]:
+    """Put the file's name before a refusal, or before the system's reason for not opening it."""
     try:
         yield
-    except (Stopped, KeyboardInterrupt, SystemExit):
-        raise
     except KrrError as error:
         error.args = (f"{name}: {error}",)
         raise
+    except OSError as error:
+        raise KrrError(f"{name}: {error.strerror or error}.") from error
+
+
+@contextmanager
+def library_reading() -> Iterator[None]:
+    """What a library's reader raises is the file's fault. Keep our own code out, or its bugs would pass for damage."""
+    try:
+        yield
+    except (KrrError, Stopped, MemoryError, KeyboardInterrupt, SystemExit):
+        raise
     except BaseException as error:  # readers written in Rust report damage with a panic, which is no Exception
-        cause = (
-            getattr(error, "strerror", None)
-            or f"It is damaged, cut short or of another kind ({shortened(str(error), 120) or type(error).__name__})"
-        )
-        raise KrrError(f"{name}: {cause}.") from error
+        cause = shortened(str(error), 120) or type(error).__name__
+        raise KrrError(f"It is damaged, cut short or of another kind ({cause}).") from error

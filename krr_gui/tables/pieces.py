@@ -7,7 +7,7 @@ from pathlib import Path
 
 from krr_gui.core.monitor import Monitor, Quiet
 from krr_gui.core.types import KrrError
-from krr_gui.tables.blame import blaming
+from krr_gui.tables.blame import naming
 from krr_gui.tables.read import is_plain_text, read_table
 from krr_gui.tables.readers.delimited import HEAD_LINES
 from krr_gui.tables.table import Reading, Source, Table
@@ -17,7 +17,7 @@ PIECE_BYTES = 8_000_000
 
 def _blocks(path: Path, lines: int) -> Iterator[bytes]:
     """That many lines, and then the rest in blocks. None ends inside a quoted cell."""
-    with blaming(path.name), path.open("rb") as file:
+    with naming(path.name), path.open("rb") as file:
         block = b"".join(itertools.islice(file, lines))
         while block:
             quotes = block.count(b'"')

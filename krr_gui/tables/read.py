@@ -9,7 +9,7 @@ from pathlib import Path
 from krr_gui.core.monitor import UNWATCHED, Monitor
 from krr_gui.core.types import KrrError
 from krr_gui.tables import limits
-from krr_gui.tables.blame import blaming
+from krr_gui.tables.blame import library_reading, naming
 from krr_gui.tables.cells.columns import Cells, type_columns
 from krr_gui.tables.readers.arff_file import read_arff
 from krr_gui.tables.readers.delimited import as_utf8, read_delimited
@@ -31,7 +31,7 @@ _SIGNATURES = {
 
 def is_plain_text(path: Path) -> bool:
     """Whether the file is delimited text that can be cut at its line feeds."""
-    with blaming(path.name), path.open("rb") as file:
+    with naming(path.name), path.open("rb") as file:
         start = file.read(200_000)
     return (
         b"\n" in start
@@ -44,7 +44,7 @@ def is_plain_text(path: Path) -> bool:
 def read_table(
     source: Source, reading: Reading | None = None, monitor: Monitor = UNWATCHED, keep_text: bool = False
 ) -> Table:
-    with blaming(source.name):
+    with naming(source.name):
         monitor.progress(0, f"Opening {source.name}")
         cells = _cells(source, reading or Reading(), monitor, keep_text)
         if not cells.columns or not len(cells.columns[0]):
@@ -76,7 +76,7 @@ def _content(content: Path | bytes, monitor: Monitor) -> bytes:
     unpacked = io.BytesIO()
     if (stated := int.from_bytes(content[-4:], "little")) < 1032 * len(content):  # deflate's best ratio
         limits.check_bytes(stated)
-    with gzip.open(io.BytesIO(content)) as file:
+    with library_reading(), gzip.open(io.BytesIO(content)) as file:
         while block := file.read(16_000_000):
             monitor.progress(0.1, "Unpacking")
             limits.check_bytes(unpacked.tell() + len(block))

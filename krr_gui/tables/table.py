@@ -1,7 +1,6 @@
 """A table as it was read, and the choices that went into reading it."""
 
 import math
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from krr_gui.core.types import Floats, KrrError
+from krr_gui.tables.notes import Note
 from krr_gui.wording import shortened
 
 if TYPE_CHECKING:  # polars is slow to import, and the window opens without it
@@ -78,7 +78,7 @@ class Table:
     columns: "tuple[Floats | pl.Series, ...]"  # numbers and dates as floats with NaN, the rest as strings with null
     reading: Reading = field(default_factory=Reading)
     sheets: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     questions: tuple[Question, ...] = ()
     as_written: "tuple[pl.Series, ...] | None" = None  # the cells before typing, where that was asked for
     source: Source | None = None
@@ -110,7 +110,7 @@ class Table:
         """For reading a second file alike, even if it has only the categories that look like numbers."""
         return {name: kind for name, kind in zip(self.names, self.kinds, strict=True) if kind not in NUMERIC}
 
-    def rows_from(self, start: int, known_notes: tuple[str, ...]) -> "Table":
+    def rows_from(self, start: int, known_notes: tuple[Note, ...]) -> "Table":
         written = self.as_written and tuple(column[start:] for column in self.as_written)
         notes = tuple(note for note in self.notes if note not in known_notes)
         return replace(self, columns=tuple(column[start:] for column in self.columns), as_written=written, notes=notes)
@@ -136,11 +136,6 @@ def cell_text(value: Any, kind: str) -> str:
     if kind == "date" and abs(value) < 3e6:
         return str(np.datetime64(round(value * 86400), "s")).removesuffix("T00:00:00").replace("T", " ")
     return f"{value:.15g}" if value % 1 == 0 else f"{value:.10g}"
-
-
-def folded(text: str) -> str:
-    """Text without what differs between typists: letter case, spacing, Unicode form and a closing full stop."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
 
 
 def unnamed(column: int) -> str:

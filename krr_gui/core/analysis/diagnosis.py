@@ -63,21 +63,19 @@ def diagnose(result: TrainingResult, monitor: Monitor) -> Diagnosis:
     """Baselines are judged on the test rows if there are any, and otherwise by leave-one-out."""
     dataset, quiet = result.dataset, Quiet(monitor)
     with one_blas_thread():
-        held = result.checks.left_out(quiet)
+        held = result.checks.held_out(quiet)
         left_out = np.full(len(dataset.y), np.nan)
         left_out[held.rows] = held.residuals
         tested, count = len(dataset.y_test) > 0, len(dataset.y)
         mean_errors = (
             dataset.y_test - dataset.y.mean() if tested else (dataset.y - dataset.y.mean()) * count / (count - 1)
         )
-        found = Diagnosis(
-            result, left_out, not held.leverage.any(), _worst_rows(result, left_out, quiet), _rmse(mean_errors)
-        )
+        found = Diagnosis(result, left_out, held.together, _worst_rows(result, left_out, quiet), _rmse(mean_errors))
         monitor.publish(found)
         linear = pipeline.train(dataset, Settings(kernel="linear", preprocess=result.model.settings.preprocess), quiet)
         monitor.check()
         found = replace(
-            found, linear_rmse=linear.test.rmse if linear.test else _rmse(linear.checks.left_out(quiet).residuals)
+            found, linear_rmse=linear.test.rmse if linear.test else _rmse(linear.checks.held_out(quiet).residuals)
         )
         monitor.publish(found)
         X, y = (dataset.X_test, dataset.y_test) if len(dataset.y_test) >= 10 else (dataset.X, dataset.y)
@@ -99,14 +97,14 @@ def _worst_rows(result: TrainingResult, left_out: Floats, monitor: Monitor) -> t
     sizes = np.nan_to_num(np.abs(residuals), nan=-1)
     worst: Indices = np.argpartition(-sizes, min(MOST_WORST_ROWS, len(sizes) - 1))[:MOST_WORST_ROWS]
     features = dataset.prepared(model.settings.preprocess)[1]
-    centre, stretch = features.mean(axis=0), 1 if model.scales is None else model.scales
+    centre, stretch = features.mean(axis=0), model.kernel.scaled(np.ones(features.shape[1]))
     points = (features - centre) * stretch
     norms = np.einsum("ij,ij->i", points, points)
     misses = []
     for index in sorted((index for index in worst.tolist() if sizes[index] >= 0), key=lambda index: -sizes[index]):
         monitor.check()
         test = index >= len(left_out)
-        place = index - len(left_out) * test
+        place = index - len(left_out) if test else index
         row, actual = (
             (dataset.X_test if test else dataset.X)[[place]],
             float((dataset.y_test if test else dataset.y)[place]),

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from krr_gui.core.dataset import Dataset
-from krr_gui.core.kernels.basis import Basis
 from krr_gui.core.metrics import correlations
 from krr_gui.core.model import Forecast, TrainedModel
 from krr_gui.core.monitor import Monitor
@@ -47,7 +46,7 @@ def slice_model(model: TrainedModel, cut: Cut, exact: TrainedModel | None, monit
     bumps = None
     if cut.bumps:
         largest = np.argsort(-np.abs(model.weights))[:MOST_BUMPS]
-        kernel = Basis(model.settings, model.centers[largest], model.scales).matrix(model.preparation.apply(X))
+        kernel = model.kernel.basis(model.centers[largest]).matrix(model.preparation.apply(X))
         bumps = kernel.T * model.weights[largest, None] + model.bias
     forecast = model.forecast(X, cut.level, monitor) if cut.level else None
     return Slice(model, cut, axes, values, exact.predict(X, monitor) if exact else None, bumps, forecast)

@@ -12,8 +12,11 @@ from krr_gui.core.analysis.ranges import setting_span
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.monitor import UNWATCHED, Monitor, Quiet
 from krr_gui.core.numerics.parallel import CORES, in_order, one_blas_thread
+from krr_gui.core.planning import make_plan, spelled_out
 from krr_gui.core.settings import Settings
+from krr_gui.core.solvers.table import CLOSED_FORM
 from krr_gui.core.types import Floats, KrrError
+from krr_gui.core.validation import folds
 from krr_gui.core.validation.spectrum import Spectrum
 
 MOST_ROWS = 1000
@@ -41,15 +44,18 @@ class ErrorMap:
 
 
 def _values(name: str, dataset: Dataset, settings: Settings, count: int) -> Floats:
-    span = setting_span(name, settings, dataset.rough_variance(settings.preprocess))
+    span = setting_span(name, settings, dataset)
     return np.array([float(f"{value:.2g}") for value in np.geomspace(*span, count)])
 
 
 def _for_validation(dataset: Dataset, settings: Settings, monitor: Monitor) -> tuple[Dataset, Settings]:
-    is_sgd = settings.solver == "sgd"
-    rows = int(np.clip((SGD_ENTRIES / settings.epochs) ** 0.5, 100, MOST_ROWS)) if is_sgd else MOST_ROWS
-    part = dataset.with_validation(rows, settings.seed)
-    return part, pipeline.resolve(part, replace(settings, solver="sgd" if is_sgd else "closed-form"), monitor)
+    rows = MOST_ROWS
+    if settings.method.by_epoch:
+        rows = int(np.clip((SGD_ENTRIES / settings.epochs) ** 0.5, 100, MOST_ROWS))
+    else:
+        settings = replace(settings, solver=CLOSED_FORM)
+    part = folds.with_validation(dataset, rows, settings.seed)
+    return part, spelled_out(settings, make_plan(part, settings, monitor))
 
 
 def _outcome(part: Dataset, settings: Settings, monitor: Monitor) -> tuple[float, float, float]:
@@ -101,9 +107,8 @@ def leave_one_out_map(
 
     def errors_at(gamma: float) -> Floats:
         monitor.check()
-        spectrum = Spectrum.of(
-            replace(settings, gamma=gamma), X, dataset.y, preparation.feature_scales(settings.scales)
-        )
+        kernel = replace(settings, gamma=gamma).make_kernel(preparation.feature_scales(settings.scales))
+        spectrum = Spectrum.of(kernel, X, dataset.y, settings.intercept)
         return np.asarray((spectrum.leave_one_out(ridges) ** 2).mean(axis=1))
 
     found = ErrorMap("ridge", gammas, ridges, np.full((len(gammas), len(ridges)), np.nan), len(X))
@@ -114,8 +119,8 @@ def leave_one_out_map(
 def settings_map(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED) -> ErrorMap:
     """Gamma against ridge by leave-one-out, or for SGD against decay on held-back rows. Large data is sampled."""
     gammas = _values("gamma", dataset, settings, 13)
-    if settings.solver != "sgd":
-        rows = np.sort(dataset.distinct_sample(MOST_ROWS, settings.seed))
+    if not settings.method.by_epoch:
+        rows = np.sort(folds.distinct_sample(dataset, MOST_ROWS, settings.seed))
         return leave_one_out_map(
             dataset.divided(rows, rows[:0]), settings, gammas, _values("ridge", dataset, settings, 23), monitor
         )

@@ -1,18 +1,16 @@
 """Kernel values between any rows and a fixed set of centres, computed in tiles that fit the processor's cache."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from krr_gui.core.kernels.families import KERNELS, apply_formula, effective_gamma
+from krr_gui.core.kernels.measures import DOT, MANHATTAN, SQUARED, Measure
 from krr_gui.core.monitor import UNWATCHED, Monitor
 from krr_gui.core.numerics.parallel import for_each, spans
-from krr_gui.core.settings import Settings
 from krr_gui.core.types import Floats, Indices
 
 TILE_ENTRIES = 48_000
 TASK_ENTRIES = 1_000_000
-WORTH_COMPILED_EXP = 2e7  # kernel entries; smaller jobs should not wait for numba to load
 # ‖x‖² + ‖z‖² − 2 x·z is wrong by about 1e-16 ‖z‖². Past this ‖z‖², differences are taken one by one.
 LARGEST_SAFE_NORM = 1e5
 
@@ -20,37 +18,28 @@ LARGEST_SAFE_NORM = 1e5
 class Basis:
     """The functions k(·, centre), with the centres in `order` if it is given.
 
-    `scales` has one factor per feature, and `rows` is how many will be asked about. Where a method takes rows, a slice
-    stands for those of the centres.
+    `stretch` has one factor per feature, and `values` turns a tile of the measure into the kernel's. Where a method
+    takes rows, a slice stands for those of the centres.
     """
 
     def __init__(
         self,
-        settings: Settings,
         centers: Floats,
-        scales: Floats | None = None,
-        rows: int = 0,
+        measure: Measure,
+        stretch: Floats,
+        values: Callable[[Floats], Floats] = np.asarray,
+        *,
         order: Indices | None = None,
+        by_differences: bool = False,
     ) -> None:
-        self.settings, (self.size, features) = settings, centers.shape
-        self.measure = KERNELS[settings.kernel].measure
-        gamma = effective_gamma(settings)
-        self.origin = np.zeros(features) if self.measure == "dot" else centers[:: 1 + self.size // 256].mean(axis=0)
-        self.stretch = np.full(features, gamma if self.measure == "manhattan" else gamma**0.5)
-        if scales is not None:
-            self.stretch *= scales
+        self.measure, self.stretch, self._values = measure, stretch, values
+        self.size, features = centers.shape
+        self.origin = np.zeros(features) if measure is DOT else centers[:: 1 + self.size // 256].mean(axis=0)
         self._points = self._padded(centers, order)
-        rough = settings.applies("nu") and settings.nu < 1  # its square root would magnify rounding near zero
-        self._by_differences = self.measure == "manhattan" or (
-            self.measure == "squared" and bool(rough or -2 * self._points[:, -1].min() > LARGEST_SAFE_NORM)
-        )
+        too_far = measure is SQUARED and -2 * self._points[:, -1].min() > LARGEST_SAFE_NORM
+        self._by_differences = by_differences or too_far or measure is MANHATTAN
         if self._by_differences:
             self._columns = np.ascontiguousarray(self._points[:, :-2].T)
-        self._faster = {}
-        if self.measure != "dot" and rows * self.size >= WORTH_COMPILED_EXP:
-            from krr_gui.core.numerics.compiled import exp_in_place
-
-            self._faster = {"exp": exp_in_place}
 
     def place(self, rows: Floats) -> Floats:
         """Rows in the space where gamma is 1."""
@@ -73,7 +62,7 @@ class Basis:
         """Tiles of the kernel's measure between the rows and the first `count` centres, with their places."""
         count = self.size if count is None else count
         padded = self._points[rows] if isinstance(rows, slice) else self._padded(rows)
-        if self._by_differences or self.measure == "dot":
+        if self._by_differences or self.measure is DOT:
             placed, points = np.ascontiguousarray(padded[:, :-2]), self._points[:, :-2]
         else:
             placed, points = -2 * padded, self._points
@@ -84,7 +73,7 @@ class Basis:
         height = max(1, min(len(placed), max(height, entries // count)))
         if isinstance(rows, slice) and features > 64 and rows.indices(self.size)[1:] == (count, 1):
             square = padded[:, :-2] @ padded[:, :-2].T  # numpy sees the symmetry, which halves the work
-            if self.measure == "squared":
+            if self.measure is SQUARED:
                 square += padded[:, -1] + padded[:, -1:]
                 square *= -2
             yield slice(None), rows, square
@@ -94,23 +83,15 @@ class Basis:
                 if self._by_differences:
                     from krr_gui.core.numerics.compiled import distances
 
-                    width, squared = across.stop - across.start, self.measure == "squared"
+                    width, squared = across.stop - across.start, self.measure is SQUARED
                     yield down, across, distances(placed[down], self._columns, across.start, width, squared)
                 else:
                     yield down, across, placed[down] @ points[across].T
 
-    def _tiles(self, rows: Floats | slice, count: int | None = None) -> Iterator[tuple[slice, slice, Floats]]:
-        for down, across, tile in self.measures(rows, count):
-            if self.measure != "dot":
-                tile.clip(0, KERNELS[self.settings.kernel].farthest, out=tile)
-            with np.errstate(over="ignore"):
-                values = apply_formula(self.settings, tile, **self._faster)
-            yield down, across, values
-
     def fill(self, out: Floats, rows: Floats | slice) -> Floats:
         """Write the kernel between the rows and as many centres as `out` has columns. Uses one core."""
-        for down, across, tile in self._tiles(rows, out.shape[1]):
-            out[down, across] = tile
+        for down, across, tile in self.measures(rows, out.shape[1]):
+            out[down, across] = self._values(tile)
         return out
 
     def tasks(self, count: int) -> list[slice]:
@@ -133,14 +114,8 @@ class Basis:
 
         def work(part: slice) -> None:
             monitor.check()
-            for down, across, tile in self._tiles(rows[part]):
-                out[part][down] += tile @ weights[across]
+            for down, across, tile in self.measures(rows[part]):
+                out[part][down] += self._values(tile) @ weights[across]
 
         for_each(work, self.tasks(len(rows)))
         return out
-
-    def diagonal(self, rows: Floats) -> Floats:
-        """k(x, x) for each row."""
-        measure = (self.place(rows) ** 2).sum(axis=1) if self.measure == "dot" else np.zeros(len(rows))
-        with np.errstate(over="ignore"):
-            return np.asarray(apply_formula(self.settings, measure))

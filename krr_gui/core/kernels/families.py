@@ -1,20 +1,14 @@
-"""Every kernel's formula, once. The solvers, the tuner, the exports and the window all read this table.
-
-A kernel is a formula applied to one measure `s` of two prepared rows. Formulas use only arithmetic, `exp` and
-`np.sqrt`, because the Python export copies their source and the ONNX export traces them.
-"""
+"""Every kernel's formula, once."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from krr_gui.core.settings import Settings
-
-Formula = Callable[..., Any]
-Measure = Literal["squared", "manhattan", "dot"]  # gamma ‖x − z‖², gamma ‖x − z‖₁ or gamma x·z
+from krr_gui.core.kernels.kernel import Formula, Kernel
+from krr_gui.core.kernels.measures import DOT, MANHATTAN
+from krr_gui.core.types import Floats
 
 
 def exponential(s: Any, exp: Any = np.exp) -> Any:
@@ -46,47 +40,68 @@ def identity(s: Any) -> Any:
     return s
 
 
-MATERN: dict[float, Formula] = {0.5: matern_1_2, 1.5: matern_3_2, 2.5: matern_5_2}
+MATERN: dict[float, Callable[..., Any]] = {0.5: matern_1_2, 1.5: matern_3_2, 2.5: matern_5_2}
 
 
-@dataclass(frozen=True)
-class Kernel:
-    title: str
-    notation: str  # k(x, z) for people, with settings in braces
-    measure: Measure
-    formula: Callable[["Settings"], tuple[Formula, dict[str, float]]]  # the function, and its arguments after s
-    parameters: tuple[str, ...] = ("gamma",)
-    farthest: float = 300.0  # distances are capped here, where the values would begin to underflow, which is slow
-    tuned: bool = True  # whether Auto-tune tries it unasked
+class RBF(Kernel):
+    title, notation = "RBF", "exp(−{gamma:g} ‖x − z‖²)"
+
+    def formula(self) -> Formula:
+        return exponential, {}
 
 
-KERNELS = {
-    "rbf": Kernel("RBF", "exp(−{gamma:g} ‖x − z‖²)", "squared", lambda _: (exponential, {})),
-    "laplacian": Kernel("Laplacian", "exp(−{gamma:g} ‖x − z‖₁)", "manhattan", lambda _: (exponential, {})),
-    "matern": Kernel(
-        "Matérn",
-        "Matérn(ν = {nu:g}) of √(2 · {gamma:g}) ‖x − z‖",
-        "squared",
-        lambda settings: (MATERN[settings.nu], {}),
-        ("gamma", "nu"),
-        farthest=1e4,
-    ),
-    "poly": Kernel(
-        "Polynomial",
-        "({gamma:g} x·z + {coef0:g})^{degree}",
-        "dot",
-        lambda settings: (polynomial, {"coef0": settings.coef0, "degree": settings.degree}),
-        ("gamma", "degree", "coef0"),
-        tuned=False,
-    ),
-    "linear": Kernel("Linear", "x·z", "dot", lambda _: (identity, {}), ()),
+class Laplacian(Kernel):
+    title, notation, measure = "Laplacian", "exp(−{gamma:g} ‖x − z‖₁)", MANHATTAN
+
+    def formula(self) -> Formula:
+        return exponential, {}
+
+
+@dataclass(frozen=True, eq=False)
+class Matern(Kernel):
+    title, notation = "Matérn", "Matérn(ν = {nu:g}) of √(2 · {gamma:g}) ‖x − z‖"
+    parameters, farthest = ("gamma", "nu"), 1e4
+    nu: float = 1.5
+
+    def formula(self) -> Formula:
+        return MATERN[self.nu], {}
+
+    def is_rough(self) -> bool:
+        return self.nu < 1
+
+
+@dataclass(frozen=True, eq=False)
+class Polynomial(Kernel):
+    title, notation, measure = "Polynomial", "({gamma:g} x·z + {coef0:g})^{degree}", DOT
+    parameters, tuned = ("gamma", "degree", "coef0"), False
+    degree: int = 3
+    coef0: float = 1.0
+
+    def formula(self) -> Formula:
+        return polynomial, {"coef0": self.coef0, "degree": self.degree}
+
+
+class Linear(Kernel):
+    title, notation, measure = "Linear", "x·z", DOT
+    parameters, has_primal = (), True
+
+    def formula(self) -> Formula:
+        return identity, {}
+
+    def origin(self, X: Floats, intercept: bool) -> Floats | None:
+        return X.mean(axis=0) if intercept else None
+
+    def slopes(self, centers: Floats, weights: Floats) -> Floats:
+        return self.scaled(self.scaled(weights @ centers))
+
+    def source(self) -> str:
+        return "def kernel(A, B):\n    return A @ B.T\n"
+
+
+KERNELS: dict[str, type[Kernel]] = {
+    "rbf": RBF,
+    "laplacian": Laplacian,
+    "matern": Matern,
+    "poly": Polynomial,
+    "linear": Linear,
 }
-
-
-def apply_formula(settings: "Settings", s: Any, **faster: Any) -> Any:
-    function, arguments = KERNELS[settings.kernel].formula(settings)
-    return function(s, **arguments, **faster)
-
-
-def effective_gamma(settings: "Settings") -> float:
-    return settings.number("gamma") if settings.applies("gamma") else 1.0

@@ -3,9 +3,9 @@
 import numpy as np
 
 from krr_gui.core.kernels.basis import Basis
+from krr_gui.core.kernels.measures import SQUARED
 from krr_gui.core.monitor import UNWATCHED, Monitor
 from krr_gui.core.numerics.parallel import for_each
-from krr_gui.core.settings import Settings
 from krr_gui.core.types import Floats, Indices
 
 
@@ -14,7 +14,8 @@ class Neighbours:
 
     def __init__(self, points: Floats, scales: Floats | None = None) -> None:
         self._radius = float(np.sqrt(summed_variance(points, scales))) or 1.0
-        self._basis = Basis(Settings(gamma=self._radius**-2), points, scales)
+        stretch = np.ones(points.shape[1]) if scales is None else scales
+        self._basis = Basis(points, SQUARED, stretch / self._radius)
 
     def nearest(
         self, rows: Floats, skip: Indices | None = None, monitor: Monitor = UNWATCHED

@@ -62,13 +62,3 @@ class GrowingCholesky(Triangle):
         self.forward(vectors)
         self.backward(vectors)
         return np.asarray(vectors[0].astype(float) * size)
-
-    def inverse_diagonal(self, start: int, stop: int) -> Floats:
-        """Entries start..stop of the diagonal of (L Lᵀ)⁻¹ for `stop` rows: they depend on L's last corner alone."""
-        corner = np.zeros((stop - start, stop - start))
-        for rows, panel in self.covering(stop):
-            if rows.stop > start:
-                skipped = max(0, start - rows.start)
-                corner[rows.start + skipped - start : rows.stop - start, : rows.stop - start] = panel[skipped:, start:]
-        lapack.invert_from_factor(corner)
-        return corner.diagonal().copy()

@@ -70,17 +70,3 @@ class SplitCholesky(GrowingCholesky):
             lower[:] = rounded
             top -= lower @ self.below[: lower.shape[1]]
         super().backward(top)
-
-    def inverse_diagonal(self, start: int, stop: int) -> Floats:
-        """NaN for entries in another part than the last, and for rows so like another that the margin tells."""
-        if stop <= self.split:
-            return super().inverse_diagonal(start, stop)
-        first, last = max(0, start - self.split), stop - self.split
-        found = self.rest.inverse_diagonal(first, last)
-        remaining = [
-            (panel[:, : rows.start] ** 2).sum(axis=1) + (np.tril(panel[:, rows]) ** 2).sum(axis=1)
-            for rows, panel in self.rest.covering(last)
-            if rows.stop > first
-        ]
-        found[MARGIN * np.concatenate(remaining)[-len(found) :] * found > 0.02] = np.nan
-        return np.pad(found, (stop - start - len(found), 0), constant_values=np.nan)

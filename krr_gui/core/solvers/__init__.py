@@ -1,1 +1,1 @@
-"""One function a solver, each from a `Problem` and resolved `Settings` to a `Solution`."""
+"""One function a solver, each from a `Problem` and a `Plan` to a `Solution`."""

@@ -17,9 +17,8 @@ from krr_gui.core.monitor import Stopped
 from krr_gui.core.numerics.parallel import in_order
 from krr_gui.core.numerics.triangle import Triangle, blocks_of
 from krr_gui.core.solvers.preconditioners import Preconditioner
-from krr_gui.core.solvers.problem import LeftOut, Solution
-from krr_gui.core.solvers.system import SOLVED, DualWeights, System, tail_of
-from krr_gui.core.types import Indices
+from krr_gui.core.solvers.problem import Solution
+from krr_gui.core.solvers.system import SOLVED, DualWeights, System
 
 TRIAL_SHARE = 1 / 3  # of the digits, and so of the steps: each gains about as much as the last
 LONG_SECONDS = 8  # a longer run is worth another point on its curves
@@ -27,17 +26,17 @@ ROUGH = 0.02  # a fit is good enough to draw once its equations are off by this 
 
 
 class FactoringIsBetter(np.linalg.LinAlgError):
-    """The steps would take too long, or too few rows could be held back."""
+    """The steps would take too long."""
 
 
 class Iterated:
-    """Fits ever more rows. All but the last fit are rough, and give the curves and the held-back residuals."""
+    """Fits ever more rows. All but the last fit are rough, and give the curves and the checkpoint."""
 
     def __init__(self, system: System, kinds: Sequence[type[Preconditioner]]) -> None:
         self.system, self.kinds, self.recorder = system, kinds, Recorder(History())
         self.rounded, self.built = Triangle(blocks_of(system.size), np.float32), 0
         self.best: DualWeights | None = None
-        self.held_back: LeftOut | None = None
+        self.checkpoint: DualWeights | None = None  # the last fit that leaves out the held rows
         self.fraction = 0.0
         self.spent, self.expected = 0.0, math.inf  # in the seconds of `cost`
 
@@ -46,7 +45,6 @@ class Iterated:
         system, count = self.system, self.system.size
         try:
             kind, steps, quarter = self._trial()
-            fresh = self._fresh_rows() if count > cost.SMALL_ROWS else None
             for share in (64, 32, 16, 8):
                 self._extend_curves(kind, count // share)
             self._show(self._rough(quarter))
@@ -55,17 +53,17 @@ class Iterated:
             if self.expected > LONG_SECONDS:
                 self._extend_curves(kind, count // 2)
             preconditioner = self._prepare(kind, count)
-            if fresh is not None:
-                self._hold_back(fresh, self._rough(self._fits(count - tail_of(count), preconditioner)))
+            if held := system.problem.held:
+                self._show(self._rough(self._fits(count - held, preconditioner)))
             fits = self._fits(count, preconditioner)
             self._show(self._rough(fits))
-            for self.best in fits:
-                pass
+            for better in fits:
+                self.best = better
         except Stopped:
             if self.best is None:
                 raise
         assert self.best is not None
-        return system.solution(self.best, self.recorder.history(), self.held_back)
+        return system.solution(self.best, self.recorder.history(), self.checkpoint)
 
     def _trial(self) -> tuple[type[Preconditioner], float, Iterator[DualWeights]]:
         """The simplest preconditioner that will do, the steps it should take on all rows, and the trial's fits."""
@@ -82,14 +80,6 @@ class Iterated:
                     if left > 10 * SOLVED ** (TRIAL_SHARE * step / most):  # too far behind to catch up
                         break
         raise FactoringIsBetter
-
-    def _fresh_rows(self) -> Indices:
-        """The rows of the tail with no copy before it, which would give their target away."""
-        system, start = self.system, self.system.size - tail_of(self.system.size)
-        fresh = start + np.flatnonzero(~np.isin(system.groups[start:], system.groups[:start]))
-        if len(fresh) < tail_of(system.size) / 2:
-            raise FactoringIsBetter
-        return fresh
 
     def _build_seconds(self, entries: float) -> float:
         return cost.kernel_seconds(entries, self.system.problem.X.shape[1])
@@ -111,7 +101,9 @@ class Iterated:
 
     def _fits(self, size: int, preconditioner: Preconditioner) -> Iterator[DualWeights]:
         system = self.system
-        for step, fit in enumerate(system.descend(np.zeros(size), preconditioner.solver(size), self.rounded)):
+        for step, fit in enumerate(
+            system.conjugate_gradients(np.zeros(size), preconditioner.solver(size), self.rounded)
+        ):
             if step > 2 * preconditioner.most_steps(system.size):
                 raise FactoringIsBetter
             yield fit
@@ -130,16 +122,12 @@ class Iterated:
         if self.system.monitor.wants_curves:
             self._show(self._rough(self._fits(size, self._prepare(kind, size))))
 
-    def _hold_back(self, rows: Indices, fit: DualWeights) -> None:
-        system = self.system
-        predicted = system.matrix.times(np.pad(fit.weights, (0, tail_of(system.size))))[rows] + fit.bias
-        self.held_back = LeftOut(system.order[rows], system.y[rows] - predicted, np.zeros(len(rows)))
-        self._show(fit)
-
     def _show(self, fit: DualWeights) -> None:
         system, size, self.best = self.system, len(fit.weights), fit
+        if size < system.size and system.problem.held:
+            self.checkpoint = fit
         if system.monitor.wants_curves:
             solution, problem = system.solution(fit, History()), system.problem
             watched = np.array([solution.watched])
-            self.recorder.add(problem.curve_points(size, fit.fitted[None], system.y[:size], watched, system.settings))
+            self.recorder.add(problem.curve_points(size, fit.fitted[None], system.y[:size], watched))
             problem.show(replace(solution, history=self.recorder.history(), complete=False))

@@ -50,7 +50,7 @@ class LowRank:
     def __init__(self, system: System, size: int) -> None:
         rank = min(size, self._rank(max(size, system.size // 4)))
         # A row with few neighbours is like no other column, so it is the more likely to be drawn.
-        crowding = system.matrix.times(np.ones(size)) if system.basis.measure != "dot" else 1
+        crowding = system.matrix.times(np.ones(size)) if system.plan.kernel.is_stationary() else 1
         draws = np.random.default_rng(0).exponential(size=size) * crowding
         chosen = np.sort(np.argsort(draws)[:rank])
         self._system, self._columns = system, system.matrix.columns(chosen, size)
@@ -68,7 +68,7 @@ class LowRank:
 
     @staticmethod
     def most_steps(size: int) -> float:
-        return cost.worthwhile_steps(size) * (size > cost.SMALL_ROWS)
+        return cost.worthwhile_steps(size) if size > cost.SHORTCUT_ROWS else 0
 
     def solver(self, size: int) -> Callable[[Floats], Floats]:
         """By the Woodbury identity. The size may only grow from call to call."""

@@ -3,10 +3,9 @@
 import numpy as np
 
 from krr_gui.core.history import History, row_counts
-from krr_gui.core.kernels.basis import Basis
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.numerics.parallel import for_each, in_order
-from krr_gui.core.settings import Settings
+from krr_gui.core.plan import Plan
 from krr_gui.core.solvers.dual import solve_dual
 from krr_gui.core.solvers.problem import Problem, Solution
 from krr_gui.core.validation.spectrum import Spectrum
@@ -15,23 +14,23 @@ from krr_gui.core.validation.spectrum import Spectrum
 class RidgePath:
     """Holds the spectrum of the kernel for each point of the curves, and gives what `solve_dual` would."""
 
-    def __init__(self, problem: Problem, settings: Settings, monitor: Monitor) -> None:
-        self._order = problem.shuffled(settings)
-        origin = problem.kernel_origin(settings)
-        X, self._y = problem.X[self._order] - origin, problem.y[self._order]
-        basis = Basis(settings, X, problem.scales)
-        kernel, self._watched_kernel = basis.matrix(X, monitor), basis.matrix(problem.X_watched - origin, monitor)
+    def __init__(self, problem: Problem, plan: Plan, monitor: Monitor) -> None:
+        self._order = problem.order
+        X, self._y = problem.X[self._order], problem.y[self._order]
+        basis = plan.kernel.basis(X)
+        plan.kernel.diagonal(X)  # refuses values that overflow
+        kernel, self._watched_kernel = basis.matrix(X, monitor), basis.matrix(problem.X_watched, monitor)
 
         def spectrum(size: int) -> Spectrum:
             monitor.check()
-            return Spectrum.of_kernel(kernel[:size, :size], self._y[:size], settings.intercept)
+            return Spectrum.of_kernel(kernel[:size, :size], self._y[:size], plan.intercept)
 
         self._spectra = list(in_order(spectrum, row_counts(len(X))[::-1]))[::-1]
 
-    def solve(self, problem: Problem, settings: Settings, monitor: Monitor) -> Solution:
-        ridge = settings.number("ridge")
+    def solve(self, problem: Problem, plan: Plan, monitor: Monitor) -> Solution:
+        ridge = plan.ridge
         if ridge < 1e-8 * self._spectra[-1].largest:  # the smallest eigenvalues are only rounding
-            return solve_dual(problem, settings, monitor)
+            return solve_dual(problem, plan, monitor)
         sizes = [len(spectrum.values) for spectrum in self._spectra]
         weights, biases = np.zeros((len(sizes), len(self._y))), np.zeros(len(sizes))
 
@@ -41,6 +40,6 @@ class RidgePath:
 
         for_each(solve_some, [range(len(sizes) - 1, len(sizes)), range(len(sizes) - 1)])  # the largest, beside the rest
         fitted, watched = self._y - ridge * weights, weights @ self._watched_kernel.T + biases[:, None]
-        history = History(problem.nested_points(sizes, fitted, self._y, watched, settings))
+        history = History(problem.nested_points(sizes, fitted, self._y, watched))
         last_weights, last_fitted = (problem.spread_out(self._order, values[-1], 0.0) for values in (weights, fitted))
-        return Solution(settings, problem.X, last_weights, float(biases[-1]), history, last_fitted, watched[-1])
+        return Solution(last_weights, float(biases[-1]), history, fitted=last_fitted, watched=watched[-1])

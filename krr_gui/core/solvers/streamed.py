@@ -7,69 +7,69 @@ For the primal, Φ is the inputs and R is I. For Nystrom, Φ = K(rows, centres) 
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from krr_gui.core.cost import FLOPS, Cost, Size, kernel_seconds
 from krr_gui.core.history import History, Recorder, row_counts
-from krr_gui.core.kernels.basis import Basis
 from krr_gui.core.kernels.neighbours import Neighbours, first_copies
 from krr_gui.core.monitor import Monitor, Stopped
 from krr_gui.core.numerics import lapack
 from krr_gui.core.numerics.cholesky import GrowingCholesky
 from krr_gui.core.numerics.parallel import CORES, for_each, spans
 from krr_gui.core.numerics.triangle import blocks_of
-from krr_gui.core.settings import Settings
-from krr_gui.core.solvers.problem import LeftOut, Problem, Solution, largest_diagonal, singular
+from krr_gui.core.plan import Plan
+from krr_gui.core.solvers.problem import Problem, Solution, singular
 from krr_gui.core.types import Floats
 
 BLOCK_ROWS = 1536
-SAMPLE_ROWS = 1000  # for the training curve and the leave-one-out residuals
+SAMPLE_ROWS = 1000  # for the training curve
 
 
-def solve_primal(problem: Problem, settings: Settings, monitor: Monitor) -> Solution:
-    origin = problem.kernel_origin(settings)
-    stretch = np.ones(len(origin)) if problem.scales is None else problem.scales
-
-    def features(rows: Floats) -> Floats:
-        return (rows - origin) * stretch
+def solve_primal(problem: Problem, plan: Plan, monitor: Monitor) -> Solution:
+    scaled = plan.kernel.scaled
 
     def as_solution(fit: Solution) -> Solution:
-        return replace(fit, centers=problem.X, weights=np.zeros(len(problem.y)), slopes=fit.weights * stretch)
+        return replace(fit, weights=np.zeros(len(problem.y)), slopes=scaled(fit.weights))
 
-    equations = _NormalEquations(problem, settings, features, np.eye(len(origin)))
-    fit = equations.stream(monitor, as_solution)
-    fitted = features(problem.X) @ fit.weights + fit.bias
+    solution = _NormalEquations(problem, plan, scaled, np.eye(problem.X.shape[1])).stream(monitor, as_solution)
+    assert solution.slopes is not None
+    line = problem.X @ solution.slopes
     per_row: Floats
-    if ridge := settings.number("ridge"):
-        per_row = (problem.y - fitted) / ridge
+    if plan.ridge:
+        per_row = (problem.y - line - solution.bias) / plan.ridge
     else:  # the smallest weights that give these slopes
-        per_row = np.linalg.lstsq(features(problem.X).T, fit.weights)[0]
-    return replace(as_solution(fit), weights=per_row, fitted=fitted)
+        per_row = np.linalg.lstsq(scaled(scaled(problem.X)).T, solution.slopes)[0]
+    return replace(solution, weights=per_row, fitted=line + solution.bias)
 
 
-def solve_nystrom(problem: Problem, settings: Settings, monitor: Monitor) -> Solution:
-    centers = choose_centers(problem, settings, monitor)
-    origin = problem.kernel_origin(settings)
-    basis = Basis(settings, centers - origin, problem.scales, len(problem.X))
-    largest_diagonal(basis.diagonal(problem.X - origin))
-
-    def as_solution(fit: Solution) -> Solution:
-        return replace(fit, centers=centers)
-
-    equations = _NormalEquations(
-        problem, settings, lambda rows: basis.matrix(rows - origin), basis.matrix(centers - origin)
-    )
-    return as_solution(equations.stream(monitor, as_solution))
+def primal_cost(size: Size) -> Cost:
+    return Cost((size.rows + 8 * size.features) * size.features**2 / FLOPS, 8 * (CORES + 3) * size.features**2)
 
 
-def choose_centers(problem: Problem, settings: Settings, monitor: Monitor) -> Floats:
+def solve_nystrom(problem: Problem, plan: Plan, monitor: Monitor) -> Solution:
+    centers = choose_centers(problem, plan, monitor)
+    basis = plan.kernel.basis(centers, len(problem.X))
+    plan.kernel.diagonal(problem.X)  # refuses values that overflow
+    equations = _NormalEquations(problem, plan, basis.matrix, basis.matrix(centers))
+    return equations.stream(monitor, lambda fit: replace(fit, centers=centers))
+
+
+def nystrom_cost(size: Size) -> Cost:
+    rows, centers = size.rows, size.centers
+    seconds = kernel_seconds(2 * rows * centers, size.features) + (rows + 3 * centers) * centers**2 / FLOPS
+    return Cost(seconds, 8 * centers * ((CORES + 3) * centers + 2048 * (CORES + 2)))
+
+
+def choose_centers(problem: Problem, plan: Plan, monitor: Monitor) -> Floats:
     """A few rounds of k-means on a sample, which cover the data more evenly than random rows."""
-    wanted = int(settings.number("centers"))
-    sample = problem.X[problem.shuffled(settings)[: 12 * wanted]]
+    wanted = plan.centers
+    sample = problem.X[problem.order[: 12 * wanted]]
     centers: Floats = sample[first_copies(sample, np.zeros(len(sample))) == np.arange(len(sample))][:wanted]
     for _ in range(3 if len(centers) == wanted < len(sample) else 0):
         monitor.progress(0, "Choosing centres")
-        _, owner = Neighbours(centers, problem.scales).nearest(sample, monitor=monitor)
+        _, owner = Neighbours(centers, plan.kernel.scales).nearest(sample, monitor=monitor)
         pulls = np.zeros_like(centers)
         np.add.at(pulls, owner, sample - centers[owner])
         centers = centers + pulls / np.bincount(owner, minlength=wanted).clip(1)[:, None]
@@ -77,17 +77,15 @@ def choose_centers(problem: Problem, settings: Settings, monitor: Monitor) -> Fl
 
 
 class _NormalEquations:
-    def __init__(
-        self, problem: Problem, settings: Settings, features: Callable[[Floats], Floats], penalty: Floats
-    ) -> None:
-        self.problem, self.settings, self.features, self.penalty = problem, settings, features, penalty
+    def __init__(self, problem: Problem, plan: Plan, features: Callable[[Floats], Floats], penalty: Floats) -> None:
+        self.problem, self.plan, self.features, self.penalty = problem, plan, features, penalty
         self.size = len(penalty)
-        self.order = problem.shuffled(settings)
+        self.order = problem.order
         self.sample = features(problem.X[self.order[:SAMPLE_ROWS]])
         self.watched = features(problem.X_watched)
         # Sums are taken about a rough mean, so that centring them later does not cancel.
-        self.feature_mean = self.sample.mean(axis=0) * settings.intercept
-        self.mean = float(problem.y.mean()) * settings.intercept
+        self.feature_mean = self.sample.mean(axis=0) * plan.intercept
+        self.mean = float(problem.y.mean()) * plan.intercept
         # The Gram matrix of [Φ, 1, y] in fixed shares, so that its sum never depends on the timing of threads
         self.grams = [np.zeros((self.size + 2, self.size + 2)) for _ in range(CORES)]
         self.done = 0
@@ -97,6 +95,8 @@ class _NormalEquations:
         stops = row_counts(count)
         if self.size > 300:  # each point costs a factorisation
             stops = [stop for stop in stops[::-3][::-1] if stop >= min(2 * self.size, count / 20) or self.size < 1000]
+        checkpoint, unheld = None, count - self.problem.held
+        stops = sorted({*stops, unheld})
         try:
             for start, stop in zip([0, *stops], stops, strict=False):
                 for batch in spans(stop, CORES * BLOCK_ROWS * max(1, 1000 // self.size), start):
@@ -104,16 +104,20 @@ class _NormalEquations:
                     for_each(self._add, list(enumerate(spans(batch.stop, height, batch.start))))
                     self.done = batch.stop
                     monitor.progress(self.done / count, f"Row {self.done:,} of {count:,}")
-                if monitor.wants_curves and stop < count:
+                if stop < count and (monitor.wants_curves or stop == unheld):
                     with suppress(np.linalg.LinAlgError):
-                        self.problem.show(as_solution(self._solve(recorder, monitor, False)))
+                        so_far = as_solution(self._solve(recorder, monitor))
+                        checkpoint = so_far if stop == unheld else checkpoint
+                        if monitor.wants_curves:
+                            self.problem.show(so_far)
         except Stopped:
             if self.done < 2:
                 raise
         try:
-            return self._solve(recorder, Monitor(), True)
+            solution = as_solution(self._solve(recorder, Monitor()))
         except np.linalg.LinAlgError:
-            raise singular(self.settings) from None
+            raise singular(self.plan.ridge) from None
+        return replace(solution, checkpoint=solution if self.done <= unheld < count else checkpoint)
 
     def _add(self, task: tuple[int, slice]) -> None:
         share, rows = task
@@ -123,44 +127,36 @@ class _NormalEquations:
         block[:, -2], block[:, -1] = 1, self.problem.y[chosen] - self.mean
         lapack.add_column_gram(self.grams[share], block)
 
-    def _solve(self, recorder: Recorder, monitor: Monitor, last: bool) -> Solution:
+    def _solve(self, recorder: Recorder, monitor: Monitor) -> Solution:
         done, size = self.done, self.size
         sums, moments = sum(gram[size:] for gram in self.grams) + np.zeros((2, size + 2))
-        centre = sums[:size] / done * self.settings.intercept
-        target_centre = moments[size] / done * self.settings.intercept
+        centre = sums[:size] / done * self.plan.intercept
+        target_centre = moments[size] / done * self.plan.intercept
         factor = self._factor(centre, done, monitor)
         weights = factor.solve(moments[:size] - done * centre * target_centre)
         centre += self.feature_mean
         bias = float(self.mean + target_centre - centre @ weights)
         rows = self.order[: min(done, SAMPLE_ROWS)]
         fitted, watched = self.sample[: len(rows)] @ weights + bias, self.watched @ weights + bias
-        recorder.add(self.problem.curve_points(done, fitted[None], self.problem.y[rows], watched[None], self.settings))
-        left_out = None
-        if last:
-            whitened = self.sample[: len(rows)] - centre
-            for_each(lambda part: factor.forward(whitened[part]), spans(len(rows), 500))
-            leverage = np.minimum((whitened**2).sum(axis=1) + self.settings.intercept / done, 1 - 1e-12)
-            left_out = LeftOut(rows, (self.problem.y[rows] - fitted) / (1 - leverage), leverage)
+        recorder.add(self.problem.curve_points(done, fitted[None], self.problem.y[rows], watched[None]))
         known = self.problem.spread_out(rows, fitted, np.nan)
         complete = done == len(self.order)
-        return Solution(
-            self.settings, np.empty((0, 0)), weights, bias, recorder.history(), known, watched, None, left_out, complete
-        )
+        return Solution(weights, bias, recorder.history(), fitted=known, watched=watched, complete=complete)
 
     def _factor(self, centre: Floats, done: int, monitor: Monitor) -> GrowingCholesky:
         """Where columns are dependent, the least nudge of the diagonal that works picks one of the equal fits."""
 
-        def fill(rows: slice, out: Floats) -> None:
-            np.multiply(self.penalty[rows, : rows.stop], self.settings.number("ridge"), out=out)
+        def fill(nudge: float, rows: slice, out: Floats) -> None:
+            np.multiply(self.penalty[rows, : rows.stop], self.plan.ridge, out=out)
             for gram in self.grams:
                 out += gram[rows, : rows.stop]
             diagonal = out[:, rows].diagonal().copy()
             out -= done * np.outer(centre[rows], centre[: rows.stop])
             out[:, rows][np.diag_indices(len(out))] += nudge * diagonal + (diagonal == 0)
 
-        for nudge in (2e-15, 1e-13, 1e-11, 1e-9):  # noqa: B007  (read by `fill`)
+        for nudge in (2e-15, 1e-13, 1e-11, 1e-9):
             factor = GrowingCholesky(blocks_of(self.size), np.float64)
             with suppress(np.linalg.LinAlgError):
-                list(factor.grow(fill, monitor))
+                list(factor.grow(partial(fill, nudge), monitor))
                 return factor
         raise np.linalg.LinAlgError

@@ -11,6 +11,7 @@ from krr_gui.core.dataset import Dataset
 from krr_gui.core.monitor import Monitor, Quiet
 from krr_gui.core.numerics.parallel import in_order
 from krr_gui.core.settings import Settings
+from krr_gui.core.validation import folds
 
 MOST_ROWS, MOST_EPOCHS = 1000, 2000
 RATES = (0.05, 0.2, 0.6)
@@ -25,7 +26,7 @@ def descent_settings(
     dataset: Dataset, exact: Settings, fixed: Collection[str], monitor: Monitor
 ) -> Iterator[tuple[float, Settings, float]]:
     """Yields the share done, the best settings so far, and their validation RMSE."""
-    part = dataset.with_validation(MOST_ROWS, exact.seed)
+    part = folds.with_validation(dataset, MOST_ROWS, exact.seed)
     epochs = exact.epochs if "epochs" in fixed else MOST_EPOCHS
 
     def attempt(choice: tuple[float, float]) -> tuple[Settings, float]:
@@ -35,7 +36,7 @@ def descent_settings(
         )
         if "decay" not in fixed:
             scale = pipeline.train(part, replace(trial, epochs=1), Quiet(monitor)).kernel_scale
-            trial = replace(trial, decay=float(f"{min(exact.number('ridge') * rate / scale, 0.5):.2g}"))
+            trial = replace(trial, decay=float(f"{min((exact.ridge or 0) * rate / scale, 0.5):.2g}"))
         curve = pipeline.train(part, trial, _WithCurves(monitor)).history.curve("test_mse")
         monitor.check()
         # Each epoch is judged with those after it, so that one lucky shuffle does not decide.

@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from krr_gui.core.dataset import Dataset
-from krr_gui.core.defaults import choose_gamma, choose_solver
 from krr_gui.core.kernels.families import KERNELS, MATERN
 from krr_gui.core.monitor import UNWATCHED, Monitor, Stopped
 from krr_gui.core.numerics.parallel import in_order, one_blas_thread
+from krr_gui.core.planning import choose_kernel, choose_solver
 from krr_gui.core.settings import Settings
 from krr_gui.core.tuning.descent import descent_settings
-from krr_gui.core.tuning.evidence import FIRST_SPREAD, Candidate, Sample, climb, first_guess
+from krr_gui.core.tuning.evidence import FIRST_SPREAD, Candidate, Sample, first_guess, maximise_likelihood
+from krr_gui.core.validation import folds
 from krr_gui.core.validation.spectrum import Spectrum
 
 SCOUTING_ROWS = 400
@@ -31,7 +32,7 @@ class BestSoFar:
 
 def tune(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED, fixed: Collection[str] = ()) -> Settings:
     """The best settings found, or the best so far after a stop. Those named in `fixed` stay as they are."""
-    search = _Search(dataset, settings, monitor, {*fixed, *(("kernel", "nu") if settings.solver == "sgd" else ())})
+    search = _Search(dataset, settings, monitor, {*fixed, *(("kernel", "nu") if settings.method.by_epoch else ())})
     try:
         with one_blas_thread():
             search.run()
@@ -48,8 +49,8 @@ class _Search:
         self.given = settings.but(**{name: None for name in ("gamma", "ridge", "scales", "form") if name not in fixed})
         self.best: BestSoFar | None = None
         self.preparation, X = dataset.prepared(settings.preprocess)
-        rows = dataset.distinct_sample(2000 if len(X) < 15_000 else 4000, settings.seed)
-        y = dataset.y[rows] - dataset.y[rows].mean() * settings.intercept
+        rows = folds.distinct_sample(dataset, 2000 if len(X) < 15_000 else 4000, settings.seed)
+        y = dataset.y[rows] - (dataset.y[rows].mean() if settings.intercept else 0)
         self.sample = Sample(X[rows], y, self.preparation.owner)
         # Where one row holds most of an input's variance, a new row may lie far beyond the rest. A linear model then
         # errs without bound, and leave-one-out, which keeps the scaling fixed, does not see it coming.
@@ -62,15 +63,15 @@ class _Search:
     def run(self) -> None:
         self.monitor.progress(0, "Auto-tune: trying kernels")
         kernels = self._kernels()
-        smooth = [each for each in kernels if KERNELS[each.kernel].measure != "dot"]
+        smooth = [each for each in kernels if each.family.is_stationary()]
         if self.fixed & {"gamma", "ridge", "scales"} or len(self.sample.y) < 8 or not np.ptp(self.sample.y):
             smooth = []
         finalists = self._by_evidence(smooth) if smooth else []
         plain = [each for each in kernels if each not in smooth] if finalists else kernels
         self._offer(
-            self._choose(finalists + list(in_order(self._by_grid, plain))), 0.5 if self.given.solver == "sgd" else 1
+            self._choose(finalists + list(in_order(self._by_grid, plain))), 0.5 if self.given.method.by_epoch else 1
         )
-        if self.given.solver == "sgd":
+        if self.given.method.by_epoch:
             assert self.best
             for share, settings, rmse in descent_settings(self.dataset, self.best.settings, self.fixed, self.monitor):
                 self._announce(BestSoFar(settings, rmse), 0.5 + share / 2)
@@ -106,7 +107,7 @@ class _Search:
                 if finalists:
                     self._offer(
                         self._choose(finalists),
-                        0.2 + 0.25 * place / len(starts) * (1 if self.given.solver == "sgd" else 3),
+                        0.2 + 0.25 * place / len(starts) * (1 if self.given.method.by_epoch else 3),
                     )
             return finalists
         return [each for pair in scouted for each in pair]
@@ -114,50 +115,55 @@ class _Search:
     def _scout(self, settings: Settings) -> list[Candidate]:
         found, inputs = [], len(self.dataset.inputs)
         with suppress(np.linalg.LinAlgError):
-            found.append(climb(settings, self.scouts, first_guess(settings, self.scouts), 0, 15, self.monitor))
+            found.append(
+                maximise_likelihood(settings, self.scouts, first_guess(settings, self.scouts), 0, 15, self.monitor)
+            )
             if 1 < inputs <= min(MOST_SCALED_INPUTS, len(self.sample.y) / 2):
                 start = np.append(found[0].parameters, np.zeros(inputs))
-                found.append(climb(settings, self.scouts, start, FIRST_SPREAD, 20, self.monitor))
+                found.append(maximise_likelihood(settings, self.scouts, start, FIRST_SPREAD, 20, self.monitor))
         return found
 
     def _refine(self, start: Candidate) -> list[Candidate]:
         spread = start.spread and max(start.spread, 0.3)
         with suppress(np.linalg.LinAlgError):
-            return [climb(start.settings, self.sample, start.parameters, spread, 12 if spread else 6, self.monitor)]
+            return [
+                maximise_likelihood(
+                    start.settings, self.sample, start.parameters, spread, 12 if spread else 6, self.monitor
+                )
+            ]
         return []
 
     def _by_grid(self, settings: Settings) -> Candidate:
         """For kernels on the dot product, and where a setting is fixed."""
-        usual = choose_gamma(self.dataset, settings)
+        usual = choose_kernel(self.dataset, settings)
         free = settings.applies("gamma") and "gamma" not in self.fixed
         rows = slice(1000 if free else None)
         found = []
         for factor in (0.01, 0.03, 0.1, 0.3, 1, 3, 10) if free else (1,):
             self.monitor.check()
-            trial = replace(usual, gamma=float(f"{usual.number('gamma') * factor:.3g}")) if free else usual
-            spectrum = Spectrum.of(
-                trial, self.sample.X[rows], self.sample.y[rows], self.preparation.feature_scales(trial.scales)
-            )
-            ridge, residuals = spectrum.best_ridge(trial.ridge)
-            found.append(Candidate(replace(trial, ridge=ridge), residuals, 1 + free))
+            kernel = replace(usual, gamma=float(f"{usual.gamma * factor:.3g}")) if free else usual
+            spectrum = Spectrum.of(kernel, self.sample.X[rows], self.sample.y[rows], settings.intercept)
+            trial = replace(settings, gamma=kernel.gamma) if free else settings
+            ridge, residuals = spectrum.best_ridge(settings.ridge)
+            found.append(Candidate(replace(trial, ridge=ridge), residuals, 2 if free else 1))
         return min(found, key=lambda each: each.error)
 
     def _choose(self, candidates: list[Candidate]) -> Candidate:
         """A richer model has to earn its place: scales over one gamma, and any kernel over the linear one."""
         groups: list[list[Candidate]] = [[], [], []]
         for each in candidates:
-            groups[0 if each.settings.kernel == "linear" else 2 if each.spread else 1].append(each)
+            groups[0 if each.settings.family.has_primal else 2 if each.spread else 1].append(each)
         best, *richer = (min(group, key=_merit) for group in groups if group)
         for rival in richer:
             rows = min(len(best.residuals), len(rival.residuals))
-            margin = 1.5 if best.settings.kernel == "linear" and self.spiky else 0.99
+            margin = 1.5 if best.settings.family.has_primal and self.spiky else 0.99
             if rival.error_on(rows) < margin * best.error_on(rows):
                 best = rival
         return best
 
     def _offer(self, candidate: Candidate, share: float) -> None:
         settings = candidate.settings
-        if settings.solver is None and choose_solver(settings, *self.dataset.shape).solver == "nystrom":
+        if settings.solver is None and choose_solver(settings, *self.dataset.shape).method.approximate:
             settings = replace(settings, centers=settings.centers or MANY_CENTERS)
             settings = choose_solver(settings, *self.dataset.shape, most_exact=MOST_EXACT_ROWS)
         self._announce(BestSoFar(settings, float(np.sqrt(np.mean(candidate.residuals**2)))), share)
@@ -165,10 +171,10 @@ class _Search:
     def _announce(self, best: BestSoFar, share: float) -> None:
         self.best = best
         self.monitor.publish(best)
-        title = KERNELS[best.settings.kernel].title + " with a scale per input" * bool(best.settings.scales)
+        title = best.settings.family.title + (" with a scale per input" if best.settings.scales else "")
         self.monitor.progress(share, f"Auto-tune: the best so far is {title}, held-out RMSE {best.rmse:.4g}")
 
 
 def _merit(candidate: Candidate) -> float:
     """Lower is better. The likelihood and leave-one-out both estimate the log MSE, with noise of their own."""
-    return math.log(candidate.error + 1e-300) + 2 * candidate.misfit / len(candidate.residuals)
+    return math.log(candidate.error + 1e-300) + 2 * candidate.negative_log_evidence / len(candidate.residuals)

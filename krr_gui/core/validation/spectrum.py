@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from krr_gui.core.kernels.basis import Basis
-from krr_gui.core.settings import Settings
-from krr_gui.core.solvers.problem import largest_diagonal
+from krr_gui.core.kernels.kernel import Kernel
 from krr_gui.core.types import Floats
 
 
@@ -14,28 +12,26 @@ class Spectrum:
     def __init__(self, values: Floats, vectors: Floats, largest: float, y: Floats, intercept: bool) -> None:
         self.values, self.vectors, self.largest = values.clip(0), vectors, largest
         self._intercept = intercept
-        self._mean = float(y.mean()) * intercept
+        self._mean = float(y.mean()) if intercept else 0.0
         self._targets, self._ones = (y - self._mean) @ self.vectors, self.vectors.sum(axis=0)
 
     @classmethod
     def of_kernel(cls, kernel: Floats, y: Floats, intercept: bool) -> "Spectrum":
-        largest = largest_diagonal(kernel.diagonal())
+        largest = float(kernel.diagonal().max())
         values, vectors = np.linalg.eigh(kernel)
         return cls(values, vectors, largest, y, intercept)
 
     @classmethod
-    def of(cls, settings: Settings, X: Floats, y: Floats, scales: Floats | None) -> "Spectrum":
-        if settings.kernel == "linear" and settings.intercept:
-            X = X - X.mean(axis=0)
-        if settings.kernel == "linear" and X.shape[1] < len(X) / 2:
-            X = X if scales is None else X * scales
+    def of(cls, kernel: Kernel, X: Floats, y: Floats, intercept: bool) -> "Spectrum":
+        if (origin := kernel.origin(X, intercept)) is not None:
+            X = X - origin
+        largest = float(kernel.diagonal(X).max())
+        if kernel.has_primal and X.shape[1] < len(X) / 2:
             # With y and 1 among the columns of V, whatever V leaves out matters only to the diagonal of G.
-            span, triangle = np.linalg.qr(np.column_stack([X, np.ones(len(X)), y]))
+            span, triangle = np.linalg.qr(np.column_stack([kernel.scaled(X), np.ones(len(X)), y]))
             turn, singular, _ = np.linalg.svd(triangle[:, :-2])
-            return cls(
-                np.pad(singular**2, (0, 2)), span @ turn, largest_diagonal((X**2).sum(axis=1)), y, settings.intercept
-            )
-        return cls.of_kernel(Basis(settings, X, scales).matrix(X), y, settings.intercept)
+            return cls(np.pad(singular**2, (0, 2)), span @ turn, largest, y, intercept)
+        return cls.of_kernel(kernel.basis(X).matrix(X), y, intercept)
 
     def solve(self, ridges: Floats) -> tuple[Floats, Floats]:
         """Weights (ridges × rows) and biases."""

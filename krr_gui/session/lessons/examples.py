@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from krr_gui.core.settings import Settings
+from krr_gui.core.solvers.table import CLOSED_FORM, SGD
 from krr_gui.places import bundled
 from krr_gui.session.lessons.generators import Recipe
 from krr_gui.session.lessons.lab import LAB_RUNS, TRAINING_ROWS
@@ -48,10 +49,10 @@ _SYNTHETIC = Bundled(
     "synthetic_train_200.txt", "y", Split("file"), "synthetic_test_40.txt", ("x1", "x2", "x3", "x4", "x5", "y")
 )
 _PUBLISHED = Settings(
-    solver="sgd", gamma=0.3, decay=1e-5, learning_rate=0.05, epochs=2000, preprocess="none", intercept=False
+    solver=SGD, gamma=0.3, decay=1e-5, learning_rate=0.05, epochs=2000, preprocess="none", intercept=False
 )
 # These targets cross zero, where a relative tolerance would mislead.
-_DRAWN = Settings(solver="closed-form", preprocess="none", tolerance=0.5, absolute_tolerance=True)
+_DRAWN = Settings(solver=CLOSED_FORM, preprocess="none", tolerance=0.5, absolute_tolerance=True)
 _LAB_NAMES = ("id", "log solubility", *(f"descriptor {number}" for number in range(1, 526)))
 
 LESSONS = {
@@ -75,7 +76,7 @@ LESSONS = {
         "SGD settles on the dashed closed form, whose ridge is the decay over the learning "
         "rate. Drag decay, and watch the two flatten together.",
         Recipe(),
-        replace(_DRAWN, solver="sgd", intercept=False, gamma=2, decay=3e-3, learning_rate=0.01, epochs=1000),
+        replace(_DRAWN, solver=SGD, intercept=False, gamma=2, decay=3e-3, learning_rate=0.01, epochs=1000),
         view="Explore",
         overlay=True,
     ),
@@ -84,7 +85,7 @@ LESSONS = {
         "The training error keeps falling, but the test error turns back up. "
         "Press Train, and Stop when the orange curve is lowest.",
         Recipe(size=30, noise=0.45, seed=6),
-        replace(_DRAWN, solver="sgd", intercept=False, gamma=8, decay=0, learning_rate=0.002, epochs=1500),
+        replace(_DRAWN, solver=SGD, intercept=False, gamma=8, decay=0, learning_rate=0.002, epochs=1500),
         slow=True,
     ),
     "divergence": Example(

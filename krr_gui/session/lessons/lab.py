@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from krr_gui.core.settings import Settings
+from krr_gui.core.solvers.table import CLOSED_FORM
 from krr_gui.study.roles import default_roles
 from krr_gui.study.selection import Selection, Split
 from krr_gui.tables.table import NUMERIC
 
 TRAINING_ROWS = 100
-_RIDGE = Settings(kernel="linear", solver="closed-form", form="primal", preprocess="none", intercept=False, ridge=10)
+_RIDGE = Settings(kernel="linear", solver=CLOSED_FORM, form="primal", preprocess="none", intercept=False, ridge=10)
 _BIAS = replace(_RIDGE, preprocess="center", intercept=True)
 _POLYNOMIAL = replace(_BIAS, kernel="poly", form=None, gamma=1, degree=2)
 LAB_RUNS = (

@@ -3,10 +3,9 @@
 from dataclasses import dataclass, replace
 
 from krr_gui.core import cost
-from krr_gui.core.defaults import choose_solver
-from krr_gui.core.kernels.families import KERNELS
+from krr_gui.core.history import Rates
+from krr_gui.core.planning import choose_solver, expected_cost
 from krr_gui.core.settings import MOST_EPOCHS, Settings
-from krr_gui.core.solvers.sgd import STEERABLE
 from krr_gui.study.run import Run
 from krr_gui.study.selection import Study
 
@@ -23,7 +22,7 @@ class Outlook:
         if study is None:
             return cls(settings, None)
         planned = choose_solver(settings, *study.dataset.shape)
-        return cls(planned, cost.estimate(planned, *study.dataset.shape))
+        return cls(planned, expected_cost(planned, *study.dataset.shape))
 
     @property
     def quick(self) -> bool:
@@ -32,12 +31,12 @@ class Outlook:
 
 
 def _same_system(run: Run, settings: Settings, study: Study | None) -> bool:
-    return run.is_on(study) and run.differences(settings) <= {*STEERABLE, "epochs"}
+    return run.is_on(study) and run.differences(settings) <= {*Rates._fields, "epochs"}
 
 
 def can_continue(run: Run, settings: Settings, study: Study | None) -> bool:
     used = run.model.settings
-    return used.solver == "sgd" and used.epochs < MOST_EPOCHS and _same_system(run, settings, study)
+    return used.method.by_epoch and used.epochs < MOST_EPOCHS and _same_system(run, settings, study)
 
 
 def continued(used: Settings, wanted: Settings) -> Settings:
@@ -49,7 +48,7 @@ def continued(used: Settings, wanted: Settings) -> Settings:
 def equivalent_ridge(settings: Settings, shown: Run | None, study: Study | None) -> float | None:
     """decay / step. Where the step depends on the data, the run on show supplies its scale."""
     ratio = settings.decay / settings.learning_rate
-    if KERNELS[settings.kernel].measure != "dot" and not settings.intercept:
+    if settings.family.is_stationary() and not settings.intercept:
         return ratio
     if shown and shown.result and _same_system(shown, settings, study):
         return ratio * shown.result.kernel_scale

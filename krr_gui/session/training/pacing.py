@@ -2,6 +2,7 @@
 
 import time
 
+from krr_gui.core.history import Rates
 from krr_gui.core.settings import Settings
 from krr_gui.session.tasks import FRAME_SECONDS, Job
 from krr_gui.session.training.outlook import Outlook
@@ -13,7 +14,7 @@ WATCHABLE_SECONDS = 0.5  # a run that takes longer needs no slowing down
 
 def play_seconds(pace: str, outlook: Outlook) -> float:
     long_anyway = pace == WATCH and outlook.cost and outlook.cost.seconds > WATCHABLE_SECONDS
-    return 0.0 if long_anyway or outlook.planned.solver != "sgd" else PACES[pace]
+    return 0.0 if long_anyway or not outlook.planned.method.by_epoch else PACES[pace]
 
 
 class TrainingJob(Job):
@@ -39,15 +40,15 @@ class TrainingJob(Job):
     def held(self) -> bool:
         return self.paused and self._steps_taken >= self.steps_asked
 
-    def steer(self, epoch: int, settings: Settings) -> tuple[int, Settings]:
+    def steer(self, epoch: int, last_epoch: int, rates: Rates) -> tuple[int, Rates]:
         self.wait_while(self.held)
         if self.paused:
             self._steps_taken += 1
-            return 1, self.wanted
+            return 1, self.wanted.rates
         if not (seconds := self.play_seconds):
-            return self.wanted.epochs, self.wanted
+            return last_epoch - epoch, self.wanted.rates
         self._first = epoch if self._first is None else self._first
-        span = settings.epochs - self._first
+        span = last_epoch - self._first
         # Epochs go as the square of the time, because most of what there is to see happens early.
         self._played = max(self._played, ((epoch - self._first) / span) ** 0.5)
         allowed = 0
@@ -57,8 +58,8 @@ class TrainingJob(Job):
             self._played += min(time.perf_counter() - frame, 2 * FRAME_SECONDS) / seconds
             allowed = round(span * self._played**2) + self._first - epoch
             if self.paused:
-                return self.steer(epoch, settings)
-        return allowed, self.wanted
+                return self.steer(epoch, last_epoch, rates)
+        return allowed, self.wanted.rates
 
     def seconds_left(self) -> float | None:
         working = super().seconds_left()

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject
 
-from krr_gui.core import pipeline
+from krr_gui.core.fitting import Fitting
 from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.ridge_path import RidgePath
+from krr_gui.core.solvers.table import CLOSED_FORM
 from krr_gui.session.tasks import Analysis, Job
 from krr_gui.session.training.pacing import TrainingJob
 from krr_gui.study.selection import Study
@@ -21,10 +22,10 @@ class PathCache:
 
     def prepare(self, study: Study, settings: Settings, planned: Settings) -> None:
         def work(job: Job) -> RidgePath:
-            resolved = pipeline.resolve(study.dataset, planned)
-            return RidgePath(pipeline.Training(study.dataset, resolved, TrainingJob(resolved)).problem, resolved, job)
+            fitting = Fitting(study.dataset, planned, TrainingJob(planned))
+            return RidgePath(fitting.problem(), fitting.plan, job)
 
-        is_dual = planned.solver == "closed-form" and planned.form != "primal"
+        is_dual = planned.solver == CLOSED_FORM and planned.form != "primal"
         if is_dual and LEAST_PATH_ROWS < len(study.dataset.y) <= MOST_PATH_ROWS:
             self._path.request(_key(study, settings), work)
 

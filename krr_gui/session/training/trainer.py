@@ -10,10 +10,11 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from krr_gui.core import pipeline
-from krr_gui.core.kernels.families import KERNELS
+from krr_gui.core.history import Rates
 from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.settings import Settings
-from krr_gui.core.solvers.sgd import STEERABLE, Diverged
+from krr_gui.core.solvers.sgd import Diverged
+from krr_gui.core.solvers.table import CLOSED_FORM
 from krr_gui.core.tuning.search import BestSoFar, tune
 from krr_gui.session.notices import Notice, Notices
 from krr_gui.session.runs import Runs
@@ -130,7 +131,7 @@ class Trainer(QObject):
         self.settings_changed.emit()
 
     def _steerable_job(self) -> TrainingJob | None:
-        return job if (job := self.job) and job.wanted.solver == "sgd" else None
+        return job if (job := self.job) and job.wanted.method.by_epoch else None
 
     # Runs
 
@@ -261,7 +262,7 @@ class Trainer(QObject):
         self.change(**changes)
         if self.state is State.TUNING:
             return  # a search is not thrown away
-        if self._steerable_job() and changes.keys() <= set(STEERABLE):
+        if self._steerable_job() and changes.keys() <= set(Rates._fields):
             return  # the run under way takes it up
         self._start_refit()
         if changes.keys() == {"ridge"} and self.dragging and (study := self._workspace.study):
@@ -305,7 +306,7 @@ class Trainer(QObject):
         if not (self.can_train and study):
             return
         # A tuned exact fit may be too large for the machine, so the closed form is left as a choice.
-        given = replace(self.settings, solver=None) if self.settings.solver == "closed-form" else self.settings
+        given = replace(self.settings, solver=None) if self.settings.solver == CLOSED_FORM else self.settings
 
         def improved(best: BestSoFar) -> None:
             if study is self._workspace.study and best.settings != self.settings:
@@ -366,7 +367,7 @@ class Trainer(QObject):
 
 def _tuned_notice(settings: Settings, seconds: float) -> Notice:
     scales = ", with a scale for each input" if settings.scales else ""
-    chosen = f"the {KERNELS[settings.kernel].title} kernel{scales}"
+    chosen = f"the {settings.family.title} kernel{scales}"
     return Notice(
         f"Auto-tune chose {chosen}, in {duration(seconds)}. Diagnose shows how far to trust it.", passing=True
     )

@@ -7,10 +7,12 @@ import polars as pl
 
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.numerics.parallel import in_order, spans
-from krr_gui.core.types import Flags, Floats, Indices
+from krr_gui.core.types import Flags, Floats, Indices, KrrError
 from krr_gui.tables.cells.dates import DATE_START, parse_dates
 from krr_gui.tables.cells.numbers import MISSING_NUMBER, Parsed, marks, parse_numbers
-from krr_gui.tables.table import MISSING_TEXT, NUMERIC, Question, Reading, Table, folded, unique_names
+from krr_gui.tables.notes import Note
+from krr_gui.tables.spelling import folded
+from krr_gui.tables.table import MISSING_TEXT, NUMERIC, Question, Reading, Table, unique_names
 from krr_gui.wording import counted, shortened
 
 MOST_LEVELS = 50  # text with more different values than this is free text
@@ -26,9 +28,10 @@ class Cells:
     reading: Reading
     lines: Indices | None = None  # where each row stands in the file
     sheets: tuple[str, ...] = ()
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
     rows_skipped: int = 0
+    strict: bool = False  # whether a cell that cannot be read is an error
     decimal_seen: str | None = None  # the mark in the columns that are already floats
 
 
@@ -41,6 +44,8 @@ def type_columns(name: str, cells: Cells, monitor: Monitor, keep_text: bool = Fa
     typing.settle_decimal_mark()
     typing.settle_date_order()
     typing.apply_missing_codes()
+    if cells.strict and (unreadable := [note for note in typing.notes if note.kind == "unreadable"]):
+        raise KrrError(unreadable[0].text)
     return Table(
         name,
         typing.names,
@@ -65,7 +70,7 @@ class _Typing:
         self.values: list[Floats | pl.Series] = list(cells.columns)
         self.parsed: dict[int, Parsed] = {}
         self.date_readings: dict[int, dict[str, Floats]] = {}
-        self.notes: list[str] = []
+        self.notes: list[Note] = []
         self.questions: list[Question] = []
 
     def _batches(self, columns: list[int]) -> list[list[int]]:
@@ -143,9 +148,9 @@ class _Typing:
             and sample.str.contains(r"^[<>~≈]?\s?[-+]?[\d.,]+\s?[^\d\s]{0,6}$").sum() > len(sample) / 2
         ):
             row = int(self.parsed[column].stray.argmax())
+            example = f"“{shortened(text[row])}” in {self._place(row)}"
             self.notes.append(
-                f"“{self.names[column]}” is read as text because of cells such as "
-                f"“{shortened(text[row])}” in {self._place(row)}."
+                Note("column left out", f"“{self.names[column]}” is read as text because of cells such as {example}.")
             )
 
     def _one_case(self, column: int, text: pl.Series) -> pl.Series:
@@ -160,7 +165,7 @@ class _Typing:
         if not changes:
             return text
         old, new = next(iter(changes.items()))
-        self.notes.append(f"In “{self.names[column]}”, “{old}” is taken to mean “{new}”.")
+        self.notes.append(Note("respelled", f"In “{self.names[column]}”, “{old}” is taken to mean “{new}”."))
         return text.replace(changes)
 
     def _place(self, row: int) -> str:
@@ -175,7 +180,8 @@ class _Typing:
                 f"“{shortened(str(self.cells.columns[column][row]))}” in {self._place(row)}" for row in rows[:3]
             )
             more = f" and {counted(len(rows) - 3, 'other cell')}" if len(rows) > 3 else ""
-            self.notes.append(f"In “{self.names[column]}”, not {what} and so counted as missing: {listed}{more}.")
+            outcome = f"not {what}" if self.cells.strict else f"not {what} and so counted as missing"
+            self.notes.append(Note("unreadable", f"In “{self.names[column]}”, {outcome}: {listed}{more}."))
 
     def settle_decimal_mark(self) -> None:
         """1,234 follows the other numbers of its column, or else those of the file."""

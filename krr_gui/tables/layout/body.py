@@ -9,6 +9,7 @@ import polars as pl
 from krr_gui.core.types import Flags, Indices, KrrError
 from krr_gui.tables.cells.columns import Cells
 from krr_gui.tables.layout.finder import Layout, Row, is_value, is_word
+from krr_gui.tables.notes import Note
 from krr_gui.tables.table import Reading
 from krr_gui.wording import counted, shortened
 
@@ -73,8 +74,11 @@ def table_body(columns: list[pl.Series], lines: Indices, layout: Layout, reading
         counts[remarks] = 0
         text = shortened(" ".join(row_cells(columns[:10], remarks[0])))
         notes.append(
-            f"Left out {counted(len(remarks), 'line')} of notes, totals or headings, "
-            f"such as line {lines[remarks[0]]}: “{text}”."
+            Note(
+                "rows left out",
+                f"Left out {counted(len(remarks), 'line')} of notes, totals or headings, "
+                f"such as line {lines[remarks[0]]}: “{text}”.",
+            )
         )
 
     columns = [columns[index] for index in kept_columns]

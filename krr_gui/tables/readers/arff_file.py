@@ -6,6 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from krr_gui.tables import limits
+from krr_gui.tables.blame import library_reading
 from krr_gui.tables.cells.columns import Cells
 from krr_gui.tables.table import Reading
 
@@ -16,7 +17,8 @@ def read_arff(text: str, reading: Reading) -> Cells:
     # The reader has no date type, so dates arrive as text and are read like any others.
     text = re.sub(r"""(?im)^(\s*@attribute\s+(?:'[^']*'|"[^"]*"|\S+)\s+)date\b.*""", r"\1string", text)
     limits.check_shape(text.count("\n"), len(re.findall(r"(?i)@attribute", text)), bytes_per_cell=64)
-    content = arff.loads(text)
+    with library_reading():
+        content = arff.loads(text)
     names = [name for name, _ in content["attributes"]]
     nominal = {name: "category" for name, kind in content["attributes"] if isinstance(kind, list)}
     columns = [

@@ -161,7 +161,8 @@ def _choose_separator(lines: list[str]) -> str:
         return total * (_PRIOR[name] if width > 1 else 0.5)
 
     present = [name for name, separator in SEPARATORS.items() if any(separator in line for line in lines)]
-    present += ["spaces"] * ("tab" in present and "spaces" not in present)  # tabs may be there only to align
+    if "tab" in present and "spaces" not in present:  # tabs may be there only to align
+        present.append("spaces")
     absent = [name for name in ("tab", "bar") if name not in present]  # stands for a single column
     return max(present + absent[:1], key=merit)
 

@@ -13,6 +13,7 @@ import polars as pl
 
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.types import Indices, KrrError
+from krr_gui.tables.blame import library_reading
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +97,8 @@ def parse_body(
                 break
     if frame is None:
         data, separator = _rewritten(data, separator, first_line, monitor), ","
-        frame = parse([])
+        with library_reading():
+            frame = parse([])
     lines = first_line + np.arange(frame.height)
     if quoted and frame.height < data.count(b"\n"):
         inner = frame.select(pl.sum_horizontal(pl.col(pl.String).str.count_matches("\n", literal=True)))

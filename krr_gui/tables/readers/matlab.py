@@ -11,7 +11,7 @@ import numpy as np
 
 from krr_gui.core.types import KrrError
 from krr_gui.tables import limits
-from krr_gui.tables.blame import blaming
+from krr_gui.tables.blame import library_reading
 from krr_gui.tables.table import chosen_part
 
 SIDE_BY_SIDE = " + "  # joins the names of variables that are read as one table
@@ -78,11 +78,11 @@ def _read(data: bytes, wanted: str | None) -> tuple[dict[str, Any], Any]:
 
 def _answer() -> None:
     try:
-        with blaming(""):
+        with library_reading():
             described, matrix = _read(sys.stdin.buffer.read(), json.loads(sys.argv[1]))
             np.save(content := io.BytesIO(), matrix, allow_pickle=False)
     except KrrError as error:
-        described, content = {"error": str(error).removeprefix(": ")}, io.BytesIO()
+        described, content = {"error": str(error)}, io.BytesIO()
     sys.stdout.buffer.write(json.dumps(described).encode() + b"\n" + content.getvalue())
 
 

@@ -10,6 +10,7 @@ import polars as pl
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.types import KrrError
 from krr_gui.tables import limits
+from krr_gui.tables.blame import library_reading
 from krr_gui.tables.cells.columns import Cells
 from krr_gui.tables.readers.frames import from_frame
 from krr_gui.tables.readers.matlab import read_variables
@@ -28,15 +29,18 @@ def _matrix_columns(matrix: Any, what: str) -> list[pl.Series]:
 
 def read_npy(data: bytes, reading: Reading, monitor: Monitor) -> Cells:
     stream = io.BytesIO(data)
-    version = np.lib.format.read_magic(stream)
-    read_header = np.lib.format.read_array_header_1_0 if version == (1, 0) else np.lib.format.read_array_header_2_0
-    shape, _, dtype = read_header(stream)
+    with library_reading():
+        version = np.lib.format.read_magic(stream)
+        read_header = np.lib.format.read_array_header_1_0 if version == (1, 0) else np.lib.format.read_array_header_2_0
+        shape, _, dtype = read_header(stream)
     if dtype.hasobject:
         raise KrrError("It holds pickled Python objects, which could run code. Save it as an array of numbers.")
     limits.check_bytes(np.prod(shape, dtype=float) * dtype.itemsize)
-    array = np.load(io.BytesIO(data), allow_pickle=False)
-    if array.dtype.names:
-        return from_frame(pl.from_numpy(array), reading)
+    with library_reading():
+        array = np.load(io.BytesIO(data), allow_pickle=False)
+        records = pl.from_numpy(array) if array.dtype.names else None
+    if records is not None:
+        return from_frame(records, reading)
     return Cells(None, _matrix_columns(array, "The array"), reading)
 
 

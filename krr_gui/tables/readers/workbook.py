@@ -4,6 +4,7 @@ import datetime
 import io
 import re
 import zipfile
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +15,7 @@ from krr_gui.core.monitor import Monitor
 from krr_gui.core.types import KrrError
 from krr_gui.places import MANIFEST
 from krr_gui.tables import limits
+from krr_gui.tables.blame import library_reading
 from krr_gui.tables.cells.columns import Cells
 from krr_gui.tables.layout.body import table_body
 from krr_gui.tables.layout.finder import find_layout, is_value
@@ -28,6 +30,11 @@ def _text(value: Any) -> str | None:
     if isinstance(value, datetime.date):
         return value.isoformat()
     return None if value == "" else str(value)
+
+
+def _rows(sheet: Any) -> Iterator[list[Any]]:
+    with library_reading():
+        yield from sheet.iter_rows()
 
 
 def _check_extent(archive: zipfile.ZipFile) -> None:
@@ -47,19 +54,21 @@ def _check_extent(archive: zipfile.ZipFile) -> None:
 def read_workbook(data: bytes, reading: Reading, monitor: Monitor) -> Cells:
     from python_calamine import CalamineWorkbook
 
-    if data.startswith(b"PK"):
-        _check_extent(zipfile.ZipFile(io.BytesIO(data)))
-    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    with library_reading():
+        if data.startswith(b"PK"):
+            _check_extent(zipfile.ZipFile(io.BytesIO(data)))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     wanted = chosen_part(reading.sheet, book.sheet_names, "sheet")
     best = None
     for name in [wanted] if wanted else book.sheet_names:  # the first sheet that has a table of numbers
         monitor.progress(0.1, f"Reading the sheet {name}")
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        with library_reading():
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         if not sheet.height:
             continue
         limits.check_shape(sheet.total_height + 1, sheet.total_width + 1, bytes_per_cell=120)
         rows = []
-        for row in sheet.iter_rows():
+        for row in _rows(sheet):
             rows.append([_text(value) for value in row])
             if len(rows) % 1000 == 0:
                 monitor.progress(0.1 + 0.4 * len(rows) / (sheet.total_height + 1), f"Reading the sheet {name}")

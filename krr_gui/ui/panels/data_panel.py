@@ -80,7 +80,7 @@ class DataPanel(QWidget):
         if len(warnings) > 2:
             warnings[2:] = [f"{len(warnings) - 2} more in the Data tab."]
         say(self.warnings, "\n".join(warnings))
-        say(self.notes, "; ".join(study.notes) + "." if study and study.notes else "")
+        say(self.notes, "; ".join(study.counts) + "." if study and study.counts else "")
         if selection is None:
             self.name.setText("Nothing is open yet")
             return

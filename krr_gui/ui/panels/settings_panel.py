@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QCheckBox, QLabel, QToolButton, QWidget
 
 from krr_gui.core.analysis.ranges import setting_span
 from krr_gui.core.kernels.families import KERNELS
-from krr_gui.core.settings import PREPROCESSING, RULES, SOLVERS, Settings
+from krr_gui.core.settings import PREPROCESSING, RULES, Settings
+from krr_gui.core.solvers.table import SOLVERS
 from krr_gui.session.session import Session
 from krr_gui.session.training.outlook import equivalent_ridge
 from krr_gui.session.training.pacing import PACES
@@ -27,7 +28,7 @@ OPTIONS: dict[str, dict[Any, str]] = {
     "kernel": {name: kernel.title for name, kernel in KERNELS.items()},
     "nu": {0.5: "ν = 1/2, rough", 1.5: "ν = 3/2", 2.5: "ν = 5/2, smooth"},
     "preprocess": PREPROCESSING,
-    "solver": SOLVERS,
+    "solver": {name: solver.title for name, solver in SOLVERS.items()},
     "form": {"primal": "Primal", "dual": "Dual"},
 }
 MODEL = ("kernel", "nu", "degree", "gamma", "coef0")
@@ -140,11 +141,11 @@ class SettingsPanel(QWidget):
 
     def _refresh_sliders(self) -> None:
         settings, run, study = self._trainer.settings, self._session.shown, self._session.workspace.study
-        variance = study.dataset.rough_variance(settings.preprocess) if study else 1
+        dataset = study.dataset if study else None
         for name in filter(settings.applies, SLIDERS):
             chosen = run.chosen(name) if run and run.is_on(study) else None
-            self.controls[name].display(getattr(settings, name), chosen, setting_span(name, settings, variance))
-        if settings.solver == "sgd":
+            self.controls[name].display(getattr(settings, name), chosen, setting_span(name, settings, dataset))
+        if settings.method.by_epoch:
             self.like_ridge.setText(self._ridge_hint())
 
     def refresh(self) -> None:
@@ -165,9 +166,9 @@ class SettingsPanel(QWidget):
             widget.setVisible(full)
         self._scales_line.setVisible(full and settings.scales is not None)
         self.duality.setVisible(full and planned.applies("form"))
-        self._pace_line.setVisible(settings.solver == "sgd")
+        self._pace_line.setVisible(settings.method.by_epoch)
         self.pace.display(self._trainer.pace)
-        self._ridge_line.setVisible(settings.solver == "sgd")
+        self._ridge_line.setVisible(settings.method.by_epoch)
         self.overlay.setChecked(self._session.overlay.wanted)
         say(self.cost, self._cost_hint(planned))
 
@@ -177,7 +178,7 @@ class SettingsPanel(QWidget):
 
     def _cost_hint(self, planned: Settings) -> str:
         hints, expected = [], self._trainer.outlook.cost
-        if planned.solver == "nystrom":
+        if planned.method.approximate:
             automatic = self._trainer.settings.solver is None
             hints.append(
                 "Too many rows to solve exactly, so the fit is approximate." if automatic else "Nystrom is approximate."

@@ -168,7 +168,7 @@ class Menus:
             return trainer.job and trainer.job.paused
 
         def can_step() -> object:
-            by_epoch = (trainer.job.wanted if trainer.job else trainer.settings).solver == "sgd"
+            by_epoch = (trainer.job.wanted if trainer.job else trainer.settings).method.by_epoch
             return by_epoch and (trainer.job or ready())
 
         def busy() -> bool:

@@ -55,7 +55,7 @@ class DataTab(Page):
         test_table = selection.test_table if selection.split.kind == "file" else None
         self.columns.display(selection, self.session.analyses.summaries_of(table))
         self.reading.display(table.asked, table.reading, table.sheets, "date" in table.kinds)
-        notes = list(study.warnings if study else table.notes)
+        notes = study.warnings if study else [note.text for note in table.notes]
         if len(notes) > MOST_NOTES:
             notes[MOST_NOTES:] = [f"And {len(notes) - MOST_NOTES} more."]
         say(self.notes, "\n".join(notes))
@@ -83,7 +83,7 @@ class DataTab(Page):
             return None
         for test, rows in ((False, study.train_rows), (True, study.test_rows)):
             place = int(np.searchsorted(rows, row))
-            if study.table_of(test) is self._table and place < len(rows) and rows[place] == row:
+            if study.selection.table_of(test) is self._table and place < len(rows) and rows[place] == row:
                 return RowChoice(place, test)
         return None
 

@@ -34,7 +34,7 @@ class SettingsPlots(QWidget):
             self._analysis.clear()
             self._show_message("Open a table or an example first.")
             return
-        varied = ("gamma", "decay" if settings.solver == "sgd" else "ridge") if what == MAP else (what,)
+        varied = ("gamma", "decay" if settings.method.by_epoch else "ridge") if what == MAP else (what,)
         found = self._session.analyses.sweep_of(study, settings, varied, self._session.trainer.dragging)
         run = self._session.shown
         used = run.model.settings if run else settings

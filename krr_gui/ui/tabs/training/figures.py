@@ -24,7 +24,7 @@ def curves(
     settings, history = run.model.settings, run.result.history
     factor = 100 if measure == "accuracy" else 1
     layers: list[Layer] = []
-    ends = [last_epoch if settings.solver == "sgd" else len(run.result.dataset.y)]
+    ends = [last_epoch if settings.method.by_epoch else len(run.result.dataset.y)]
     for dash, each in enumerate([run, *others]):
         assert each.result
         steps = each.result.history.steps
@@ -48,7 +48,7 @@ def curves(
         if following is None or following.epoch - mark.epoch > end / 15 or following.name != mark.name:
             text = f"{mark.name.removeprefix('learning_')} {number(mark.new, 2)}"
             layers.append(Note(text if measure == "mse" else "", mark.epoch))
-    x = Axis("Epoch" if settings.solver == "sgd" else "Rows used", range=(0, end), whole=True)
+    x = Axis("Epoch" if settings.method.by_epoch else "Rows used", range=(0, end), whole=True)
     if measure == "mse":
         return Figure("Mean squared error", x, Axis("MSE", log=True), layers)
     return Figure(f"Accuracy, {accuracy_name(settings).lower()}", x, Axis("Rows (%)", range=(-3, 104)), layers)
@@ -57,7 +57,7 @@ def curves(
 def row_weights(run: Run, rows: Rows | None, exact: TrainingResult | None = None) -> Figure:
     weights = run.model.weights
     x = np.arange(1.0, len(weights) + 1)
-    per_centre = run.model.settings.solver == "nystrom"
+    per_centre = run.model.settings.method.approximate
 
     def detail(index: int) -> str:
         return f"weight {number(weights[index])}"
@@ -89,7 +89,7 @@ def predicted_against_actual(result: TrainingResult, rows: Rows) -> Figure:
     dataset, settings = result.dataset, result.model.settings
     span = padded(dataset.y_test.min(initial=dataset.y.min()), dataset.y_test.max(initial=dataset.y.max()))
     line = np.unique([*span, np.clip(0, *span)])
-    room = allowance(line, settings)
+    room = allowance(line, settings.closeness)
     layers: list[Layer] = [
         Band(line, line - room, line + room, "muted", accuracy_name(settings).lower()),
         Line(line, line, "muted", width=1),
@@ -101,11 +101,11 @@ def predicted_against_actual(result: TrainingResult, rows: Rows) -> Figure:
 
 def comparable(run: Run, others: Sequence[Run]) -> list[Run]:
     """Those whose curves can share this run's axes."""
-    by_epoch = run.model.settings.solver == "sgd"
+    by_epoch = run.model.settings.method.by_epoch
     fitting = [
         other
         for other in others
-        if other is not run and other.is_on(run.study) and (other.model.settings.solver == "sgd") == by_epoch
+        if other is not run and other.is_on(run.study) and (other.model.settings.method.by_epoch) == by_epoch
     ]
     return fitting[: MOST_OVERLAID - 1]
 

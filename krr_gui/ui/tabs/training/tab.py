@@ -60,14 +60,14 @@ class TrainingTab(Page):
                 else "Open a table or an example to begin."
             )
             advice = "Working on the first model…" if trainer.busy else advice
-            return training.empty(advice, trainer.settings.solver == "sgd")
+            return training.empty(advice, trainer.settings.method.by_epoch)
         rows = Rows.of(session, run.study) if run.study else None
         exact = session.overlay.result_for(run)
         per_input = run.model.slopes is not None and self.weights_by.value == "input"
         weights = training.input_weights(run) if per_input else training.row_weights(run, rows, exact)
         if run.result is None or rows is None:
             figures = training.empty(
-                "A saved model has no curves. Use it in the Predict tab.", run.model.settings.solver == "sgd"
+                "A saved model has no curves. Use it in the Predict tab.", run.model.settings.method.by_epoch
             )
             return [*figures[:2], weights, figures[3]]
         selected = session.runs.selected if run.number else [run]

@@ -1,0 +1,83 @@
+"""From a dataset to a solver's problem, and from its solution to a model."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from krr_gui.core import cost
+from krr_gui.core.dataset import Dataset
+from krr_gui.core.model import TrainedModel
+from krr_gui.core.monitor import Monitor
+from krr_gui.core.planning import make_plan, spelled_out
+from krr_gui.core.settings import Settings
+from krr_gui.core.solvers.problem import Problem, Solution
+from krr_gui.core.solvers.table import Solve
+from krr_gui.core.types import Indices
+from krr_gui.core.validation import folds
+
+MOST_WATCHED_ROWS = 1000
+
+
+class Fitting:
+    def __init__(self, dataset: Dataset, settings: Settings, monitor: Monitor) -> None:
+        self.dataset, self.monitor = dataset, monitor
+        self.plan = make_plan(dataset, settings, monitor)
+        self.settings = spelled_out(settings, self.plan)
+        self._preparation, self._X = dataset.prepared(settings.preprocess)
+        self._origin = self.plan.kernel.origin(self._X, settings.intercept)
+        self._order, held = folds.fitting_order(dataset, settings.seed)
+        self.held_rows = self._order[len(self._order) - held :].copy()
+        count = min(len(dataset.y_test), self._most_watched()) if monitor.wants_curves else 0
+        self.watched: Indices = np.linspace(0, len(dataset.y_test) - 1, count).round().astype(int)
+
+    def _most_watched(self) -> int:
+        """How many test rows the curves can afford to follow."""
+        method, plan = self.settings.method, self.plan
+        if plan.primal:
+            return MOST_WATCHED_ROWS
+        if method.by_epoch or method.approximate:
+            return min(MOST_WATCHED_ROWS, max(30, 4_000_000 // plan.centers))
+        return min(2 * MOST_WATCHED_ROWS, cost.WATCHED_ENTRIES // plan.centers)  # the dual's curves have few points
+
+    def problem(self, show: Callable[[Solution], None] = lambda _: None) -> Problem:
+        X, watched = self._X, self._preparation.apply(self.dataset.X_test[self.watched])
+        if self._origin is not None:
+            X, watched = X - self._origin, watched - self._origin
+        return Problem(
+            X=X,
+            y=self.dataset.y,
+            order=self._order,
+            held=len(self.held_rows),
+            X_watched=watched,
+            y_watched=self.dataset.y_test[self.watched],
+            tolerance=self.plan.tolerance,
+            show=show,
+        )
+
+    def solve(self, show: Callable[[Solution], None] = lambda _: None, solver: Solve | None = None) -> Solution:
+        return (solver or self.settings.method.solve)(self.problem(show), self.plan, self.monitor)
+
+    def model(self, solution: Solution) -> TrainedModel:
+        """Without its intervals."""
+        settings, origin, slopes, bias = self.settings, self._origin, solution.slopes, solution.bias
+        if done := solution.progress:
+            settings = replace(settings, epochs=done.epochs, ridge=done.ridge, **done.rates._asdict())
+        centers = self._X
+        if solution.centers is not None:
+            centers = solution.centers if origin is None else solution.centers + origin
+        if slopes is None:
+            slopes = self.plan.kernel.slopes(centers if origin is None else centers - origin, solution.weights)
+        if slopes is not None and origin is not None:
+            bias -= float(origin @ slopes)
+        return TrainedModel(
+            settings=settings,
+            preparation=self._preparation,
+            target=self.dataset.target,
+            columns=self.dataset.columns,
+            missing=self.dataset.missing,
+            centers=centers,
+            weights=solution.weights,
+            bias=bias,
+            slopes=slopes,
+        )

@@ -1,0 +1,23 @@
+"""What a fit will do. Where `Settings` may leave a choice open, a `Plan` has made every one."""
+
+from dataclasses import dataclass
+
+from krr_gui.core.history import Rates
+from krr_gui.core.kernels.kernel import Kernel
+from krr_gui.core.metrics import Tolerance
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """A solver reads only the fields that apply to it."""
+
+    kernel: Kernel
+    solver: str  # a key of SOLVERS
+    primal: bool
+    ridge: float
+    centers: int
+    epochs: int
+    rates: Rates
+    seed: int
+    intercept: bool
+    tolerance: Tolerance

@@ -1,0 +1,75 @@
+"""A table inside a project file."""
+
+import io
+from dataclasses import replace
+
+import numpy as np
+from msgspec import Struct
+
+from krr_gui.storage import archive
+from krr_gui.storage.archive import Member
+from krr_gui.tables import limits
+from krr_gui.tables.blame import library_reading
+from krr_gui.tables.notes import Note
+from krr_gui.tables.table import KINDS, NUMERIC, Question, Reading, Table
+
+
+class TableEntry(Struct):
+    name: str
+    names: tuple[str, ...]
+    kinds: tuple[str, ...]
+    notes: tuple[str, ...]
+    header: bool | None
+    missing: tuple[str, ...]
+    questions: tuple[Question, ...]
+    numbers: Member
+    texts: Member | None
+
+
+def describe_table(table: Table, writer: archive.Writer) -> TableEntry:
+    numbers = [values for values in table.columns if isinstance(values, np.ndarray)]
+    texts = {str(place): values for place, values in enumerate(table.columns) if not isinstance(values, np.ndarray)}
+    stored = None
+    if texts:
+        import polars as pl
+
+        pl.DataFrame(texts).write_parquet(content := io.BytesIO(), compression="uncompressed")
+        stored = writer.content(content.getvalue(), "parquet")
+    return TableEntry(
+        name=table.name,
+        names=table.names,
+        kinds=table.kinds,
+        notes=tuple(note.text for note in table.notes),
+        header=table.reading.header,
+        missing=table.reading.missing,
+        questions=table.questions,
+        numbers=writer.array(np.stack(numbers) if numbers else np.empty((0, len(table)))),
+        texts=stored,
+    )
+
+
+def restore_table(entry: TableEntry, reader: archive.Reader) -> Table:
+    kinds = entry.kinds
+    archive.require(len(entry.names) == len(kinds) > 0 and set(kinds) <= set(KINDS))
+    numbers = reader.array(entry.numbers, (sum(kind in NUMERIC for kind in kinds), None), finite=False)
+    limits.check_shape(numbers.shape[1], len(kinds))
+    texts = []
+    if entry.texts:
+        import polars as pl
+
+        with library_reading():
+            scan = pl.scan_parquet(io.BytesIO(reader.content(entry.texts)))
+            archive.require(scan.select(pl.len()).collect().item() == numbers.shape[1])
+            archive.require(scan.collect_schema().dtypes() == [pl.String] * (len(kinds) - len(numbers)))
+            texts = scan.collect().get_columns()
+    archive.require(len(texts) + len(numbers) == len(kinds) and not np.isinf(numbers).any())
+    next_number, next_text = iter(numbers), iter(texts)
+    return Table(
+        entry.name,
+        entry.names,
+        kinds,
+        tuple(next(next_number) if kind in NUMERIC else next(next_text) for kind in kinds),
+        Reading(header=bool(entry.header), missing=entry.missing),
+        notes=tuple(Note("other", text) for text in entry.notes),
+        questions=tuple(replace(question, answers={}) for question in entry.questions),  # its file is not at hand
+    )
