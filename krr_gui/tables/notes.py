@@ -1,12 +1,25 @@
 """What the user should know about a table. Code goes by a note's kind, and people read its text."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
-Kind = Literal["unreadable", "respelled", "rows left out", "column left out", "suspicious", "count", "other"]
+Kind = Literal[
+    "source",  # which part of the file was read, and how
+    "target",
+    "column left out",
+    "rows left out",
+    "unreadable",  # cells that became missing
+    "respelled",  # cells that were taken to mean something
+    "suspicious",
+    "count",
+    "other",
+]
 
 
 @dataclass(frozen=True)
 class Note:
     kind: Kind
-    text: str
+    text: str  # a whole sentence
+    column: str = ""  # the name of the one that it is about
+    undo: Mapping[str, Any] = field(default_factory=dict)  # the fields of `Reading` that would have it otherwise

@@ -36,6 +36,8 @@ class Reading:
     decimal: str | None = None  # "point" or "comma"
     dates: str | None = None  # "day-first" or "month-first"
     missing: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()  # values that look like codes for a missing one, and are not
+    keep_rows: bool = False  # whether every line under the header is a row, even if it looks like a total or a note
     short_rows: bool = False  # whether rows may lack their last cells
     kinds: Mapping[str, str] = field(default_factory=dict)
     names: tuple[str, ...] = ()  # for a table that has no header
