@@ -18,6 +18,7 @@ from krr_gui.core.tuning.search import tune
 from krr_gui.core.types import KrrError
 from krr_gui.export.models import PRIVACY_NOTE, export_model, model_format
 from krr_gui.export.prediction_table import Tally, save_predictions
+from krr_gui.storage.atomic import refuse_overwriting
 from krr_gui.storage.model_file import load_model
 from krr_gui.study.descriptions import cost_text, method_name, settings_text
 from krr_gui.study.predictions import predict_table, reading_for
@@ -31,6 +32,9 @@ LONG_SECONDS = 20
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise KrrError(message)
+
+    def print_help(self, file: object = None) -> None:
+        print(self.format_help(), end="", flush=True)  # argparse would hide a failure to write
 
 
 class _Progress(Monitor):
@@ -202,6 +206,14 @@ def _how_to_answer(error: Ambiguous) -> str:
     return f"{error} Add {' or '.join(options)}."
 
 
+def _abandon_output() -> None:
+    """What cannot be written is dropped, or Python would try again at exit and complain."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if len(arguments) <= 1 and not any(
@@ -215,15 +227,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8")
     try:
         options = _parser().parse_args(arguments)
+        refuse_overwriting(options.out, [getattr(options, name, None) for name in ("model", "file", "test")])
         notes = options.run(options)
+        sys.stdout.flush()
         _Progress().progress(1, "")
     except (KrrError, MemoryError) as error:
         message = _how_to_answer(error) if isinstance(error, Ambiguous) else str(error) or "Out of memory."
         print("krr-gui:", " ".join(message.split()), file=sys.stderr)
         return 2
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _abandon_output()
         return 0
+    except OSError as error:  # files report their own failures, so this is nearly always standard output
+        _abandon_output()
+        what = f"use {error.filename}" if error.filename else "write the output"
+        print(f"krr-gui: Cannot {what}: {error.strerror or error}.", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
         return 130
     for note in notes:
