@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtCore import QCoreApplication, QEvent, QPoint, QPointF, Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLineEdit, QStyle, QStyleOptionSlider
+from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLineEdit, QMessageBox, QStyle, QStyleOptionSlider
 
 from krr_gui.ui import MainWindow
 from krr_gui.ui.plotting.axes import placed
@@ -93,6 +93,17 @@ class User:
         dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
         dialog.accept()
         self.wait()
+
+    @property
+    def question(self):
+        return next((box for box in self.window.findChildren(QMessageBox) if box.isVisible()), None)
+
+    def answer(self, text, wait=True):
+        """By the button's text, or by Qt's name for it, as some systems say "Don't Save" for Discard."""
+        if standard := getattr(QMessageBox.StandardButton, text, None):
+            self.click(self.question.button(standard), wait=wait)
+        else:
+            self.click(text, within=self.question, wait=wait)
 
     def open(self, path):
         self.window.open_file(path)

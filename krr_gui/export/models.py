@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import UNWATCHED, Monitor
 from krr_gui.core.types import KrrError
 from krr_gui.export.spreadsheets import save_table
-from krr_gui.storage.atomic import write_bytes, write_text
+from krr_gui.storage.atomic import scratch_folder, write_bytes, write_text
 from krr_gui.storage.model_file import save_model
 from krr_gui.study.run import Run
 from krr_gui.tables import limits
@@ -48,7 +47,7 @@ def export_model_apart(model: TrainedModel, path: Path, monitor: Monitor) -> Non
     kind = model_format(path)
     if kind == "krr" or (kind == "py" and model.terms()[0].size < 1_000_000):
         return export_model(model, path, monitor)
-    with tempfile.TemporaryDirectory() as folder:
+    with scratch_folder(path.name) as folder:
         save_model(model, source := Path(folder, "model.krr"), monitor)
         done = subprocess.run(
             [sys.executable, "-P", "-m", "krr_gui", "export", source, path],

@@ -5,11 +5,12 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from krr_gui.core.types import KrrError
-from krr_gui.storage.atomic import atomic_write
+from krr_gui.storage.atomic import atomic_write, scratch_folder
 
 if TYPE_CHECKING:
     import polars as pl
@@ -47,8 +48,10 @@ def write_csv(file: BinaryIO, names: list[str], parts: "Iterable[list[pl.Series]
         file.write(rows(columns))
 
 
-def write_xlsx(file: BinaryIO, names: list[str], parts: "Iterable[list[pl.Series]]") -> None:
+def _as_xlsx(names: list[str], parts: "Iterable[list[pl.Series]]", scratch: str) -> bytes:
+    """Zipped in memory, because xlsxwriter leaves a zip file that fails half open, to complain later."""
     import xlsxwriter
+    from xlsxwriter.exceptions import FileCreateError
 
     def rows() -> Iterator[Iterable[object]]:
         yield names
@@ -60,9 +63,11 @@ def write_xlsx(file: BinaryIO, names: list[str], parts: "Iterable[list[pl.Series
         "nan_inf_to_errors": True,
         "default_date_format": "yyyy-mm-dd",
         "use_zip64": True,
+        "tmpdir": scratch,
     }
-    with xlsxwriter.Workbook(file, options) as book:
-        sheet = book.add_worksheet()
+    book = xlsxwriter.Workbook(content := io.BytesIO(), options)
+    sheet = book.add_worksheet()
+    try:
         sheet.freeze_panes(1, 0)
         for row, cells in enumerate(rows()):
             if row > MOST_XLSX_ROWS or len(names) > MOST_XLSX_COLUMNS:
@@ -72,13 +77,22 @@ def write_xlsx(file: BinaryIO, names: list[str], parts: "Iterable[list[pl.Series
             for column, cell in enumerate(cells):
                 if cell is not None:
                     (sheet.write_string if isinstance(cell, str) else sheet.write)(row, column, cell)
+        book.close()
+    except FileCreateError as error:
+        raise error.args[0] from None  # the OSError that it wraps
+    finally:
+        with suppress(OSError):
+            sheet.row_data_fh.close()
+    return content.getvalue()
 
 
 def save_table(path: Path, names: list[str], parts: "Iterable[list[pl.Series]]") -> None:
     """As xlsx if the name says so, and otherwise as CSV. `parts` are stretches of rows."""
     with atomic_write(path) as file:
         if path.suffix.lower() == ".xlsx":
-            write_xlsx(file, names, parts)
+            with scratch_folder(path.name) as scratch:
+                content = _as_xlsx(names, parts, scratch)
+            file.write(content)
         else:
             file.write(codecs.BOM_UTF8)  # or Excel takes it for cp1252
             write_csv(file, names, parts)

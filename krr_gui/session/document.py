@@ -1,34 +1,47 @@
-"""The session as a project: saving it, opening one, and keeping unsaved work safe."""
+"""The session as a project: saving it, opening one, and knowing what is unsaved."""
 
-import secrets
 from collections.abc import Callable
-from contextlib import suppress
-from datetime import datetime
+from dataclasses import fields
 from functools import partial
 from pathlib import Path
+from weakref import WeakSet
 
-from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
-from krr_gui.core.types import KrrError
-from krr_gui.places import state_folder
-from krr_gui.session.notices import Notice, Notices
-from krr_gui.session.tasks import Runner
+from krr_gui.core.settings import Settings
+from krr_gui.session.autosave import Autosave
+from krr_gui.session.notices import Notices
+from krr_gui.session.tasks import Job, Runner
 from krr_gui.session.writer import Writer
+from krr_gui.storage.atomic import same_file
 from krr_gui.storage.project_file import Project, load_project, save_project
+from krr_gui.study.run import Run
+from krr_gui.study.selection import Selection
+from krr_gui.tables.table import Table
 
-AUTOSAVE_DELAY_MS = 400
+Stamp = tuple[int, int, int]
 
 
-def _lock_of(autosave: Path) -> QLockFile | None:
-    """The lock, unless a window that is still running holds it."""
-    lock = QLockFile(str(autosave.with_suffix(".lock")))
-    lock.setStaleLockTime(0)
-    return lock if lock.tryLock(0) else None
+class _ChangedOnDisk(Exception):
+    """Something else has written the project since this window read or wrote it."""
+
+
+def _stamp(path: Path) -> Stamp | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def _same_choices(one: Selection, other: Selection) -> bool:
+    return all(getattr(one, field.name) == getattr(other, field.name) for field in fields(Selection))
 
 
 class Document(QObject):
     changed = Signal()
     consent_wanted = Signal(object)  # unsaved work is about to be replaced; call this to go ahead
+    conflicted = Signal(object, object)  # this Path was changed elsewhere and so not saved; what was to follow
     file_used = Signal(object)
 
     def __init__(
@@ -37,118 +50,129 @@ class Document(QObject):
         notices: Notices,
         *,
         loader: Runner,
+        training: Runner,
         writer: Writer,
         snapshot: Callable[[], Project],
         adopt: Callable[[Project], None],
     ) -> None:
         super().__init__(parent)
-        self._notices, self._loader, self._writer = notices, loader, writer
+        self._notices, self._loader, self._training, self._writer = notices, loader, training, writer
         self.snapshot, self._adopt = snapshot, adopt
         self.path: Path | None = None
         self.recovery = Notices(self)
-        self._edits = self._saved_edits = self._autosaved_edits = 0
-        self._autosave = state_folder() / "autosave" / f"{secrets.token_hex(6)}.krrproj"
-        self._autosave.parent.mkdir(exist_ok=True)
-        self._locks = {self._autosave: _lock_of(self._autosave)}
-        self._autosaver = Runner(self, self._autosave_failed)
-        self._timer = QTimer(self, singleShot=True, interval=AUTOSAVE_DELAY_MS)
-        self._timer.timeout.connect(self._save_quietly)
+        # What could be had again by opening a file or an example
+        self._safe_runs: tuple[Run, ...] = ()
+        self._safe_selection: Selection | None = None
+        self._safe_settings: Settings | None = None
+        self._example_runs: WeakSet[Run] = WeakSet()
+        self._stamps: dict[Path, Stamp | None] = {}  # each project as this window last read or wrote it
+        self._autosave = Autosave(self, self.recovery, lambda: self.snapshot() if self.unsaved else None)
 
     @property
     def unsaved(self) -> bool:
-        return self._edits != self._saved_edits
+        """Read from the work itself, so that no kind of edit can be missed. Selecting a run is not an edit."""
+        now = self.snapshot()
+        if tuple(run for run in now.runs if run not in self._example_runs) != self._safe_runs:
+            return True
+        if now.selection is None:
+            return False
+        data_is_safe = any(_same_choices(now.selection, held) for held in self._held_selections())
+        return not data_is_safe or now.settings not in (self._safe_settings, *(run.requested for run in now.runs))
 
-    def save(self, path: Path, then: Callable[[], object] | None = None) -> None:
-        edits = self._edits
+    @property
+    def at_risk(self) -> bool:
+        """Whether ending now would lose anything, counting a run that is under way."""
+        return self.unsaved or self._training.busy
+
+    def holds(self, table: Table) -> bool:
+        """Whether a run or the saved project has this table, however it was read."""
+        return any(
+            held.table is table or (table.source is not None and held.table.source is table.source)
+            for held in self._held_selections()
+        )
+
+    def _held_selections(self) -> list[Selection]:
+        of_runs = [run.study.selection for run in self.snapshot().runs if run.study]
+        return [self._safe_selection, *of_runs] if self._safe_selection else of_runs
+
+    def begin(self) -> None:
+        self._autosave.begin(partial(self.open, recovered=True))
+
+    def save(self, path: Path, then: Callable[[], object] | None = None, overwrite: bool = False) -> None:
+        project = self.snapshot()
+
+        def write(job: Job) -> None:
+            # Checked here, as an earlier save of our own may still be under way when this one is asked for.
+            seen = [stamp for known, stamp in self._stamps.copy().items() if same_file(known, path)]
+            if seen and _stamp(path) not in seen and not overwrite:
+                raise _ChangedOnDisk
+            save_project(project, path, job)
+            self._stamps[path] = _stamp(path)
 
         def saved() -> None:
-            self._mark_saved(path, edits)
+            self._mark_saved(path, project)
             self.file_used.emit(path)
             if then:
                 then()
 
-        self._writer.save(path, partial(save_project, self.snapshot(), path), then=saved)
+        def failed(error: BaseException) -> None:
+            if isinstance(error, _ChangedOnDisk):
+                self.conflicted.emit(path, then)
+            else:
+                self._notices.report(error)
+
+        self._writer.save(path, write, then=saved, failed=failed)
 
     def open(self, path: Path, recovered: bool = False) -> None:
+        stamp = _stamp(path)  # before reading, so that a change meanwhile is noticed
+
         def adopt(project: Project) -> None:
+            if _stamp(path) not in (stamp, None):  # as when the user has just saved to it
+                self.open(path, recovered)
+                return
             self._adopt(project)
-            if recovered:  # the old autosave goes only once ours holds the same work
-                self.path = None
-                self._save_quietly(then=partial(self._discard, path))
+            if recovered:
+                self.path, self._safe_runs, self._safe_selection, self._safe_settings = None, (), None, None
+                self._autosave.write(instead_of=path)
                 self.changed.emit()
             else:
-                self._mark_saved(path, self._edits)
+                self._stamps[path] = stamp
+                self._mark_saved(path, self.snapshot())
                 self.file_used.emit(path)
 
         def loaded(project: Project) -> None:
-            if self.unsaved:
+            if self.at_risk:
                 self.consent_wanted.emit(partial(adopt, project))
             else:
                 adopt(project)
 
         self._loader.submit(partial(load_project, path), loaded)
 
-    def offer_recovery(self) -> None:
-        """The newest work of a window that ended without saving. What is not discarded is offered again next time."""
-        with suppress(FileNotFoundError):  # another window took it meanwhile
-            for path in sorted(self._autosave.parent.glob("*.krrproj"), key=lambda path: -path.stat().st_mtime):
-                if path not in self._locks and (lock := _lock_of(path)):
-                    self._locks[path] = lock
-                    when = datetime.fromtimestamp(path.stat().st_mtime)
-                    choices = {
-                        "Restore it": partial(self.open, path, recovered=True),
-                        "Discard it": partial(self._discard, path),
-                    }
-                    self.recovery.show(
-                        Notice(f"There is unsaved work from {when:%d %B, %H:%M}.", "question", choices=choices)
-                    )
-                    return
+    def note_change(self) -> None:
+        self._autosave.write_soon()
+        self.changed.emit()
+
+    def mark_fresh(self) -> None:
+        """The data and settings are just as a file or an example gives them."""
+        now = self.snapshot()
+        self._safe_selection, self._safe_settings = now.selection, now.settings
+        self.note_change()
+
+    def mark_example_run(self, run: Run) -> None:
+        """Opening the example would make this run again."""
+        self._example_runs.add(run)
+        self.note_change()
 
     def forget_unsaved(self) -> None:
-        self._mark_saved(self.path, self._edits)
+        self._mark_saved(self.path, self.snapshot())
 
     def close(self) -> None:
         """Call once every runner has ended. Work that nobody was asked about stays, to be offered back."""
-        self._timer.stop()
-        if not self.unsaved:
-            self._autosave.unlink(missing_ok=True)
-        elif self._autosaved_edits != self._edits:
-            with suppress(KrrError):
-                save_project(self.snapshot(), self._autosave)
-        for lock in filter(None, self._locks.values()):
-            lock.unlock()
+        self._autosave.close()
 
-    def _discard(self, path: Path) -> None:
-        path.unlink(missing_ok=True)
-
-    def _mark_saved(self, path: Path | None, edits: int) -> None:
-        self.path, self._saved_edits = path, edits
-        self._save_quietly()
+    def _mark_saved(self, path: Path | None, project: Project) -> None:
+        self.path, self._safe_runs = path, project.runs
+        self._safe_selection, self._safe_settings = project.selection, project.settings
+        self._example_runs -= set(project.runs)
+        self._autosave.write()
         self.changed.emit()
-
-    def mark_edited(self) -> None:
-        self._edits += 1
-        if not self._timer.isActive():
-            self._timer.start()
-        self.changed.emit()
-
-    def _save_quietly(self, then: Callable[[], object] | None = None) -> None:
-        edits = self._edits
-
-        def done(_: object) -> None:
-            self._autosaved_edits = edits
-            if then:
-                then()
-
-        work = (
-            partial(save_project, self.snapshot(), self._autosave)
-            if self.unsaved
-            else lambda _: self._discard(self._autosave)
-        )
-        self._autosaver.submit(work, done, earlier="skip")
-
-    def _autosave_failed(self, error: BaseException) -> None:
-        if isinstance(error, KrrError):
-            self.recovery.show(Notice(f"Autosave is not working, so save the project yourself. {error}", "error"))
-        else:
-            self._notices.report(error)

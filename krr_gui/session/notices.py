@@ -1,6 +1,7 @@
 """Messages for the user."""
 
 import logging
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -35,10 +36,9 @@ def explain(error: BaseException) -> Notice:
     if isinstance(error, MemoryError):
         return Notice("The computer ran out of memory. Close other programs, or use fewer rows.", "error")
     log.error("Unexpected error", exc_info=error)
-    return Notice(
-        f"Something unexpected went wrong ({type(error).__name__}). The details are in {state_folder() / LOG_NAME}",
-        "error",
-    )
+    path = state_folder() / LOG_NAME
+    where = f"in {path}" if os.access(path.parent, os.W_OK) else "on standard error."
+    return Notice(f"Something unexpected went wrong ({type(error).__name__}). The details are {where}", "error")
 
 
 class Notices(QObject):

@@ -1,31 +1,19 @@
 """The finished runs, and which are selected."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QUndoCommand, QUndoStack
 
+from krr_gui.session.history import Change, History
 from krr_gui.study.run import Run
-
-
-class Change(QUndoCommand):
-    def __init__(self, text: str, do: Callable[[], object], undo: Callable[[], object]) -> None:
-        super().__init__(text)
-        self._do, self._undo = do, undo
-
-    def redo(self) -> None:
-        self._do()
-
-    def undo(self) -> None:
-        self._undo()
 
 
 class Runs(QObject):
     changed = Signal()
     selection_changed = Signal()
 
-    def __init__(self, parent: QObject, history: QUndoStack) -> None:
+    def __init__(self, parent: QObject, history: History) -> None:
         super().__init__(parent)
         self._history = history
         self._runs: dict[int, Run] = {}
@@ -56,7 +44,7 @@ class Runs(QObject):
         return run
 
     def replace_all(self, runs: Sequence[Run]) -> None:
-        self._history.clear()
+        self._history.forget(Change)
         self._runs, self._selected = {run.number: run for run in runs}, ()
         self._last_number = max(self._runs, default=0)
         self.changed.emit()
@@ -86,4 +74,4 @@ class Runs(QObject):
             self.changed.emit()
 
         if doomed:
-            self._history.push(Change("delete run" if len(doomed) == 1 else "delete runs", delete, bring_back))
+            self._history.apply(Change("delete run" if len(doomed) == 1 else "delete runs", delete, bring_back))

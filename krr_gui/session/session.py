@@ -1,20 +1,22 @@
 """Everything that one window has open."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QUndoStack
 
 from krr_gui.core.analysis.diagnosis import Diagnosis, diagnose
 from krr_gui.core.model import TrainedModel
 from krr_gui.core.pipeline import TrainingResult, warm_up
 from krr_gui.core.settings import Settings
+from krr_gui.core.types import KrrError
 from krr_gui.session.analyses import Analyses
 from krr_gui.session.batch import Batch
 from krr_gui.session.document import Document
+from krr_gui.session.history import History
 from krr_gui.session.lessons.examples import RIDGE_LAB, Bundled, Example
 from krr_gui.session.lessons.lab import LAB_RUNS, arranged_for_lab
 from krr_gui.session.lessons.sketch import Sketch, generate
@@ -27,11 +29,14 @@ from krr_gui.session.training.trainer import State, Trainer
 from krr_gui.session.workspace import Workspace
 from krr_gui.session.writer import Writer
 from krr_gui.storage.archive import kind_of
+from krr_gui.storage.atomic import refuse_overwriting
 from krr_gui.storage.model_file import load_model
 from krr_gui.storage.project_file import Project
 from krr_gui.study.run import Run
 from krr_gui.tables.table import Reading, Source
 from krr_gui.wording import shortened
+
+PASTED = "Pasted cells"
 
 
 class RowChoice(NamedTuple):
@@ -47,15 +52,16 @@ class Session(QObject):
     view_wanted = Signal(str)
     runs_wanted = Signal(int)  # this many rows of the Runs table should be in view; 0 for the usual
     file_used = Signal(object)
+    paste_at_risk = Signal(object)  # pasted cells that nothing else holds are about to go; call this to go ahead
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self.history = QUndoStack(self, undoLimit=100)
+        self.history = History(self)
         self.notices = Notices(self)
         self.workspace = Workspace(self, self.notices)
         self.runs = Runs(self, self.history)
         self.trainer = Trainer(self, self.workspace, self.runs, self.notices)
-        self.writer = Writer(self, self.notices)
+        self.writer = Writer(self, self.notices, self._input_files)
         self.analyses = Analyses(self)
         self.sketch = Sketch(self.workspace, self.trainer, self.history)
         self.overlay = ExactOverlay(self)
@@ -66,6 +72,7 @@ class Session(QObject):
             self,
             self.notices,
             loader=self.workspace.loader,
+            training=self.trainer.runner,
             writer=self.writer,
             snapshot=self._snapshot,
             adopt=self._adopt,
@@ -73,6 +80,7 @@ class Session(QObject):
         self._warmer = Runner(self, self.notices.report)
         self.chosen_row: RowChoice | None = None
         self._input_names: object = None
+        self._model_files: set[Path] = set()
         # What Stop stops, in this order
         self.foreground = (self.trainer.runner, self.workspace.loader, self.batch.runner, self.writer)
         for runner in self.foreground:
@@ -83,8 +91,8 @@ class Session(QObject):
         self.workspace.edited.connect(self.notices.clear_passing)
         self.trainer.began.connect(self.notices.clear_passing)
         self.workspace.opened.connect(self._table_opened)
-        self.workspace.edited.connect(self.document.mark_edited)
-        self.runs.changed.connect(self.document.mark_edited)
+        for signal in (self.workspace.changed, self.trainer.settings_changed, self.runs.changed):
+            signal.connect(self.document.note_change)
         self.document.file_used.connect(self.file_used)
 
     @property
@@ -121,7 +129,7 @@ class Session(QObject):
     def begin(self) -> None:
         """Let loading start, and fetch the numerical libraries, so that the first Train does not wait for them."""
         self.workspace.loader.hold(False)
-        self.document.offer_recovery()
+        self.document.begin()
         self._warmer.submit(warm_up, lambda _: None)
 
     def open_file(self, path: Path, as_table: Callable[[Source], object] | None = None) -> None:
@@ -138,13 +146,16 @@ class Session(QObject):
     def pasted(self, text: str) -> Source | None:
         """The clipboard's text, as a table to read."""
         if text := text.strip("\r\n"):
-            return Source("Pasted cells", text.encode(errors="replace"))
+            return Source(PASTED, text.encode(errors="replace"))
         self.notices.show(Notice("The clipboard holds no text. Copy some cells in a spreadsheet first.", "error"))
         return None
 
     def open_table(self, source: Source, reading: Reading | None = None) -> None:
         def then() -> None:
             self.trainer.use(Settings())
+            selection = self.workspace.selection
+            if isinstance(source.content, Path) and selection and selection.table.asked == Reading():
+                self.document.mark_fresh()
             if (study := self.workspace.study) and len(study.dataset.inputs) > 1:
                 target = shortened(study.dataset.target)
                 hint = f"The target is “{target}”, the last numeric column. If that is right, press Train or Auto-tune."
@@ -153,11 +164,19 @@ class Session(QObject):
             if isinstance(source.content, Path):
                 self.file_used.emit(source.content)
 
-        self.workspace.open(source, reading, then=then)
+        self._replace_data(partial(self.workspace.open, source, reading, then=then))
 
     def open_example(self, example: Example) -> None:
+        self._replace_data(partial(self._open_example, example))
+
+    def _open_example(self, example: Example) -> None:
+        def trained(run: Run) -> None:
+            if run.requested == example.settings:
+                self.document.mark_example_run(run)
+
         def then() -> None:
             self.trainer.use(example.settings)
+            self.document.mark_fresh()
             self.overlay.want(example.overlay)
             if self.trainer.pace != FULL_SPEED:
                 self.trainer.set_pace(SLOW if example.slow else WATCH)
@@ -165,7 +184,7 @@ class Session(QObject):
             self.notices.show(Notice(example.advice, choices=choices))
             self.view_wanted.emit(example.view)
             if example.trains:
-                self.trainer.train(after_others=True)
+                self.trainer.train(after_others=True, then=trained)
 
         if isinstance(rows := example.rows, Bundled):
             self.workspace.open(rows.source, Reading(names=rows.names), rows.arrange, then)
@@ -196,9 +215,13 @@ class Session(QObject):
         if not self.trainer.busy:
             self.trainer.dismiss_preview()
         self.runs.select(numbers)
-        if (run := self.selected) and run.study and not self.trainer.busy:
-            self.workspace.restore(run.study)
-            self.trainer.use(run.requested)
+        if (run := self.selected) and (study := run.study) and not self.trainer.busy:
+
+            def bring_back() -> None:
+                self.workspace.restore(study)
+                self.trainer.use(run.requested)
+
+            self._replace_data(bring_back)
 
     def choose_row(self, row: RowChoice | None) -> None:
         study = self.workspace.study
@@ -215,6 +238,16 @@ class Session(QObject):
 
         self.writer.submit(work, then, earlier="keep")
 
+    def save(self, path: Path, write: Callable[[Job], object], remark: str = "", beside: Sequence[Path] = ()) -> None:
+        """Export to `path` and any files `beside` it, unless that would overwrite an input or the project."""
+        try:
+            for each in (path, *beside):
+                refuse_overwriting(each, [*self._input_files(), self.document.path])
+        except KrrError as error:
+            self.notices.report(error)
+        else:
+            self.writer.save(path, write, remark)
+
     def stop(self) -> None:
         runner = next((runner for runner in self.foreground if runner.busy), None)
         if runner is self.workspace.loader:
@@ -223,9 +256,24 @@ class Session(QObject):
             runner.stop()
 
     def close(self) -> None:
+        self.trainer.runner.close_keeping()
         for runner in self.findChildren(Runner):
             runner.close(finish=runner is self.writer)
         self.document.close()
+
+    def _input_files(self) -> set[Path]:
+        selections = [self.workspace.selection, *(run.study.selection for run in self.runs.all if run.study)]
+        tables = [table for each in selections if each for table in (each.table, each.test_table) if table]
+        sources = [self.batch.source, *(table.source for table in tables)]
+        return self._model_files | {each.content for each in sources if each and isinstance(each.content, Path)}
+
+    def _replace_data(self, proceed: Callable[[], object]) -> None:
+        """A file or an example can be opened again, but pasted cells may exist nowhere else."""
+        selection = self.workspace.selection
+        if selection and selection.table.name == PASTED and not self.document.holds(selection.table):
+            self.paste_at_risk.emit(proceed)
+        else:
+            proceed()
 
     def _snapshot(self) -> Project:
         return Project(
@@ -256,12 +304,13 @@ class Session(QObject):
 
     def _adopt_model(self, model: TrainedModel, path: Path) -> None:
         self.notices.show(None)
+        self._model_files.add(path)
         self.trainer.keep(Run(model, model.settings, name=path.name))
         self.file_used.emit(path)
         self.view_wanted.emit("Predict")
 
     def _table_opened(self) -> None:
-        self.trainer.stop()
+        self.trainer.wind_up()
         self.trainer.dismiss_preview()
         self.runs.select([])
 

@@ -155,6 +155,17 @@ class Runner(QObject):
         while self._waiting:
             self._run(self._waiting.popleft())
 
+    def close_keeping(self) -> None:
+        """Close, but first let the running job end with what it has, and apply that."""
+        request = self._running
+        self._closed = True
+        self.stop()
+        if self._thread:
+            self._thread.join()
+        self._running = None
+        if request and request.wanted and not isinstance(request.answer, BaseException):
+            request.done(request.answer)
+
     def _drop(self) -> None:
         self._waiting.clear()
         if self._running:

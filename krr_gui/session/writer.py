@@ -1,23 +1,33 @@
 """Saving files in the background, in the order that they were asked for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from PySide6.QtCore import QObject
 
 from krr_gui.session.notices import Notices
 from krr_gui.session.tasks import Job, Runner
+from krr_gui.storage.atomic import refuse_overwriting
 
 
 class Writer(Runner):
-    def __init__(self, parent: QObject, notices: Notices) -> None:
+    def __init__(self, parent: QObject, notices: Notices, inputs: Callable[[], Iterable[Path]]) -> None:
         super().__init__(parent, notices.report)
-        self._notices = notices
+        self._notices, self._inputs = notices, inputs
 
     def save(
-        self, path: Path, write: Callable[[Job], object], remark: str = "", then: Callable[[], object] | None = None
+        self,
+        path: Path,
+        write: Callable[[Job], object],
+        remark: str = "",
+        *,
+        then: Callable[[], object] | None = None,
+        failed: Callable[[BaseException], object] | None = None,
     ) -> None:
+        inputs = list(self._inputs())
+
         def work(job: Job) -> None:
+            refuse_overwriting(path, inputs)
             job.progress(0, f"Saving {path.name}")
             write(job)
 
@@ -27,4 +37,4 @@ class Writer(Runner):
             if then:
                 then()
 
-        self.submit(work, done, earlier="keep")
+        self.submit(work, done, failed, earlier="keep")

@@ -4,6 +4,7 @@ import os
 import secrets
 import shutil
 import sys
+import tempfile
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -80,6 +81,16 @@ def _lock(file: BinaryIO) -> None:
         import fcntl
 
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+@contextmanager
+def scratch_folder(name: str) -> Iterator[str]:
+    """For the temporary files that saving `name` needs. It goes with all that is in it, also after a failure."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="krr-gui-", ignore_cleanup_errors=True) as folder:
+            yield folder
+    except OSError as error:
+        raise KrrError(f"Cannot save {name}: {error.strerror or error} in the folder for temporary files.") from error
 
 
 def write_bytes(path: str | Path, content: bytes) -> None:

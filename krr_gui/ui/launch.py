@@ -3,6 +3,7 @@
 import logging
 import signal
 import sys
+from contextlib import suppress
 
 from krr_gui.ui.system_libraries import obstacle
 
@@ -17,7 +18,8 @@ def launch(path: str | None = None) -> int:
     from krr_gui.session.notices import LOG_NAME
     from krr_gui.ui.shell.window import MainWindow
 
-    logging.basicConfig(filename=state_folder() / LOG_NAME, format="%(asctime)s %(message)s", encoding="utf-8")
+    with suppress(OSError):  # the log then goes to standard error
+        logging.basicConfig(filename=state_folder() / LOG_NAME, format="%(asctime)s %(message)s", encoding="utf-8")
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's event loop would swallow Ctrl+C
     application = QApplication(["krr-gui"])
     window = MainWindow()

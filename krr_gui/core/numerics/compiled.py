@@ -1,14 +1,45 @@
 """The loops that numpy cannot express. Importing numba takes a second, so import this module where it is used."""
 
 import math
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, ParamSpec, Protocol, TypeVar, cast
 
 import numpy as np
 from numba import njit
+from numba.core.caching import FunctionCache
 
 from krr_gui.core.types import Floats, Indices
 
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result", covariant=True)
 
-@njit(cache=True, nogil=True)
+
+class _Compiled(Protocol[Arguments, Result]):
+    py_func: Callable[..., Any]
+
+    def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result: ...
+
+
+class _OptionalCache(FunctionCache):
+    """On a full disk, numba's own cache fails the call that has just been compiled."""
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(sig, data)  # type: ignore[no-untyped-call]
+
+
+def _compiled(**options: Any) -> Callable[[Callable[Arguments, Result]], _Compiled[Arguments, Result]]:
+    def compile_lazily(function: Callable[Arguments, Result]) -> _Compiled[Arguments, Result]:
+        dispatcher = njit(nogil=True, **options)(function)
+        with suppress(RuntimeError):  # there is no folder to write to, so each launch compiles afresh
+            dispatcher._cache = _OptionalCache(function)  # type: ignore[no-untyped-call]
+        return cast(_Compiled[Arguments, Result], dispatcher)
+
+    return compile_lazily
+
+
+@_compiled()
 def visit_order(seed: int, epoch: int, count: int) -> Indices:
     """A shuffle that depends only on the seed and the epoch, so that pausing or continuing cannot change it."""
     order = np.arange(count)
@@ -22,7 +53,7 @@ def visit_order(seed: int, epoch: int, count: int) -> Indices:
     return order
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@_compiled(fastmath={"contract"})
 def visit(kernel: Floats, slots: Indices, order: Indices, weights: Floats, errors: Floats, step: float) -> None:
     """Visit the rows in `order`, keeping errors = K w − y current. Visit v's kernel row is kernel[slots[v]]."""
     whole = len(order) - len(order) % 4
@@ -46,7 +77,7 @@ def visit(kernel: Floats, slots: Indices, order: Indices, weights: Floats, error
             errors[n] -= a * p[n]
 
 
-@njit(cache=True, nogil=True)
+@_compiled()
 def end_epoch(weights: Floats, errors: Floats, y: Floats, decay: float, record: Floats) -> None:
     """Decay the weights, and write them and the predictions into the two rows of `record`."""
     for n in range(len(y)):
@@ -55,7 +86,7 @@ def end_epoch(weights: Floats, errors: Floats, y: Floats, decay: float, record: 
         errors[n] = record[1, n] - y[n]
 
 
-@njit(cache=True, nogil=True)
+@_compiled()
 def run_epochs(
     kernel: Floats,
     y: Floats,
@@ -73,7 +104,7 @@ def run_epochs(
         end_epoch(weights, errors, y, decay, records[epoch])
 
 
-@njit(cache=True, nogil=True)
+@_compiled()
 def distances(rows: Floats, columns: Floats, first: int, count: int, squared: bool) -> Floats:
     """Manhattan or squared distances from each row to `count` points, which are the columns from `first` on."""
     out = np.zeros((len(rows), count))
@@ -88,7 +119,7 @@ def distances(rows: Floats, columns: Floats, first: int, count: int, squared: bo
     return out
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@_compiled(fastmath=True)
 def weighted_gaps(weights: Floats, columns: Floats) -> Floats:
     """out[i, f] = Σ_k weights[i, k] · |x[i, f] − x[k, f]|, where `columns` is x transposed."""
     out = np.zeros((len(weights), len(columns)))
@@ -106,7 +137,7 @@ _TAYLOR = tuple((1 / math.factorial(power), 1 / math.factorial(power + 1)) for p
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest whole number in the lowest bits
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@_compiled(fastmath={"contract"})
 def exp_in_place(values: Floats) -> Floats:
     """exp to the last digit or so, from −700 to 0. Unlike numpy's, it is vectorised on every processor."""
     flat = values.reshape(values.size)

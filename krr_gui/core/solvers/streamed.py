@@ -21,7 +21,7 @@ from krr_gui.core.numerics.parallel import CORES, for_each, spans
 from krr_gui.core.numerics.triangle import blocks_of
 from krr_gui.core.plan import Plan
 from krr_gui.core.solvers.problem import Problem, Solution, singular
-from krr_gui.core.types import Floats
+from krr_gui.core.types import Floats, KrrError
 
 BLOCK_ROWS = 1536
 SAMPLE_ROWS = 1000  # for the training curve
@@ -154,6 +154,8 @@ class _NormalEquations:
             out -= done * np.outer(centre[rows], centre[: rows.stop])
             out[:, rows][np.diag_indices(len(out))] += nudge * diagonal + (diagonal == 0)
 
+        if float(np.abs(self.penalty).max()) * self.plan.ridge > 1e305:
+            raise KrrError(f"A ridge of {self.plan.ridge:g} is too large to compute with. Lower it.", "ridge")
         for nudge in (2e-15, 1e-13, 1e-11, 1e-9):
             factor = GrowingCholesky(blocks_of(self.size), np.float64)
             with suppress(np.linalg.LinAlgError):

@@ -4,11 +4,10 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtGui import QUndoStack
 
 from krr_gui.core.types import Floats, KrrError
+from krr_gui.session.history import Change, History
 from krr_gui.session.lessons.generators import SHAPES, Recipe
-from krr_gui.session.runs import Change
 from krr_gui.session.training.trainer import Trainer
 from krr_gui.session.workspace import Workspace
 from krr_gui.study.run import Run
@@ -29,12 +28,22 @@ def generate(recipe: Recipe) -> Study:
     return build_study(Selection(table, roles, Split("file"), test))
 
 
+def _tables_of(selection: Selection | None) -> object:
+    return selection and (selection.table, selection.test_table)
+
+
+class _Stroke(Change):
+    """A step of the sketch, which makes sense only while that sketch is open."""
+
+
 class Sketch:
-    def __init__(self, workspace: Workspace, trainer: Trainer, history: QUndoStack) -> None:
+    def __init__(self, workspace: Workspace, trainer: Trainer, history: History) -> None:
         self._workspace, self._trainer, self._history = workspace, trainer, history
         self.recipe = Recipe()
         self._before: Study | None = None  # as it was when the gesture began
         self._held = 0
+        self._tables: object = None  # those that the steps in the history lead to
+        workspace.changed.connect(self._check_data)
 
     @property
     def is_generated(self) -> bool:
@@ -86,9 +95,16 @@ class Sketch:
         return study if study and self.is_editable and (index or 0) < len(study.train_rows) else None
 
     def _record(self, text: str, before: Study | None, after: Study) -> None:
-        self._history.push(Change(text, partial(self._show, after), partial(self._show, before or after)))
+        self._history.apply(_Stroke(text, partial(self._show, after), partial(self._show, before or after)))
+
+    def _check_data(self) -> None:
+        """Once other data is open, undoing or redoing a stroke would replace it, so the strokes are forgotten."""
+        if (tables := _tables_of(self._workspace.selection)) != self._tables:
+            self._tables, self._before = tables, None
+            self._history.forget(_Stroke)
 
     def _show(self, study: Study) -> None:
+        self._tables = _tables_of(study.selection)
         self._workspace.restore(study)
         self._trainer.follow_data(instead_of=self._superseded())
 

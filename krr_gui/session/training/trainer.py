@@ -7,7 +7,7 @@ from enum import Enum, auto
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from krr_gui.core import pipeline
 from krr_gui.core.history import Rates
@@ -135,20 +135,29 @@ class Trainer(QObject):
 
     # Runs
 
-    def train(self, *, paced: bool = True, paused: bool = False, after_others: bool = False) -> None:
+    def train(
+        self,
+        *,
+        paced: bool = True,
+        paused: bool = False,
+        after_others: bool = False,
+        then: Callable[[Run], object] | None = None,
+    ) -> None:
         if (self.can_train or after_others) and (study := self._workspace.study):
             job = TrainingJob(self.settings, play_seconds(self.pace, self.outlook) if paced else 0.0)
             job.paused, job.steps_asked = paused, int(paused)
-            self._start(study, self.settings, job, partial(pipeline.train, study.dataset, self.settings))
+            self._start(study, self.settings, job, partial(pipeline.train, study.dataset, self.settings), then=then)
 
     def train_each(self, variants: Sequence[Settings], name: str = "") -> None:
         if study := self._workspace.study:
-
-            def work(job: TrainingJob) -> TrainingResult:
-                return pipeline.train(study.dataset, job.wanted, job)
-
             for settings in variants:
-                self._start(study, settings, TrainingJob(settings), work, adopt=True, name=name)
+                self._train_on(study, settings, name)
+
+    def _train_on(self, study: Study, settings: Settings, name: str) -> None:
+        def work(job: TrainingJob) -> TrainingResult:
+            return pipeline.train(study.dataset, job.wanted, job)
+
+        self._start(study, settings, TrainingJob(settings), work, adopt=True, name=name)
 
     def continue_training(self) -> None:
         run = self.continuable
@@ -175,6 +184,26 @@ class Trainer(QObject):
         """End the run or the search, and keep the model so far."""
         self.runner.stop()
 
+    def wind_up(self) -> None:
+        """Other data has been opened. SGD and a search end with their best so far; an exact fit needs all its rows."""
+        if (job := self.job) and not job.wanted.method.by_epoch:
+            job.paused = False
+            self.runner.changed.emit()
+        else:
+            self.stop()
+
+    def stop_then(self, proceed: Callable[[], object]) -> None:
+        """Go on once the model so far has become a run."""
+
+        def check() -> None:
+            if self.busy:
+                QTimer.singleShot(20, self, check)
+            else:
+                proceed()
+
+        self.stop()
+        check()
+
     def cancel(self) -> None:
         """End all work, and keep nothing of it."""
         self.runner.cancel()
@@ -197,6 +226,7 @@ class Trainer(QObject):
         *,
         adopt: bool = False,
         name: str = "",
+        then: Callable[[Run], object] | None = None,
     ) -> None:
         def done(result: TrainingResult) -> None:
             title = f"{method_name(result.model.settings)}, {name}" if name and result.complete else ""
@@ -204,7 +234,10 @@ class Trainer(QObject):
             if adopt and study is self._workspace.study:
                 self.use(run.requested)
             last = self.last_refit
-            self.keep(run, last if last and last.is_on(study) and last.model.settings == run.model.settings else None)
+            repeats_last = last and last.is_on(study) and last.model.settings == run.model.settings
+            run = self.keep(run, last if repeats_last else None)
+            if then:
+                then(run)
 
         self._begin()
         self.last_epoch = job.wanted.epochs
@@ -319,10 +352,11 @@ class Trainer(QObject):
             self._previews.cancel()
             if study is self._workspace.study:
                 self.use(settings)
-                self.train_each([settings], name="tuned")
+                self._train_on(study, settings, "tuned")
                 self._notices.show(_tuned_notice(settings, time.perf_counter() - started))
-            else:
+            else:  # other data is open now, but the search was work, so its result still becomes a run
                 self._show(None)
+                self._train_on(study, settings, "tuned")
 
         def failed(error: BaseException) -> None:
             self._previews.cancel()

@@ -1,11 +1,11 @@
 """The commands that ask for a file, then have the session read or write it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
+from PySide6.QtWidgets import QApplication, QMessageBox, QPushButton, QWidget
 
 from krr_gui.export.models import MODEL_FORMATS, PRIVACY_NOTE, export_history, export_model_apart, export_weights
 from krr_gui.export.run_table import FORMATS
@@ -14,11 +14,15 @@ from krr_gui.storage.atomic import write_text
 from krr_gui.tables.table import Reading, Source
 from krr_gui.ui.widgets.file_dialogs import TABLES, ask_to_open, ask_to_save
 
+Button, Role = QMessageBox.StandardButton, QMessageBox.ButtonRole
+
 
 class FileCommands:
     def __init__(self, parent: QWidget, session: Session) -> None:
         self._parent, self._session = parent, session
         session.document.consent_wanted.connect(self.with_consent)
+        session.document.conflicted.connect(self._ask_about_conflict)
+        session.paste_at_risk.connect(self._ask_about_paste)
         session.workspace.needs_reading.connect(self._ask_how_to_read)
 
     def open(self) -> None:
@@ -53,7 +57,7 @@ class FileCommands:
         if run := self._session.usable:
 
             def save(path: Path) -> None:
-                self._session.writer.save(path, partial(export_model_apart, run.model, path), PRIVACY_NOTE)
+                self._session.save(path, partial(export_model_apart, run.model, path), PRIVACY_NOTE)
 
             ask_to_save(self._parent, "Save the model", "model", {kind: MODEL_FORMATS[kind]} | MODEL_FORMATS, save)
 
@@ -62,7 +66,7 @@ class FileCommands:
             export, remark = (export_weights, PRIVACY_NOTE) if what == "weights" else (export_history, "")
 
             def save(path: Path) -> None:
-                self._session.writer.save(path, lambda _: export(run, path), remark)
+                self._session.save(path, lambda _: export(run, path), remark)
 
             ask_to_save(self._parent, f"Save the {what}", what, {"csv": "CSV"}, save)
 
@@ -71,32 +75,63 @@ class FileCommands:
         if document.path and not ask:
             document.save(document.path, then)
         else:
-            stem = document.path.stem if document.path else "project"
-            save = partial(document.save, then=then)
-            ask_to_save(self._parent, "Save the project", stem, {"krrproj": "krr-gui project"}, save)
+            self._save_project_as(document.path.stem if document.path else "project", then)
+
+    def _save_project_as(self, stem: str, then: Callable[[], object] | None) -> None:
+        save = partial(self._session.document.save, then=then)
+        ask_to_save(self._parent, "Save the project", stem, {"krrproj": "krr-gui project"}, save)
 
     def with_consent(self, proceed: Callable[[], object]) -> None:
-        """Go ahead once any unsaved work has been saved or knowingly given up."""
-        if not self._session.document.unsaved:
+        """Go ahead once any unsaved work, and any run under way, has been saved or knowingly given up."""
+        document, trainer = self._session.document, self._session.trainer
+
+        def discard() -> None:
+            trainer.cancel()
+            document.forget_unsaved()
+            proceed()
+
+        if not document.at_risk:
             proceed()
             return
-        buttons = QMessageBox.StandardButton
-        question = QMessageBox(
-            QMessageBox.Icon.Question,
-            "krr-gui",
-            "Save the data, settings and runs as a project?",
-            buttons.Save | buttons.Discard | buttons.Cancel,
-            self._parent,
-        )
+        text = "Save the data, settings and runs as a project?"
+        if trainer.busy:
+            text = "A run is under way. Stop it, and save the work so far as a project?"
+        self._ask_to_save(text, partial(trainer.stop_then, partial(self.save_project, then=proceed)), discard)
+
+    def _ask_about_paste(self, proceed: Callable[[], object]) -> None:
+        text = "The pasted cells are about to be replaced, and no run holds them. Save them in a project first?"
+        self._ask_to_save(text, partial(self.save_project, then=proceed), proceed)
+
+    def _ask_to_save(self, text: str, save: Callable[[], object], discard: Callable[[], object]) -> None:
+        question = self._question(text)
+        self._ask(question, {question.addButton(Button.Save): save, question.addButton(Button.Discard): discard})
+
+    def _ask_about_conflict(self, path: Path, then: Callable[[], object] | None) -> None:
+        question = self._question(f"{path.name} has been changed by another window or program.")
+        question.setInformativeText("Replacing it would erase those changes. Save under another name to keep both.")
+        rename = question.addButton("Save under another name…", Role.AcceptRole)
+        overwrite = question.addButton("Replace it", Role.DestructiveRole)
+        answers = {
+            rename: partial(self._save_project_as, f"{path.stem} copy", then),
+            overwrite: partial(self._session.document.save, path, then, overwrite=True),
+        }
+        self._ask(question, answers)
+
+    def _question(self, text: str) -> QMessageBox:
+        question = QMessageBox(QMessageBox.Icon.Question, "krr-gui", text, Button.Cancel, self._parent)
+        question.setTextFormat(Qt.TextFormat.PlainText)
         question.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        return question
 
-        def answered(answer: int) -> None:
-            if answer == buttons.Save:
-                self.save_project(then=proceed)
-            elif answer == buttons.Discard:
-                self._session.document.forget_unsaved()
-                proceed()
+    def _ask(self, question: QMessageBox, answers: Mapping[QPushButton, Callable[[], object]]) -> None:
+        """The first answer is the default."""
 
+        def answered() -> None:
+            for button, act in answers.items():
+                if button is question.clickedButton():
+                    act()
+
+        question.setDefaultButton(next(iter(answers)))
         question.finished.connect(answered)
         question.open()
 
@@ -105,7 +140,7 @@ class FileCommands:
             kind = path.suffix[1:].lower()
             text = text_as(kind if kind in FORMATS else "tsv")
             # Excel needs the byte-order mark to see that a file is UTF-8.
-            self._session.writer.save(
+            self._session.save(
                 path, lambda _: write_text(path, text, "utf-8" if kind in ("md", "tex") else "utf-8-sig")
             )
 

@@ -59,6 +59,5 @@ class MathsDialog(QDialog):
             )
 
     def _write(self, result: TrainingResult, path: Path) -> None:
-        self._session.writer.save(
-            path, lambda _: maths.save_script(result, path), f"Its rows are in {maths.rows_path(path).name}."
-        )
+        rows = maths.rows_path(path)
+        self._session.save(path, lambda _: maths.save_script(result, path), f"Its rows are in {rows.name}.", [rows])

@@ -46,10 +46,10 @@ def save_plot(session: Session, view: PlotView) -> None:
     def save(path: Path) -> None:
         if (kind := path.suffix[1:].lower()) == "png":
             image = as_image(figure, ranges)
-            session.writer.save(path, lambda _: write_bytes(path, as_png(image)))
+            session.save(path, lambda _: write_bytes(path, as_png(image)))
         elif kind in PICTURE_FORMATS:
             drawing = as_drawing(figure, kind, ranges)
-            session.writer.save(path, lambda _: write_bytes(path, drawing))
+            session.save(path, lambda _: write_bytes(path, drawing))
         else:
             session.notices.report(
                 KrrError(f"Cannot save a plot as “{path.name}”: the name must end in .png, .svg or .pdf.")
@@ -75,7 +75,7 @@ def _write_report(session: Session, run: Run, runs: list[Run], path: Path) -> No
             images.append((figures[0].title, as_image(figures[0], sharpness=2)))
             QTimer.singleShot(0, session, partial(draw, figures[1:]))
         else:
-            session.writer.save(
+            session.save(
                 path,
                 lambda _: write_text(path, report_html(run, runs, [(title, as_png(image)) for title, image in images])),
             )

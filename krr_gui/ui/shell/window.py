@@ -158,7 +158,7 @@ class MainWindow(QMainWindow):
     @reporting
     def closeEvent(self, event: QCloseEvent) -> None:
         # A script that closes the window cannot answer a question, so its work is kept for the next launch instead.
-        if event.spontaneous() and self.session.document.unsaved:
+        if event.spontaneous() and self.session.document.at_risk:
             event.ignore()
             self.files.with_consent(self.close)
             return
