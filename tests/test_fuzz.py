@@ -55,7 +55,8 @@ VALUES = [
     "sgd",
     "category",
 ]
-# Each MATLAB file takes a process of its own, so fewer of them are tried.
+# Each of these takes a process of its own, so fewer of them are tried.
+IN_CHILD = ["mat", "mat X and y", "mat 7.3", "feather", "libsvm", "stata", "spss", "xpt", "rds", "rdata"]
 KINDS = [
     "text",
     "gzip",
@@ -63,11 +64,18 @@ KINDS = [
     "ods",
     "xls",
     "npy",
-    "mat",
-    "mat X and y",
-    "mat 7.3",
     "parquet",
     "arff",
+    "sparse arff",
+    "zip",
+    "tar",
+    "bz2",
+    "xz",
+    "npz",
+    "json records",
+    "json lines",
+    "json split",
+    "json columns",
     "model",
     "project",
 ]
@@ -113,6 +121,7 @@ def damaged(content, chance):
 
 
 def try_kind(kind, path):
+    import test_formats
     import test_reading
 
     from krr_gui import KrrError, Settings
@@ -137,8 +146,10 @@ def try_kind(kind, path):
         name: [file.read_bytes() for file in (ROOT / "tests/samples").glob(f"{name}-*")]
         for name in ("model", "project")
     }
+    if kind in test_formats.FILES:
+        samples[kind] = [test_formats.FILES[kind]()]
     originals = samples.get(kind) or [test_reading.saved(test_reading.WRITERS[kind])]
-    for case in range(CASES // 10 if kind.startswith("mat") else CASES * len(originals)):
+    for case in range(CASES // 20 if kind in IN_CHILD else CASES * len(originals)):
         chance = random.Random(case)
         path.write_bytes(damaged(chance.choice(originals), chance))
         print(kind, case, flush=True)
@@ -157,7 +168,7 @@ def try_kind(kind, path):
     faulthandler.cancel_dump_traceback_later()
 
 
-@pytest.mark.parametrize("kinds", [KINDS[:6], KINDS[6:]])
+@pytest.mark.parametrize("kinds", [KINDS[:6], KINDS[6:], IN_CHILD])
 def test_damaged_files(kinds, tmp_path):
     done = subprocess.run(
         [sys.executable, __file__, tmp_path / "file", *kinds],

@@ -9,6 +9,7 @@ MOST_BYTES = 2_000_000_000
 MOST_ROWS = 20_000_000
 MOST_COLUMNS = 100_000
 MOST_CELLS = 200_000_000
+MOST_NESTING = 4  # archives and compression, one inside another
 
 
 def check_bytes(size: float, working_copies: float = 4) -> None:

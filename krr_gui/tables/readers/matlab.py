@@ -1,90 +1,70 @@
-"""MATLAB files. Their readers can crash on a damaged one, so they run in a child process, which is this module."""
+"""MATLAB files."""
 
 import io
-import json
-import subprocess
-import sys
-from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
-import numpy as np
-
+from krr_gui.core.monitor import Monitor
 from krr_gui.core.types import KrrError
-from krr_gui.tables import limits
 from krr_gui.tables.blame import library_reading
-from krr_gui.tables.table import chosen_part
+from krr_gui.tables.cells.columns import Cells
+from krr_gui.tables.readers.frames import listed_names
+from krr_gui.tables.readers.matrices import Array, array_choices, from_arrays
+from krr_gui.tables.table import Reading
 
-SIDE_BY_SIDE = " + "  # joins the names of variables that are read as one table
-Shapes = dict[str, tuple[int, ...]]
-
-
-def read_variables(data: bytes, wanted: str | None) -> tuple[dict[str, Any], Any]:
-    """The `choices`, the one `chosen` and its `header`; and its matrix."""
-    command = [sys.executable, "-P", "-m", __name__, json.dumps(wanted)]
-    done = subprocess.run(command, input=data, capture_output=True, check=False)
-    if done.returncode:
-        raise KrrError("It is damaged, and crashed MATLAB's file reader.")
-    output = io.BytesIO(done.stdout)
-    if "error" in (described := json.loads(output.readline())):
-        raise KrrError(described["error"])
-    return described, np.load(output, allow_pickle=False)
+_NUMERIC = {"double", "single", "logical", "sparse", *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64))}
+Variables = dict[str, Array | None]  # None for one that is not numeric
 
 
-def _open_hdf5(data: bytes) -> tuple[Shapes, Callable[[str], Any]]:
+def read_mat(data: bytes, reading: Reading, monitor: Monitor) -> Cells:
+    variables = _open_hdf5(data) if data.startswith(b"MATLAB 7.") else _open_classic(data)
+    arrays = {name: array for name, array in variables.items() if array}
+    if not array_choices(arrays):
+        held = f", only {listed_names(variables)}" if variables else ""
+        raise KrrError(
+            f"It holds no numeric matrix{held}. Save a table or a struct with table2array or writetable first."
+        )
+    return from_arrays(arrays, [name for name in variables if name not in arrays], reading)
+
+
+def _open_hdf5(data: bytes) -> Variables:
     import h5py
 
-    def is_numeric(item: Any) -> bool:
-        within = isinstance(item, h5py.Dataset) and not item.external and not item.is_virtual
-        return within and item.dtype.kind in "biuf" and item.attrs.get("MATLAB_class") != b"char"
+    def as_array(item: Any) -> Array | None:
+        if not isinstance(item, h5py.Dataset) or item.external or item.is_virtual or "MATLAB_empty" in item.attrs:
+            return None
+        # Strings and tables are stored as integers too, so only the class tells them from data.
+        kind = item.attrs.get("MATLAB_class", "double")
+        numeric = item.dtype.kind in "biuf" and (kind.decode() if isinstance(kind, bytes) else kind) in _NUMERIC
+        return Array(item.shape[::-1], lambda: item[()].T) if numeric else None
 
-    file = h5py.File(io.BytesIO(data))
-    names = (name for name in file if isinstance(file.get(name, getlink=True), h5py.HardLink))
-    return {name: file[name].shape[::-1] for name in names if is_numeric(file[name])}, lambda name: file[name][()].T
+    with library_reading():
+        file = h5py.File(io.BytesIO(data))
+        names = [name for name in file if isinstance(file.get(name, getlink=True), h5py.HardLink)]
+        return {name: as_array(file[name]) for name in names if not name.startswith("#")}
 
 
-def _open_classic(data: bytes) -> tuple[Shapes, Callable[[str], Any]]:
+def _open_classic(data: bytes) -> Variables:
     import scipy.io
     import scipy.sparse
 
-    def load(name: str) -> Any:
-        matrix = scipy.io.loadmat(io.BytesIO(data), variable_names=[name])[name]
+    def load(name: str, part: io.BytesIO) -> Any:
+        matrix = scipy.io.loadmat(part)[name]
         return matrix.toarray() if scipy.sparse.issparse(matrix) else matrix
 
-    numeric = ("double", "single", "int", "uint", "logical", "sparse")
-    return {name: shape for name, shape, kind in scipy.io.whosmat(io.BytesIO(data)) if kind.startswith(numeric)}, load
-
-
-def _read(data: bytes, wanted: str | None) -> tuple[dict[str, Any], Any]:
-    stored, load = (_open_hdf5 if data.startswith(b"MATLAB 7.3") else _open_classic)(data)
-    shapes = {
-        name: shape[::-1] if shape[0] == 1 else shape
-        for name, shape in stored.items()
-        if len(shape) == 2 and max(shape) > 1
-    }
-    if not shapes:
-        raise KrrError("It holds no numeric matrix. Save a table or a struct with table2array or writetable first.")
-    largest = max(shapes, key=lambda name: shapes[name][0] * shapes[name][1])
-    # X and y are usually saved apart, so vectors as long as the largest matrix are offered beside it.
-    vectors = [name for name in shapes if name != largest and shapes[name] == (shapes[largest][0], 1)]
-    together = sorted([largest, *vectors], key=lambda name: (name.lower().startswith(("y", "target")), name != largest))
-    choices = list(dict.fromkeys([SIDE_BY_SIDE.join(together), *shapes]))
-    chosen = chosen_part(wanted, choices, "variable") or choices[0]
-    names = chosen.split(SIDE_BY_SIDE)
-    limits.check_shape(shapes[names[0]][0], sum(shapes[name][1] for name in names))
-    header = [f"{name}{place + 1 if shapes[name][1] > 1 else ''}" for name in names for place in range(shapes[name][1])]
-    matrix = np.hstack([load(name).reshape(shapes[name]) for name in names])
-    return {"choices": choices, "chosen": chosen, "header": header if len(names) > 1 else None}, matrix
-
-
-def _answer() -> None:
-    try:
-        with library_reading():
-            described, matrix = _read(sys.stdin.buffer.read(), json.loads(sys.argv[1]))
-            np.save(content := io.BytesIO(), matrix, allow_pickle=False)
-    except KrrError as error:
-        described, content = {"error": str(error)}, io.BytesIO()
-    sys.stdout.buffer.write(json.dumps(described).encode() + b"\n" + content.getvalue())
-
-
-if __name__ == "__main__":
-    _answer()
+    variables: Variables = {}
+    with library_reading():
+        # whosmat fails at a string or a table, so it is shown one variable at a time.
+        for name, part in scipy.io.matlab.varmats_from_mat(io.BytesIO(data)):
+            if not name:  # the workspace of function handles and objects
+                continue
+            try:
+                [(_, shape, kind)] = scipy.io.whosmat(part)
+            except TypeError:
+                with suppress(LookupError, ValueError):  # an object keeps its name among its contents
+                    name = load(name, part)[0]["s0"].decode()
+                variables[name] = None
+            else:
+                variables[name] = Array(shape, partial(load, name, part)) if kind in _NUMERIC else None
+    return variables

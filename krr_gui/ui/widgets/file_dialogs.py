@@ -8,7 +8,11 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from krr_gui.ui.preferences import Preferences
 
-TABLES = "*.csv *.tsv *.txt *.dat *.data *.gz *.xlsx *.xlsm *.xls *.ods *.mat *.npy *.arff *.parquet"
+TABLES = (
+    "*.csv *.tsv *.txt *.dat *.data *.xlsx *.xlsm *.xls *.ods *.json *.jsonl *.ndjson *.mat *.npy *.npz *.arff "
+    "*.libsvm *.svm *.svmlight *.parquet *.feather *.arrow *.dta *.sav *.zsav *.por *.sas7bdat *.xpt *.rds *.rda "
+    "*.RData *.zip *.tar *.tgz *.gz *.bz2 *.xz"
+)
 
 
 def _dialog(parent: QWidget, title: str, filters: list[str]) -> QFileDialog:
