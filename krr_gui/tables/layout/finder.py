@@ -1,19 +1,16 @@
 """Finding the table among the first rows of a file: where it starts, and whether it has a header."""
 
-import functools
 import re
 import statistics
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from krr_gui.tables.cells.dates import looks_like_date
-from krr_gui.tables.cells.numbers import MISSING_NUMBER, looks_numeric
+from krr_gui.tables.layout.blocks import end_of_main_block, without_side_blocks
+from krr_gui.tables.layout.headings import is_units, names_row, with_groups
+from krr_gui.tables.layout.values import Row, is_value, is_word
 from krr_gui.tables.table import Question, Reading
 
-Row = list[str]
-_UNIT = re.compile(
-    r"[(\[].*[)\]]|.{0,8}[/%°²³µ].{0,8}|[kcmnuMG]?(m|g|s|l|L|Pa|Hz|W|V|A|N|J|K|mol)[23]?|min|h|ppm|deg|C|-|"
-)
 _RULE = re.compile(r"[-=_+:| ]{3,}")
 
 
@@ -25,15 +22,9 @@ class Layout:
     width: int
     numeric: tuple[int, ...]  # the columns that hold numbers or dates
     question: Question | None = None
-
-
-@functools.lru_cache(maxsize=32_768)
-def is_value(cell: str) -> bool:
-    return looks_numeric(cell) or looks_like_date(cell)
-
-
-def is_word(cell: str) -> bool:
-    return not is_value(cell) and cell.lower() not in MISSING_NUMBER
+    headings: tuple[Row, ...] = ()  # the rows from `top` to `start`, as they are written
+    passed: tuple[tuple[int, Row], ...] = ()  # titles and units, each with its row number
+    reach: int = 0  # the number of columns, if blocks beside the table add to them
 
 
 def usual_width(rows: list[Row]) -> int:
@@ -46,10 +37,50 @@ def usual_width(rows: list[Row]) -> int:
 
 def find_layout(rows: list[Row], reading: Reading) -> Layout:
     """`rows` are stripped cells, with an empty list for a blank or comment line."""
-    finder = _Finder(rows, reading.skip or 0)
+    skip = reading.skip or 0
+    own, reach = without_side_blocks(rows[skip : skip + end_of_main_block(rows[skip:])])
+    finder = _Finder(rows[:skip] + own, skip)
+    layout = _detected(finder, reading)
+    if reading.kinds and reading.header is not False:
+        layout = _with_known_names(finder, layout, {name.casefold() for name in reading.kinds})
+    headings = tuple(row for row in rows[layout.top : layout.start] if any(row))
+    titles = [(i, rows[i]) for i in range(skip, layout.top) if any(rows[i])]
+    if layout.header and reach:
+        header = layout.header + [""] * (reach - len(layout.header))
+        written = rows[layout.top] + [""] * len(header)
+        layout = replace(layout, header=[name or cell for name, cell in zip(header, written, strict=False)])
+    if reading.keep_rows and layout.header:
+        while len(rows[layout.start - 1]) > 1 and not any(rows[layout.start - 1]):
+            layout = replace(layout, start=layout.start - 1)
+    return replace(layout, headings=headings, passed=(*titles, *layout.passed), reach=reach)
+
+
+def _with_known_names(finder: "_Finder", layout: Layout, names: set[str]) -> Layout:
+    """Rows that are mostly blank or text say little about where the header is, but names that we expect do."""
+
+    def matches(row: Row) -> int:
+        return len(names & {cell.casefold() for cell in row if is_word(cell)})
+
+    rows = finder.rows
+    best = max(range(finder.skip, min(len(rows), layout.start + 1)), key=lambda i: matches(rows[i]), default=None)
+    if best is None or matches(layout.header or []) or matches(rows[best]) < min(2, len(names)):
+        return layout
+    if len(rows[best]) < layout.width:
+        return layout
+    start = best + 1
+    while start < layout.start and is_units(rows[start]):
+        start += 1
+    return finder.layout(best, start)
+
+
+def _detected(finder: "_Finder", reading: Reading) -> Layout:
+    rows = finder.rows
     if reading.skip is not None or not finder.records:
         top = next((i for i in range(reading.skip or 0, len(rows)) if any(rows[i])), 0)
         if reading.header or (reading.header is None and (top not in finder.records or finder.names_are_numbers(top))):
+            found = finder.detect(ask=False) if finder.records else None
+            if found and found.header and found.top == top:  # a header of several rows
+                return found
             return finder.layout(top, top + 1)
         return finder.layout(None, top)
     found = finder.detect(ask=reading.header is None)
@@ -62,7 +93,7 @@ def find_layout(rows: list[Row], reading: Reading) -> Layout:
 
 class _Finder:
     def __init__(self, rows: list[Row], skip: int) -> None:
-        self.rows, self.width = rows, usual_width(rows[skip:])
+        self.rows, self.skip, self.width = rows, skip, usual_width(rows[skip:])
         full = [row for row in rows[skip:] if len(row) == self.width and any(map(is_value, row))]
         # The later rows say more about the columns: the earlier ones may be notes.
         body = full[len(full) // 3 :]
@@ -106,6 +137,31 @@ class _Finder:
             return Layout(None, start, start, self.width, self.numeric, question)
         return Layout(self.rows[header], header, start, self.width, self.numeric, question)
 
+    def _has_names(self, index: int) -> bool:
+        """Whether the row has the table's width, and words but no values above the numbers."""
+        if index < self.skip or abs(len(self.rows[index]) - self.width) > 1:
+            return False
+        cells = self._under_numbers(self.rows[index])
+        return any(map(is_word, cells)) and not any(map(is_value, cells)) and not _RULE.fullmatch("".join(cells))
+
+    def _headed(self, lowest: int, start: int) -> Layout:
+        """The layout whose header ends in that row."""
+        first = lowest
+        while lowest - first < 5 and self._has_names(first - 1) and len(self.rows[first - 1]) == len(self.rows[lowest]):
+            first -= 1
+        top = first + names_row(self.rows[first : lowest + 1], self.used)
+        names, passed = self.rows[top], tuple((i, self.rows[i]) for i in range(top + 1, lowest + 1))
+        while top > first and (joined := with_groups(names, self.rows[top - 1], self.used)):
+            names, top = joined, top - 1
+        return Layout(names, top, start, self.width, self.numeric, passed=passed)
+
+    def _is_row_without_numbers(self, row: Row) -> bool:
+        """Such as "S1, NA, NA" or "S1, failed, failed"."""
+        cells = self._under_numbers(row)
+        words = [cell for cell in cells if is_word(cell)]
+        alike = len(set(words)) == 1 and len(words) == len(cells) > 1 and not is_units(words)
+        return not words or alike or self._repeats_categories(row)
+
     def _first_record(self) -> int:
         """The first, unless a short block of facts such as "Temperature, 25" stands apart above the real header."""
         for seen, (record, following) in enumerate(zip(self.records[:20], self.records[1:], strict=False), 1):
@@ -118,7 +174,11 @@ class _Finder:
 
     def detect(self, ask: bool) -> Layout:
         start = first = self._first_record()
-        above = [i for i in reversed(range(first)) if any(self.rows[i]) and not _RULE.fullmatch("".join(self.rows[i]))]
+        above = [
+            i
+            for i in reversed(range(self.skip, first))
+            if any(self.rows[i]) and not _RULE.fullmatch("".join(self.rows[i]))
+        ]
         if self.names_are_numbers(first) and not (
             above and self._is_all_words(self.rows[above[0]]) and len(self.rows[above[0]]) == self.width
         ):
@@ -127,15 +187,15 @@ class _Finder:
             row, higher = self.rows[index], above[position + 1 : position + 2]
             headed = any(self._is_all_words(self.rows[i]) and len(self.rows[i]) == len(row) for i in higher)
             values = sum(map(is_value, self._under_numbers(row)))
+            under_names = self._has_names(index - 1) and len(self.rows[index - 1]) == len(row)
+            lone = len(self.used) > 2 and not values and not any(row[1:]) and any(self.rows[index + 1])
             if self._is_all_words(row):
-                if (
-                    headed
-                    and higher[0] == index - 1
-                    and all(_UNIT.fullmatch(cell) for cell in self._under_numbers(row))
-                ):
-                    return self.layout(higher[0], start)  # names, then units
-                if not (headed and self._repeats_categories(row)):
-                    return self.layout(index, start)
+                if not (headed and self._is_row_without_numbers(row)):
+                    return self._headed(index, start)
+            elif lone and self._has_names(index - 1) and sum(map(bool, self.rows[index - 1])) >= len(self.used):
+                pass  # the title of the first section, or a row that has only its name
+            elif under_names and self._has_names(index) and not self._repeats_categories(row):
+                return self._headed(index, start)  # units or names under only some of the columns
             elif any(map(is_word, self._under_numbers(row))) and not (headed and 2 * values >= len(self.judged)):
                 if not self._is_heading(row) or abs(len(row) - self.width) > 1:
                     break

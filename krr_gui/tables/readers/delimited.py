@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 import charset_normalizer
@@ -15,22 +16,23 @@ from krr_gui.core.numerics.parallel import spans
 from krr_gui.core.types import KrrError
 from krr_gui.tables import limits
 from krr_gui.tables.cells.columns import Cells
-from krr_gui.tables.layout.body import filled, row_cells, table_body
-from krr_gui.tables.layout.finder import Layout, Row, find_layout, is_value, is_word, usual_width
-from krr_gui.tables.readers.delimited_body import Body, parse_body, row_reader
-from krr_gui.tables.table import ENCODINGS, SEPARATORS, SPREADSHEET_ERRORS, Question, Reading
+from krr_gui.tables.layout.body import Found, rows_left_out, table_body
+from krr_gui.tables.layout.finder import Layout, find_layout, usual_width
+from krr_gui.tables.layout.values import Row, filled, is_value, is_word, row_cells
+from krr_gui.tables.notes import Note
+from krr_gui.tables.readers import delimited_comments as comments
+from krr_gui.tables.readers.delimited_body import Body, blank_lines, parse_body, row_reader
+from krr_gui.tables.table import ENCODINGS, SEPARATORS, Question, Reading, unique_names
 from krr_gui.wording import counted
 
 HEAD_LINES, HEAD_BYTES, LEAST_LINES = 400, 30_000, 12
 # Spaces and commas also occur inside cells, so they need more evidence.
 _PRIOR = {"tab": 1.06, "semicolon": 1.04, "bar": 1.02, "comma": 1.0, "spaces": 0.7}
 _GLUED = re.compile(r"[-+\d.,eE]*\d[.]?(?:[;|\t ]+[-+\d.,eE?]+)+")
-_OTHER_COMMENT = r"%(?![^\s%])|//"  # as MATLAB and C write them
-_ANY_COMMENT = (
-    rf"[ \t]*(?:{_OTHER_COMMENT}|#(?!(?i:{'|'.join(re.escape(error[1:]) for error in SPREADSHEET_ERRORS)})(?![a-z])))"
-)
-_TRAILING_COMMENT = re.compile(r'(?m)(?<=\d)[ \t]+# (?![^\n]*[,;|\t] ?[-\d])[^"\n]*$')  # with no more values after it
-_SPACED_COMMENT = rf"[ \t]*(?:{_OTHER_COMMENT}|#(?![^\s#]))"  # leaves labels such as #12 alone
+_PADDING = re.compile(
+    r'(?<!\0)\0++(?:(?=[\r\n\t,;|"])|\Z)|(?<=\n)\0+'
+)  # instruments fill fields of fixed length with it
+_CONTROL = re.compile(r"[\0-\x08\x0e-\x1f]")
 
 
 def read_delimited(data: bytes, reading: Reading, monitor: Monitor, keep_text: bool, lines_skipped: int) -> Cells:
@@ -42,7 +44,7 @@ def read_delimited(data: bytes, reading: Reading, monitor: Monitor, keep_text: b
             reading, separator=reading.separator or {v: k for k, v in SEPARATORS.items()}.get(declared[1])
         )
     name = reading.separator or _choose_separator(
-        [line for line in lines[reading.skip or 0 :] if not re.match(_SPACED_COMMENT, line)]
+        [line for line in lines[reading.skip or 0 :] if not re.match(comments.SPACED_COMMENT, line)]
     )
     separator, reading = SEPARATORS[name], replace(reading, separator=name)
     limits.check_shape(
@@ -51,42 +53,59 @@ def read_delimited(data: bytes, reading: Reading, monitor: Monitor, keep_text: b
     )
     comment, layout = _find_table(lines, separator, reading)
 
-    width = max(layout.width, len(layout.header or ()))
+    width = max(layout.width, len(layout.header or ()), layout.reach)
     if len(data) * width > limits.MOST_CELLS / 10:
         codes = np.frombuffer(data, np.uint8)
         limits.check_shape(sum(int(np.count_nonzero(codes[part] == 10)) for part in spans(len(codes), 250_000)), width)
     start = 0
     for _ in range(layout.start):
         start = data.find(b"\n", start) + 1 or len(data)
-    data = _without_comments(data[start:], comment)
+    data, commented = comments.without_comments(data[start:], comment, separator, layout, reading.keep_rows)
     if not re.search(rb"\S", data):
         raise KrrError("It holds no rows of data.")
     monitor.progress(0.3, "Reading the rows")
-    plain, mark = (
-        ([], None)
-        if reading.decimal
-        else _plain_columns(lines[layout.start :], data, separator, layout, keep_text or bool(reading.kinds))
-    )
-    body = parse_body(data, separator, width + 1, layout.start + 1 + lines_skipped, plain, mark == "comma", monitor)
-    cells = table_body(body.columns[:-1], body.lines, layout, reading)
-    _check_row_lengths(body, cells)
-    return replace(cells, decimal_seen=mark, rows_skipped=lines_skipped)
+    plain, mark = _plain_columns(lines[layout.start :], data, separator, layout, reading, keep_text)
+    first_line = layout.start + 1 + lines_skipped
+    body = parse_body(data, separator, width + 1, first_line, plain, mark == "comma", monitor)
+    blank = blank_lines(body) if reading.keep_rows else None
+    found = table_body(body.columns[:-1], body.lines, layout, reading, filled(body.columns[-1]), blank)
+    _check_row_lengths(body, found)
+    notes = found.cells.notes
+    if commented:
+        notes.append(rows_left_out(len(commented), "marked as comments", first_line + commented[0][0], commented[0][1]))
+    if reading.encoding not in (None, "utf_8", "ascii"):
+        notes.insert(0, Note("source", f"Read as {str(reading.encoding).replace('utf_', 'UTF-')} text."))
+    return replace(found.cells, decimal_seen=mark, rows_skipped=lines_skipped)
 
 
 def _plain_columns(
-    lines: list[str], data: bytes, separator: str, layout: Layout, as_written: bool
+    lines: list[str], data: bytes, separator: str, layout: Layout, reading: Reading, keep_text: bool
 ) -> tuple[list[int], str | None]:
     """The columns that begin with nothing but bare numbers, and their decimal mark, if nothing about it is in doubt."""
     rows = [row for row in _split(lines[:50], separator) if len(row) == layout.width]
+    names = unique_names([*(layout.header or reading.names), *[""] * layout.width])
+    kinds = {column: reading.kinds.get(names[column]) for column in layout.numeric}
     for mark, sign in (("comma", ","), ("point", r"\.")):
+        if reading.decimal not in (None, mark):
+            continue
         bare = re.compile(rf"(?:-?\d*{sign}?\d+(?:[eE][-+]?\d+)?)?")
-        plain = [column for column in layout.numeric if all(bare.fullmatch(row[column]) for row in rows)]
-        if as_written:  # whole numbers may be codes such as 007, which must stay as they are written
-            plain = [column for column in plain if any(re.search(sign, row[column]) for row in rows)]
         decimals = re.compile(rf"-?(?:0{sign}\d+|\d+{sign}(?:\d\d?|\d{{4,}}))")
-        if any(decimals.fullmatch(row[column]) for row in rows for column in plain):
+        plain, settled = [], reading.decimal is not None
+        for column, kind in kinds.items():
+            cells = [row[column] for row in rows if row[column]]
+            if kind not in (None, "number") or not all(map(bare.fullmatch, cells)):
+                continue
+            marked = sum(sign[-1] in cell for cell in cells)
+            decisive = any(map(decimals.fullmatch, cells))
+            if 0 < marked < len(cells) and not decisive and not reading.decimal:
+                continue  # 7.715 beside 507 may be thousands
+            if kind is None and (keep_text or reading.kinds) and (not marked or mark == "comma"):
+                continue  # it may hold codes such as 007, which must stay as they are written
+            plain.append(column)
+            settled = settled or decisive
+        if plain and settled:
             grouped = mark == "comma" and (separator == "," or (b"." in data and re.search(rb"\.\d{3}(?!\d)", data)))
-            return ([], None) if grouped or (mark == "comma" and as_written) else (plain, mark)
+            return ([], None) if grouped else (plain, mark)
     return [], None
 
 
@@ -97,9 +116,15 @@ def as_utf8(data: bytes, reading: Reading) -> tuple[bytes, Reading]:
     matches = charset_normalizer.from_bytes(data, cp_isolation=candidates, threshold=10, preemptive_behaviour=False)
     # Its own ranking is made for prose, and takes a table's − or µ for cp1252.
     match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
-    if match is None or "\0" in str(match):
+    text = "" if match is None else str(match)
+    padded = "\0" in text
+    if padded:
+        text = _PADDING.sub("", text)
+    if match is None or (padded and _CONTROL.search(text)):
         raise KrrError(f"It is not a table that krr-gui can read, nor text in {', '.join(candidates)}.")
-    data = (data if match.encoding == "utf_8" else str(match).encode()).removeprefix(b"\xef\xbb\xbf").rstrip(b"\x1a")
+    if padded or match.encoding != "utf_8":
+        data = text.encode()
+    data = data.removeprefix(b"\xef\xbb\xbf").rstrip(b"\x1a")
     if b"\r" in data:
         data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return data, replace(reading, encoding=match.encoding)
@@ -169,8 +194,15 @@ def _choose_separator(lines: list[str]) -> str:
 
 def _find_table(lines: list[str], separator: str, reading: Reading) -> tuple[str, Layout]:
     """The pattern that starts a comment, and the layout."""
-    for comment in (_ANY_COMMENT, _SPACED_COMMENT):
-        rows = _split(["" if re.match(comment, line) else _TRAILING_COMMENT.sub("", line) for line in lines], separator)
+    if reading.header and reading.skip is not None and re.match(comments.ANY_COMMENT, lines[reading.skip]):
+        with suppress(KrrError):  # the header that was asked for may be in that comment
+            comment, layout = _find_table(lines, separator, replace(reading, header=None))
+            if layout.header and layout.top == reading.skip:
+                return comment, layout
+    for comment in (comments.ANY_COMMENT, comments.SPACED_COMMENT):
+        rows = _split(
+            ["" if re.match(comment, line) else comments.TRAILING_COMMENT.sub("", line) for line in lines], separator
+        )
         if not any(map(any, rows)):
             continue
         layout = find_layout(rows, reading)
@@ -178,10 +210,23 @@ def _find_table(lines: list[str], separator: str, reading: Reading) -> tuple[str
             break
     if not any(map(any, rows)):
         raise KrrError("It holds no rows of data.")
+    for index in range(max(reading.skip or 0, layout.start - 4), layout.start):
+        if separator != " " and re.match(comment, lines[index]):
+            (names,) = _split([lines[index]], separator)
+            if len(names) == layout.width > 1 and comments.starts_with_a_name(names, lines[index - 1] if index else ""):
+                rows[index] = names
+                layout = find_layout(rows, reading)
+                break
+    if layout.header:  # rows that look like comments may come first
+        for index in range(layout.start - 1, layout.top, -1):
+            if any(rows[index]):
+                break
+            if re.match(comment, lines[index]) and comments.is_row(lines[index], separator, layout):
+                layout = replace(layout, start=index)
     header = layout.header
     if header is None:
         above = lines[layout.start - 1] if layout.start else ""
-        if reading.header is not False and re.match(_ANY_COMMENT, above):  # as numpy.savetxt writes it
+        if reading.header is not False and re.match(comments.ANY_COMMENT, above):  # as numpy.savetxt writes it
             (names,) = _split([above.lstrip(" #%/").rstrip(" ")], separator)
             if len(names) == layout.width > 1 and not any(map(is_value, names)):
                 return comment, replace(layout, header=names, top=layout.start - 1)
@@ -203,25 +248,15 @@ def _find_table(lines: list[str], separator: str, reading: Reading) -> tuple[str
     return comment, replace(layout, header=header)
 
 
-def _without_comments(data: bytes, comment: str) -> bytes:
-    """Comment lines become empty, so that line numbers hold."""
-    if not (b"#" in data or b"%" in data or (b"/" in data and b"//" in data)):  # single bytes are found fastest
-        return data
-    data = re.sub(f"\n{comment}.*".encode(), b"\n", b"\n" + data)[1:]
-    return re.sub(_TRAILING_COMMENT.pattern.encode(), b"", data) if b" # " in data or b"\t# " in data else data
-
-
-def _check_row_lengths(body: Body, cells: Cells) -> None:
+def _check_row_lengths(body: Body, found: Found) -> None:
     """A row with a cell too many or too few may have its values under the wrong columns."""
-    assert cells.lines is not None
-    columns, numbers = body.columns, body.lines
-    in_body = np.isin(numbers, cells.lines) if len(cells.lines) < len(numbers) else np.ones(len(numbers), bool)
+    columns, numbers, cells, in_body = body.columns, body.lines, found.cells, found.records
     for row in np.flatnonzero(filled(columns[-1]) & in_body)[:1000].tolist():
         if row_cells(columns[-1:], row)[0]:
             raise KrrError(
                 f"Line {numbers[row]} has more cells than the table's {counted(len(columns) - 1, 'column')}."
             )
-    last = max(index for index, column in enumerate(columns[:-1]) if column.null_count() < len(column))
+    last = max((index for index in found.columns if columns[index].null_count() < len(numbers)), default=0)
     suspects = np.flatnonzero(columns[last].is_null().to_numpy() & in_body)
     if cells.reading.short_rows or not len(suspects):
         return

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from krr_gui.core.monitor import Monitor
-from krr_gui.core.types import Indices, KrrError
+from krr_gui.core.types import Flags, Indices, KrrError
 from krr_gui.tables.blame import library_reading
 
 
@@ -22,6 +22,16 @@ class Body:
     lines: Indices  # each row's line in the file
     text: bytes  # as it was parsed, which may be a tidied copy
     separator: str
+
+
+def blank_lines(body: Body) -> Flags:
+    """Which rows come from lines without so much as a separator. The parser gives those and ",," alike."""
+    blank = np.zeros(len(body.lines), bool)
+    rows = np.flatnonzero(body.columns[1].is_null().to_numpy())
+    if len(rows):
+        lines = pl.Series(body.text.split(b"\n")).gather(body.lines[rows] - body.lines[0]).cast(pl.String)
+        blank[rows] = (lines.str.strip_chars(" " if body.separator == "\t" else " \t") == "").to_numpy()
+    return blank
 
 
 def row_reader(lines: Iterable[str], separator: str, strict: bool = False) -> Any:

@@ -1,0 +1,37 @@
+"""Telling values from words, which is all that the layout needs to know about a cell."""
+
+import functools
+
+import numpy as np
+import polars as pl
+
+from krr_gui.core.types import Flags
+from krr_gui.tables.cells.dates import looks_like_date
+from krr_gui.tables.cells.numbers import MISSING_NUMBER, looks_numeric
+
+Row = list[str]
+
+
+@functools.lru_cache(maxsize=32_768)
+def is_value(cell: str) -> bool:
+    return looks_numeric(cell) or looks_like_date(cell)
+
+
+def is_word(cell: str) -> bool:
+    return not is_value(cell) and cell.lower() not in MISSING_NUMBER
+
+
+def filled(column: pl.Series) -> Flags:
+    if column.dtype != pl.String and not column.has_nulls():
+        return np.ones(len(column), bool)
+    return (
+        (column.str.len_bytes() > 0 if column.dtype == pl.String else column.is_not_null()).fill_null(False).to_numpy()
+    )
+
+
+def row_cells(columns: list[pl.Series], row: int) -> Row:
+    cells = (column[row] for column in columns)
+    return [
+        "" if cell is None else str(cell).strip().removesuffix(".0" if isinstance(cell, float) else "")
+        for cell in cells
+    ]
