@@ -4,8 +4,9 @@ import argparse
 import json
 import math
 import os
+import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any, NoReturn
@@ -20,11 +21,13 @@ from krr_gui.export.models import PRIVACY_NOTE, export_model, model_format
 from krr_gui.export.prediction_table import Tally, save_predictions
 from krr_gui.storage.atomic import refuse_overwriting
 from krr_gui.storage.model_file import load_model
+from krr_gui.study.account import Line, account_for, left_out
 from krr_gui.study.descriptions import cost_text, method_name, settings_text
 from krr_gui.study.predictions import predict_table, reading_for
 from krr_gui.study.roles import default_roles, find_columns, with_inputs
-from krr_gui.study.selection import Selection, Split, build_study
+from krr_gui.study.selection import Selection, Split, Study, build_study
 from krr_gui.tables.table import SEPARATORS, Ambiguous, Reading, Source, Table
+from krr_gui.wording import shortened
 
 LONG_SECONDS = 20
 
@@ -53,6 +56,8 @@ def _add_reading_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("reading the file (each is worked out unless given)")
     group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook, or the variable of a .mat file")
     group.add_argument("--missing", metavar="VALUE", action="append", default=[], help="a code for missing values")
+    group.add_argument("--keep", metavar="VALUE", action="append", default=[], help="a real value that looks missing")
+    group.add_argument("--keep-rows", action="store_true", help="keep rows that look like totals or notes")
     group.add_argument("--separator", choices=SEPARATORS)
     group.add_argument("--decimal", choices=("point", "comma"))
     group.add_argument("--dates", choices=("day-first", "month-first"))
@@ -72,7 +77,9 @@ def _parser() -> argparse.ArgumentParser:
     train = commands.add_parser("train", help="train on a table and report the errors")
     train.set_defaults(run=_train)
     train.add_argument("file", metavar="FILE")
-    train.add_argument("--target", metavar="COL", help="a name or a 1-based number (default: the last numeric column)")
+    train.add_argument(
+        "--target", metavar="COL", help="a name or a 1-based number (default: y, or the last numeric column)"
+    )
     train.add_argument("--inputs", metavar="COL", nargs="+", help="names, numbers or ranges such as 3-527")
     testing = train.add_mutually_exclusive_group()
     testing.add_argument("--test", metavar="FILE", help="a separate file of test rows")
@@ -109,7 +116,7 @@ def _reading(options: argparse.Namespace) -> Reading:
     given: dict[str, Any] = {item.name: getattr(options, item.name) for item in fields(Reading) if item.name in options}
     if (options.skip or 0) < 0:
         raise KrrError("--skip must be 0 or more.")
-    return replace(Reading(**given), missing=tuple(options.missing))
+    return replace(Reading(**given), missing=tuple(options.missing), keep=tuple(options.keep))
 
 
 def _read(path: str, reading: Reading) -> Table:
@@ -124,6 +131,24 @@ def _train(options: argparse.Namespace) -> Sequence[str]:
     split = Split("file") if options.test else Split.parse(options.split, settings.seed)
     if options.out:
         model_format(options.out)
+    selection, study = _selection(options, split), None
+    try:
+        study = build_study(selection)
+        _fit(study, settings, given, options)
+    except KrrError:
+        lines = account_for(selection, study)
+        if any(line.is_notable for line in lines):
+            _print_notes(map(_with_undo, lines))
+        raise
+    notes = [*map(_with_undo, account_for(selection, study)), *study.counts]
+    if not options.inputs and (usual := default_roles(selection.table)) != selection.roles and "target" in usual:
+        notes.append(
+            f"“{selection.table.names[usual.index('target')]}”, the default target, is an input. --inputs changes that."
+        )
+    return [*notes, PRIVACY_NOTE] if options.out else notes
+
+
+def _selection(options: argparse.Namespace, split: Split) -> Selection:
     table = _read(options.file, _reading(options))
     targets = find_columns(table, [options.target]) if options.target else []
     if len(targets) > 1:
@@ -134,14 +159,11 @@ def _train(options: argparse.Namespace) -> Sequence[str]:
         if "target" in (roles[column] for column in inputs):
             raise KrrError(f"“{table.names[roles.index('target')]}” is the target, so it cannot be an input too.")
         roles = with_inputs(roles, inputs)
-    study = build_study(
-        Selection(
-            table,
-            roles,
-            split,
-            _read(options.test, replace(_reading(options), kinds=table.text_kinds())) if options.test else None,
-        )
-    )
+    test_table = _read(options.test, table.reading_alike(_reading(options))) if options.test else None
+    return Selection(table, roles, split, test_table)
+
+
+def _fit(study: Study, settings: Settings, given: Collection[str], options: argparse.Namespace) -> None:
     if options.tune:
         settings = tune(study.dataset, settings, _Progress(), fixed=given)
     expected = expected_cost(choose_solver(settings, *study.dataset.shape), *study.dataset.shape)
@@ -151,8 +173,7 @@ def _train(options: argparse.Namespace) -> Sequence[str]:
     if options.out:
         export_model(result.model, options.out)
     _Progress().progress(1, "")
-    print(json.dumps(_report(result), indent=2) if options.json else _summary(result))
-    return [note.text for note in study.notes] + ([PRIVACY_NOTE] if options.out else [])
+    print(json.dumps(_report(result, study), indent=2) if options.json else _summary(result))
 
 
 def _predict(options: argparse.Namespace) -> Sequence[str]:
@@ -169,11 +190,12 @@ def _export(options: argparse.Namespace) -> Sequence[str]:
     return [PRIVACY_NOTE]
 
 
-def _report(result: pipeline.TrainingResult) -> dict[str, Any]:
+def _report(result: pipeline.TrainingResult, study: Study) -> dict[str, Any]:
     dataset = result.dataset
     report: dict[str, Any] = {
         "target": dataset.target,
         "inputs": [item.name for item in dataset.inputs],
+        "left_out": left_out(study.selection),
         "rows": {"train": len(dataset.y), "test": len(dataset.y_test)},
         "settings": asdict(result.model.settings),
     }
@@ -197,12 +219,28 @@ def _summary(result: pipeline.TrainingResult) -> str:
     return "\n".join(lines)
 
 
+def _as_options(changes: Mapping[str, Any]) -> str:
+    def spelled(flag: str, value: Any) -> str:
+        if isinstance(value, tuple):
+            return " ".join(f"{flag}={shlex.quote(each)}" for each in value)
+        return {True: flag, False: "--no-" + flag[2:]}.get(value, f"{flag} {value}")
+
+    return " ".join(spelled(_flag(name), value) for name, value in changes.items())
+
+
+def _with_undo(line: Line) -> str:
+    if line.reread:
+        return f"{line.text} To undo, add {shortened(_as_options(line.reread), 120)}"
+    return line.text
+
+
+def _print_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        print("note:", " ".join(note.split()), file=sys.stderr)
+
+
 def _how_to_answer(error: Ambiguous) -> str:
-    flag = _flag(error.question.option)
-    spellings = {True: flag, False: "--no-" + flag[2:]}
-    options = (
-        f"{spellings.get(value, f'{flag} {value}')} ({meaning})" for meaning, value in error.question.answers.items()
-    )
+    options = (f"{_as_options(changes)} ({meaning})" for meaning, changes in error.question.answers.items())
     return f"{error} Add {' or '.join(options)}."
 
 
@@ -245,6 +283,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
-    for note in notes:
-        print("note:", " ".join(note.split()), file=sys.stderr)
+    _print_notes(notes)
     return 0

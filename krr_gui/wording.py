@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 
 def number(value: float | None, figures: int = 4) -> str:
@@ -27,3 +28,11 @@ def shortened(text: str, most: int = 40) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str], most: int = 4) -> str:
+    """Quoted names, with a count of those that do not fit."""
+    parts = [f"“{shortened(name)}”" for name in names[: most if len(names) <= most else most - 1]]
+    if len(names) > most:
+        parts.append(f"{len(names) - len(parts):,} more")
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

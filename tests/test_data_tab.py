@@ -3,6 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QLabel
 from reference import DATA, sample, save_csv
 
+from krr_gui.storage.model_file import save_model
 from krr_gui.ui.tabs.data.reading_form import ReadingDialog
 
 
@@ -18,7 +19,7 @@ def test_it_shows_the_table_and_each_column(user):
     assert page.reading.choices["separator"].currentText() == "Comma (auto)"
     user.type(page.columns.search, "mass")
     user.click(page.columns.roles["target"])
-    assert "2 rows with no target left out" in user.window.data_panel.notes.text()
+    assert "2 rows with no target" in user.window.data_panel.account.toolTip()
     user.type(page.columns.search, "year")
     user.choose(page.columns.kind, "Category")
     dataset = user.session.workspace.study.dataset
@@ -80,3 +81,34 @@ def test_markup_in_names_stays_text(user, write):
     assert all(
         label.textFormat() == Qt.TextFormat.PlainText for label in user.window.centralWidget().findChildren(QLabel)
     )
+
+
+UNTIDY = "remark,a,b,y\n" + "".join(f"walk {k},{k * 0.37 % 1:.2f},{k % 5},{-9999 if k < 3 else k}\n" for k in range(30))
+
+
+def test_the_summary_accounts_for_everything_and_undoes_it(user, write, command):
+    user.open(path := write(UNTIDY))
+    said = ["UTF-8", "The target is “y”", "“remark”: text that seldom repeats", "-9999", "3 rows with no target"]
+    assert all(part in user.message for part in said)
+    for options in ([], ["--split", "first:99"]):
+        assert all(part in command("train", path, *options)[2] for part in said)
+    user.click("Keep as written")
+    page = user.tab("Data")
+    user.click("Use as input", page)
+    dataset = user.session.workspace.study.dataset
+    assert len(dataset.inputs) == 3 and len(dataset.y) + len(dataset.y_test) == 30
+
+
+def test_a_renamed_column_is_saved_and_still_matches_its_file(user, write, command, tmp_path):
+    user.open(path := write(UNTIDY))
+    grid = user.tab("Data").columns.list.model()
+    grid.setData(grid.index(1, 1), "b")
+    assert "already a column" in user.message
+    grid.setData(grid.index(1, 1), "depth")
+    user.wait()
+    user.session.workspace.reread(missing=("4",))
+    user.wait()
+    model = user.train().model
+    assert [item.name for item in model.inputs] == ["depth", "b"]
+    save_model(model, tmp_path / "m.krr")
+    assert command("predict", tmp_path / "m.krr", path)[0] == 0

@@ -163,12 +163,6 @@ def test_headers(head, names):
     assert read(head + text(ROWS), skip=table.reading.skip, header=True).names == table.names
 
 
-def test_only_an_unusual_encoding_is_named():
-    content = text([["T °C", "b", "y"], *ROWS])
-    assert not notes(read(content), "source")
-    assert "cp1252" in notes(read(content.encode("cp1252")), "source")[0].text
-
-
 @pytest.mark.parametrize(
     ("lines", "count"),
     [

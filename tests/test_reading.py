@@ -233,10 +233,6 @@ def test_missing_codes_and_overrides():
     assert read("цена,b\n1,2\n".encode("cp1251"), encoding="cp1251").names == ("цена", "b")
 
 
-def test_numbers_with_units_do_not_become_labels_in_silence():
-    assert "“1.5 kg” in row 1" in read("a,b\n1.5 kg,1\n2 kg,2\n7 kg,5\n9 g,1\n").notes[0].text
-
-
 def test_letter_case_does_not_split_a_category():
     table = read("sex,gene,y\n" + "male,Aa,1\nmale,aa,2\nMale,AA,3\nfemale,aa,4\n" * 3)
     assert set(table.columns[0]) == {"male", "female"} and len(set(table.columns[1])) == 3

@@ -166,7 +166,7 @@ def test_bad_files_are_refused_with_their_cause(name, load, write, tmp_path, mon
     cases = {
         "cut short": write(good.read_bytes()[:-30], "a"),
         "not a krr-gui": write("a,b\n1,2\n", "b"),
-        "newer krr-gui": rewritten(good, tmp_path / "c", {"version": 2}),
+        "newer krr-gui": rewritten(good, tmp_path / "c", {"version": 99}),
         "plain numbers": rewritten(good, tmp_path / "d", every=(tmp_path / "pickled.npy").read_bytes()),
         "It is a (model|project), not": next(other for other in SAMPLES.glob("*-1.*") if other != good),
         "No such file": tmp_path / "absent",

@@ -51,7 +51,6 @@ def test_preparation_comes_from_the_training_rows():
     assert data.dataset.inputs[1].levels == ("", "p", "q")
     assert_allclose(preparation.apply(data.dataset.X_test[:2]), [[100, 0, 0, 0], [5 / 3, 0, 0, 1]])
     assert [note.split(" ", 3)[:3] for note in data.counts] == [
-        ["1", "row", "with"],
         ["2", "missing", "numbers"],
         ["1", "text", "column"],
         ["1", "missing", "text"],
@@ -61,9 +60,9 @@ def test_preparation_comes_from_the_training_rows():
 
 def test_an_input_that_equals_the_target_is_pointed_out(tmp_path):
     X, y = sample(60)
-    assert not data_of(save_csv(tmp_path / "fair.csv", X, y)).warnings
+    assert not data_of(save_csv(tmp_path / "fair.csv", X, y)).notes
     X[:, 1] = y * 1.8 + 32 + X[:, 1] / 100
-    assert "“x1” all but equals the target" in data_of(save_csv(tmp_path / "leak.csv", X, y)).warnings[0]
+    assert "“x1” all but equals the target" in data_of(save_csv(tmp_path / "leak.csv", X, y)).notes[0].text
 
 
 def test_penguins_match_least_squares(report):

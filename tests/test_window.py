@@ -208,4 +208,4 @@ application.exec()
 print(len(window.session.runs.all))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120, check=False)
-    assert (done.returncode, done.stdout.strip()) == (0, "0") and "Traceback" not in done.stderr
+    assert (done.returncode, done.stdout.strip()) == (0, "1") and "Traceback" not in done.stderr

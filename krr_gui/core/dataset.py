@@ -7,6 +7,7 @@ import numpy as np
 
 from krr_gui.core.kernels.neighbours import first_copies
 from krr_gui.core.preparation import LARGEST_VALUE, Input, Preparation
+from krr_gui.core.spelling import Spelling
 from krr_gui.core.types import Floats, Indices, KrrError
 
 
@@ -19,7 +20,7 @@ class Dataset:
     X_test: Floats
     y_test: Floats
     columns: tuple[str, ...] = ()  # of the table it came from, for matching a file that has no header
-    missing: tuple[str, ...] = ()  # the user's own codes for a missing value
+    spelling: Spelling = field(default_factory=Spelling)
     _prepared: dict[str, tuple[Preparation, Floats]] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:

@@ -75,7 +75,7 @@ class Fitting:
             preparation=self._preparation,
             target=self.dataset.target,
             columns=self.dataset.columns,
-            missing=self.dataset.missing,
+            spelling=self.dataset.spelling,
             centers=centers,
             weights=solution.weights,
             bias=bias,

@@ -1,9 +1,9 @@
 """A trained model: everything that prediction needs."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import zip_longest
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from krr_gui.core.monitor import UNWATCHED, Monitor
 from krr_gui.core.numerics.parallel import spans
 from krr_gui.core.preparation import UNSEEN, Input, Preparation
 from krr_gui.core.settings import Settings
+from krr_gui.core.spelling import Spelling
 from krr_gui.core.types import Flags, Floats, KrrError
 from krr_gui.core.validation.intervals import Calibration
 
@@ -44,7 +45,7 @@ class TrainedModel:
     preparation: Preparation
     target: str
     columns: tuple[str, ...]  # of the table it was trained on
-    missing: tuple[str, ...]  # the codes that stood for a missing value there
+    spelling: Spelling
     centers: Floats
     weights: Floats
     bias: float
@@ -59,10 +60,11 @@ class TrainedModel:
     def kernel(self) -> Kernel:
         return self.settings.make_kernel(self.preparation.feature_scales(self.settings.scales))
 
-    @property
+    @cached_property
     def missing_numbers(self) -> Floats:
-        codes = (code.replace(",", ".") for code in self.missing)
-        return np.array([float(code) for code in codes if re.fullmatch(r"[-+]?\d+\.?\d*([eE][-+]?\d\d?)?", code)])
+        """The numbers that mean missing, with a column for each input and NaN to spare."""
+        codes = [self.spelling.missing_numbers(item.name) if item.kind == "number" else [] for item in self.inputs]
+        return np.array(list(zip_longest(*codes, fillvalue=np.nan))).reshape(-1, len(codes))
 
     def terms(self) -> tuple[Floats, Floats, Kernel]:
         """The shortest sum that gives f − bias: its centres, its weights, and its kernel."""

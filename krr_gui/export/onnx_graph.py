@@ -63,8 +63,8 @@ def _features(model: TrainedModel, graph: _Graph) -> Any:
     if not is_category.all():
         numbers = _Value(graph, "numbers")
         gaps = graph.add("IsNaN", numbers)
-        for code in model.missing_numbers.tolist():
-            gaps = graph.add("Or", gaps, graph.add("Equal", numbers, code))
+        for codes in model.missing_numbers[:, ~is_category]:
+            gaps = graph.add("Or", gaps, graph.add("Equal", numbers, codes))
         parts.append(graph.add("Where", gaps, preparation.fill[~is_category], numbers))
     if is_category.any():
         places = (np.cumsum(is_category, dtype=np.int64) - 1)[preparation.owner[coded]]

@@ -42,9 +42,13 @@ def _column_names(found: Predictions) -> list[str]:
 def _passed_through(table: Table, column: int, rows: slice, typed: bool) -> "pl.Series":
     import polars as pl
 
-    assert table.as_written
-    written, values = table.as_written[column][rows], table.columns[column]
-    if not typed or not isinstance(values, np.ndarray):
+    assert table.cells
+    written, values = table.cells.columns[column][rows], table.columns[column]
+    name = table.names[column]
+    respelled = (
+        name in table.spelling.units or name in table.spelling.codes or any(note.column == name for note in table.notes)
+    )
+    if not typed or respelled or not isinstance(values, np.ndarray):
         return written
     if table.kinds[column] == "date" and not np.isnan(values[rows]).any():
         return pl.Series(np.rint(values[rows] * 86_400e3).astype(np.int64)).cast(pl.Datetime("ms"))
@@ -92,7 +96,7 @@ class Tally:
             "with a missing number filled": found.filled,
         }
         self._counts.update({what: int(rows.sum()) for what, rows in flags.items()})
-        self._notes = [*self._notes, *found.table.notes][:5]
+        self._notes = [*self._notes, *found.notes][:5]
         if found.actual is not None:
             inside = (forecast.low <= found.actual) & (found.actual <= forecast.high)
             self._known.append(np.array([forecast.prediction, found.actual, inside])[:, ~np.isnan(found.actual)])

@@ -8,7 +8,8 @@ import numpy as np
 from krr_gui.core.model import TrainedModel
 from krr_gui.core.types import Floats
 from krr_gui.places import bundled
-from krr_gui.tables import spelling
+from krr_gui.study.matching import are_names, file_names
+from krr_gui.tables import names
 from krr_gui.tables.table import MISSING_TEXT
 
 
@@ -34,12 +35,15 @@ def model_script(model: TrainedModel) -> str:
     return Template((bundled("resources") / "model_script.py.template").read_text("utf-8")).substitute(
         target=repr(model.target),
         inputs="\n".join(f"    {described!r}," for described in inputs),
+        named=repr(are_names(file_names(model.columns[:-1], model.spelling))),
+        units=repr(model.spelling.units),
+        aliases=repr(model.spelling.aliases),
         columns=repr(list(model.columns)),
-        missing=repr((*MISSING_TEXT, *map(str.lower, model.missing))),
-        codes=repr(model.missing_numbers.tolist()),
+        missing=repr((*MISSING_TEXT, *map(str.lower, model.spelling.missing))),
+        codes=repr({item.name: codes for item in model.inputs if (codes := model.spelling.missing_numbers(item.name))}),
         kernel=kernel.source(),
         spelling="\n\n".join(
-            inspect.getsource(function) for _, function in inspect.getmembers(spelling, inspect.isfunction)
+            inspect.getsource(function) for _, function in inspect.getmembers(names, inspect.isfunction)
         ),
         bias=repr(model.bias),
         shift=_lines(preparation.shift),

@@ -10,8 +10,9 @@ from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.settings import Settings
 from krr_gui.export import maths
 from krr_gui.session.tasks import Analysis
+from krr_gui.study.account import Line, account_for
 from krr_gui.study.predictions import Predictions, predict_cells
-from krr_gui.study.selection import Study
+from krr_gui.study.selection import Selection, Study
 from krr_gui.tables.summaries import Summaries, summarise
 from krr_gui.tables.table import Table
 
@@ -25,6 +26,7 @@ class Analyses:
         self.slice: Analysis[slices.Slice] = Analysis(parent)
         self.sweep: Analysis[sweeps.Sweep | sweeps.ErrorMap] = Analysis(parent)
         self.duality: Analysis[duality.Comparison] = Analysis(parent)
+        self.account: Analysis[list[Line]] = Analysis(parent)
         self.summaries: Analysis[Summaries] = Analysis(parent)
         self.prediction: Analysis[Predictions] = Analysis(parent)
         self.script: Analysis[str] = Analysis(parent)
@@ -59,6 +61,9 @@ class Analyses:
         if self.duality.key != (study, settings.but(form=None)):
             self.duality.clear()
         return self.duality.value
+
+    def account_of(self, selection: Selection, study: Study | None) -> list[Line]:
+        return self.account.request((selection, study), lambda _: account_for(selection, study), follow=True) or []
 
     def summaries_of(self, table: Table) -> Summaries | None:
         return self.summaries.request(table, partial(summarise, table))

@@ -4,12 +4,14 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
-from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import Stopped
+from krr_gui.core.types import KrrError
 from krr_gui.export.prediction_table import Tally
 from krr_gui.session.notices import Notices, explain
 from krr_gui.session.tasks import Job, Runner
+from krr_gui.study.matching import are_names, file_names
 from krr_gui.study.predictions import Predictions, predict_table, reading_for
+from krr_gui.study.run import Run
 from krr_gui.tables.table import Ambiguous, Reading, Source, Table
 
 
@@ -27,25 +29,37 @@ class Batch(QObject):
         self._reading = Reading()
         self._table: Table | None = None
         self._asked: object = None
+        self._opened_for: object = None  # the table whose model was selected when the rows were opened
 
     def open(self, source: Source, reading: Reading | None = None) -> None:
         self.source, self._reading, self._table, self._asked = source, reading or Reading(), None, None
+        self._opened_for = None
         self.changed.emit()
 
-    def follow(self, model: TrainedModel | None, level: float) -> None:
+    def follow(self, run: Run | None, level: float) -> None:
         """Predict the open rows, unless that is done or under way."""
+        model = run.model if run else None
         if (model, level) == self._asked or self.source is None:
             return
         self._asked, self.found, self.remarks, self.problem = (model, level), None, [], ""
-        if model is None:
+        if run is None or model is None:
             self.runner.cancel()
             return
         source, reading, known = self.source, reading_for(model, self._reading), self._table
+        columns = file_names(model.columns, model.spelling)
+        trained_on = (run.study.selection.table.name if run.study else run.name), columns
+        self._opened_for = self._opened_for or trained_on
+        is_other_table = trained_on != self._opened_for
 
         def work(job: Job) -> tuple[Predictions, list[str]]:
             from krr_gui.tables.read import read_table
 
             table = known if known and known.asked == reading else read_table(source, reading, job, keep_text=True)
+            if is_other_table and not (table.reading.header and are_names(columns)):
+                raise KrrError(
+                    f"{table.name} was opened for another table's model, and its columns cannot be matched by name. "
+                    "If it does suit this model, open it again."
+                )
             tally = Tally()
             return tally.add(predict_table(model, table, level, job)), tally.remarks()
 

@@ -61,9 +61,9 @@ class Notices(QObject):
             self.show(explain(error))
 
     def ask(self, error: Ambiguous, retry: Callable[..., object], prefix: str = "") -> None:
-        """Offer each answer; `retry` gets it as a keyword of `Reading`."""
+        """Offer each answer; `retry` gets it as keywords of `Reading`."""
         question = error.question
-        choices = {label: partial(retry, **{question.option: value}) for label, value in question.answers.items()}
+        choices = {label: partial(retry, **changes) for label, changes in question.answers.items()}
         self.show(Notice(prefix + question.text, "question", choices=choices))
 
     def clear_error(self) -> None:

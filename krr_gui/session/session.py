@@ -32,11 +32,13 @@ from krr_gui.storage.archive import kind_of
 from krr_gui.storage.atomic import refuse_overwriting
 from krr_gui.storage.model_file import load_model
 from krr_gui.storage.project_file import Project
+from krr_gui.study.account import Line, account_for
 from krr_gui.study.run import Run
 from krr_gui.tables.table import Reading, Source
 from krr_gui.wording import shortened
 
 PASTED = "Pasted cells"
+MOST_BANNER_NOTES = 3
 
 
 class RowChoice(NamedTuple):
@@ -156,15 +158,23 @@ class Session(QObject):
             selection = self.workspace.selection
             if isinstance(source.content, Path) and selection and selection.table.asked == Reading():
                 self.document.mark_fresh()
-            if (study := self.workspace.study) and len(study.dataset.inputs) > 1:
-                target = shortened(study.dataset.target)
-                hint = f"The target is “{target}”, the last numeric column. If that is right, press Train or Auto-tune."
-                self.notices.show(Notice(hint, passing=True))
+            if study := self.workspace.study:
+                self.workspace.loader.submit(lambda _: account_for(study.selection, study), self._show_account)
             self.runs_wanted.emit(0)
             if isinstance(source.content, Path):
                 self.file_used.emit(source.content)
 
         self._replace_data(partial(self.workspace.open, source, reading, then=then))
+
+    def _show_account(self, lines: list[Line]) -> None:
+        """What fits in the banner. The Data tab has it all."""
+        notable = [line for line in lines if line.is_notable]
+        shown = [line for line in lines if not line.is_notable] + notable[:MOST_BANNER_NOTES]
+        text = " ".join(line.text for line in shown)
+        choices = {line.undo_title: partial(self.workspace.undo, line) for line in shown if line.undo_title}
+        if len(notable) > MOST_BANNER_NOTES or len(choices) < sum(bool(line.undo_title) for line in shown):
+            choices = {f"See all {len(notable)} notes": partial(self.view_wanted.emit, "Data")}
+        self.notices.show(Notice(text, choices=choices, passing=True))
 
     def open_example(self, example: Example) -> None:
         self._replace_data(partial(self._open_example, example))

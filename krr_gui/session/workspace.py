@@ -11,7 +11,8 @@ from PySide6.QtCore import QObject, Signal
 from krr_gui.core.types import KrrError
 from krr_gui.session.notices import Notice, Notices, explain
 from krr_gui.session.tasks import Job, Runner
-from krr_gui.study.roles import default_roles
+from krr_gui.study.account import Line
+from krr_gui.study.roles import default_roles, with_role
 from krr_gui.study.selection import Selection, Study, build_study
 from krr_gui.tables.table import Ambiguous, Reading, Source, Table
 
@@ -115,7 +116,7 @@ class Workspace(QObject):
             roles = _kept_roles(old, table)
             test = old.test_table
             if test and test.source:
-                test = read(test.source, replace(test.asked, missing=reading.missing), job)
+                test = read(test.source, table.reading_alike(test.asked), job)
             return _build(Selection(table, roles, old.split, test), job)
 
         def failed(error: BaseException) -> None:
@@ -125,12 +126,25 @@ class Workspace(QObject):
         self._notices.clear_error()
         self.loader.submit(work, self._adopt, failed)
 
+    def undo(self, line: Line) -> None:
+        """Take back a line of the table's summary."""
+        if line.reread:
+            self.reread(**line.reread)
+        elif self.selection and max(line.inputs) < len(self.selection.roles):
+            self.select(roles=with_role(self.selection.roles, line.inputs, "input"))
+
+    def rename(self, column: int, name: str) -> None:
+        if self.selection and name.strip() != self.selection.table.names[column]:
+            try:
+                self.select(table=self.selection.table.renamed(column, name))
+            except KrrError as error:
+                self._notices.report(error)
+
     def open_test_file(self, path: Path, reading: Reading | None = None) -> None:
         old = self.selection
         if old is None:
             return
-        known = old.table.reading
-        chosen = reading or Reading(missing=known.missing, kinds=old.table.text_kinds())
+        chosen = reading or old.table.reading_alike(Reading())
 
         def work(job: Job) -> Study:
             table = read(Source.file(path), chosen, job)

@@ -15,11 +15,12 @@ from numpy.typing import NDArray
 
 from krr_gui.core.types import KrrError
 from krr_gui.places import MANIFEST
+from krr_gui.storage import migrations
 from krr_gui.storage.atomic import atomic_write
 from krr_gui.tables import limits
 from krr_gui.tables.blame import library_reading, naming
 
-VERSIONS = {"model": 1, "project": 1}
+VERSIONS = {"model": 2, "project": 2}
 MOST_MANIFEST_BYTES = 100_000_000
 Member = str  # the name of a file in the archive
 Entry = TypeVar("Entry")
@@ -56,11 +57,11 @@ class Reader:
         if archive.getinfo(MANIFEST).file_size > MOST_MANIFEST_BYTES:
             raise KrrError(f"Its description is larger than the limit of {MOST_MANIFEST_BYTES / 1e6:g} MB.")
         with library_reading():
-            self._manifest = json.loads(archive.read(MANIFEST))
+            self.described = json.loads(archive.read(MANIFEST))
 
     def manifest(self, form: type[Entry]) -> Entry:
         with library_reading():
-            return msgspec.convert(self._manifest, form)
+            return msgspec.convert(self.described, form)
 
     def content(self, name: Member) -> bytes:
         with library_reading():
@@ -144,4 +145,6 @@ def reading(path: str | Path, kind: str) -> Iterator[Reader]:
                 raise KrrError(
                     f"It was saved by a newer krr-gui (format version {version}). Update krr-gui to open it."
                 )
+            if version == 1:
+                migrations.from_version_1(reader.described)
             yield reader

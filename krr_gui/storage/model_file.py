@@ -11,6 +11,7 @@ from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import UNWATCHED, Monitor
 from krr_gui.core.preparation import Input, Preparation
 from krr_gui.core.settings import Settings
+from krr_gui.core.spelling import Spelling
 from krr_gui.core.types import KrrError
 from krr_gui.core.validation.intervals import Calibration
 from krr_gui.storage import archive
@@ -34,7 +35,6 @@ class ModelEntry(Struct):
     settings: dict[str, Any]
     target: str
     columns: tuple[str, ...]
-    missing: tuple[str, ...]
     inputs: tuple[Input, ...]
     preparation: dict[str, Member]
     centers: Member
@@ -42,6 +42,7 @@ class ModelEntry(Struct):
     bias: float
     slopes: Member | None
     intervals: IntervalsEntry | None
+    spelling: Spelling
 
 
 def save_model(model: TrainedModel, path: str | Path, monitor: Monitor = UNWATCHED) -> None:
@@ -67,7 +68,7 @@ def describe_model(model: TrainedModel, writer: archive.Writer, calibration: Cal
         settings=asdict(model.settings),
         target=model.target,
         columns=model.columns,
-        missing=model.missing,
+        spelling=model.spelling,
         inputs=model.inputs,
         preparation={name: writer.array(getattr(model.preparation, name)) for name in _PER_INPUT + _PER_FEATURE},
         centers=writer.array(model.centers),
@@ -97,7 +98,7 @@ def restore_model(entry: ModelEntry, reader: archive.Reader) -> TrainedModel:
         preparation=preparation,
         target=entry.target,
         columns=entry.columns,
-        missing=entry.missing,
+        spelling=entry.spelling,
         centers=centers,
         weights=reader.array(entry.weights, (len(centers),)),
         bias=entry.bias,

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from msgspec import Struct
 
+from krr_gui.core.spelling import Spelling
 from krr_gui.storage import archive
 from krr_gui.storage.archive import Member
 from krr_gui.tables import limits
@@ -18,9 +19,9 @@ class TableEntry(Struct):
     name: str
     names: tuple[str, ...]
     kinds: tuple[str, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     header: bool | None
-    missing: tuple[str, ...]
+    spelling: Spelling
     questions: tuple[Question, ...]
     numbers: Member
     texts: Member | None
@@ -39,10 +40,10 @@ def describe_table(table: Table, writer: archive.Writer) -> TableEntry:
         name=table.name,
         names=table.names,
         kinds=table.kinds,
-        notes=tuple(note.text for note in table.notes),
+        notes=tuple(replace(note, undo={}) for note in table.notes),  # undoing one, like answering, takes the file
         header=table.reading.header,
-        missing=table.reading.missing,
-        questions=table.questions,
+        spelling=table.spelling,
+        questions=tuple(replace(question, answers={}) for question in table.questions),
         numbers=writer.array(np.stack(numbers) if numbers else np.empty((0, len(table)))),
         texts=stored,
     )
@@ -69,7 +70,8 @@ def restore_table(entry: TableEntry, reader: archive.Reader) -> Table:
         entry.names,
         kinds,
         tuple(next(next_number) if kind in NUMERIC else next(next_text) for kind in kinds),
-        Reading(header=bool(entry.header), missing=entry.missing),
-        notes=tuple(Note("other", text) for text in entry.notes),
-        questions=tuple(replace(question, answers={}) for question in entry.questions),  # its file is not at hand
+        Reading(header=bool(entry.header), missing=entry.spelling.missing),
+        notes=entry.notes,
+        spelling=entry.spelling,
+        questions=entry.questions,
     )

@@ -1,23 +1,36 @@
 """Finding a model's inputs in a table, and coding them as the model expects."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from krr_gui.core.monitor import Monitor, Quiet
 from krr_gui.core.preparation import UNSEEN, Input
+from krr_gui.core.spelling import Spelling
 from krr_gui.core.types import Floats, Indices, KrrError
-from krr_gui.tables.spelling import find_levels, find_names
-from krr_gui.tables.table import Table, unnamed
+from krr_gui.tables.names import find_levels, find_names
+from krr_gui.tables.table import MISSING_TEXT, Table, unnamed
 from krr_gui.wording import counted, shortened
 
 
+def file_names(names: Sequence[str], spelling: Spelling) -> list[str]:
+    """What these columns were called in their file."""
+    return [spelling.aliases.get(name, name) for name in names]
+
+
+def are_names(names: Sequence[str]) -> bool:
+    return any(name != unnamed(column) for column, name in enumerate(names))
+
+
 def match_columns(
-    table: Table, inputs: Sequence[Input], target: str, trained_on: Sequence[str]
+    table: Table, inputs: Sequence[Input], target: str, trained_on: Sequence[str], spelling: Spelling
 ) -> tuple[list[int], int | None]:
     """The columns of the inputs and of the target: by name, or by position if either side had no header."""
     wanted = [*(item.name for item in inputs), target]
-    *found, target_column = find_names(table.names, wanted)
-    had_names = any(name != unnamed(column) for column, name in enumerate(trained_on))
+    by_name, by_alias = (find_names(table.names, names) for names in (wanted, file_names(wanted, spelling)))
+    *found, target_column = (old if new is None else new for new, old in zip(by_name, by_alias, strict=True))
+    had_names = are_names(file_names(trained_on, spelling))
     if table.reading.header and None not in found:
         return [column for column in found if column is not None], target_column
     if table.reading.header and had_names:
@@ -34,6 +47,28 @@ def match_columns(
         f"{table.name} has {counted(len(table.names), 'column')}, which must match by position, "
         f"but the model takes {counted(len(inputs), 'input')}: {shortened(', '.join(wanted[:-1]), 200)}"
     )
+
+
+def conformed(
+    table: Table, columns: Sequence[int], inputs: Sequence[Input], usual: Spelling, monitor: Monitor
+) -> Table:
+    """These columns, read from their cells as a model's inputs, so that no value depends on the kinds of the others."""
+    from krr_gui.tables.cells.columns import type_columns
+
+    assert table.cells
+    table.require_settled([])
+    names = {table.names[column]: item.name for column, item in zip(columns, inputs, strict=True)}
+    reading = replace(
+        table.cells.reading,
+        kinds={item.name: item.kind for item in inputs},
+        keep=tuple(level for item in inputs for level in item.levels if level and level.lower() in MISSING_TEXT),
+        missing=table.cells.reading.missing or usual.missing,
+        usual=usual,
+        evidence={names.get(name, f" {name}"): shown for name, shown in table.reading.evidence.items()},
+    )
+    chosen = [table.cells.columns[column] for column in columns]
+    cells = replace(table.cells, header=[item.name for item in inputs], columns=chosen, reading=reading)
+    return type_columns(table.name, replace(cells, notes=[], questions=[], literal=True), Quiet(monitor))
 
 
 def coded(table: Table, columns: Sequence[int], inputs: Sequence[Input], rows: Indices | slice = slice(None)) -> Floats:

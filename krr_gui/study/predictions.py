@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 from krr_gui.core.model import Forecast, TrainedModel
 from krr_gui.core.monitor import UNWATCHED, Monitor
 from krr_gui.core.numerics.parallel import spans
+from krr_gui.core.preparation import Input
 from krr_gui.core.types import Flags, Floats, KrrError
-from krr_gui.study.matching import coded, match_columns
-from krr_gui.tables.table import NUMERIC, Reading, Table, cell_text, unnamed
+from krr_gui.study.matching import are_names, coded, conformed, match_columns
+from krr_gui.tables.notes import Note
+from krr_gui.tables.table import Cells, Reading, Table, cell_text
 from krr_gui.wording import counted, shortened
 
 
@@ -24,6 +26,7 @@ class Predictions:
     level: float
     forecast: Forecast
     actual: Floats | None
+    notes: tuple[Note, ...]
     cells: NDArray[np.uint8]  # for each row, one packed bit an input: first whether it is missing, then out of range
 
     @cached_property
@@ -54,23 +57,29 @@ class Predictions:
 
 
 def reading_for(model: TrainedModel, reading: Reading) -> Reading:
-    """Kinds for a file that may hold only the categories that look like numbers."""
-    kinds = {
-        item.name: item.kind
-        for item in model.inputs
-        if item.kind == "category" and item.name not in map(unnamed, range(len(model.columns)))
-    }
-    return replace(reading, kinds=kinds, missing=reading.missing or model.missing)
+    """Every row is kept, and categories stay as they are written."""
+    kinds = {item.name: "category" for item in model.inputs if item.levels and are_names(model.columns)}
+    return replace(reading, kinds=kinds, keep_rows=True, missing=reading.missing or model.spelling.missing)
 
 
-def predict_table(
-    model: TrainedModel,
-    table: Table,
-    level: float = 0.9,
-    monitor: Monitor = UNWATCHED,
-    columns: list[int] | None = None,
-) -> Predictions:
-    found, target = (columns, None) if columns else match_columns(table, model.inputs, model.target, model.columns)
+def predict_table(model: TrainedModel, table: Table, level: float = 0.9, monitor: Monitor = UNWATCHED) -> Predictions:
+    """The table must have kept its cells."""
+    columns, target = match_columns(table, model.inputs, model.target, model.columns, model.spelling)
+    wanted = model.inputs if target is None else (*model.inputs, Input(model.target))
+    values = conformed(table, columns if target is None else [*columns, target], wanted, model.spelling, monitor)
+    for column, item in enumerate(model.inputs):
+        unread = [note for note in values.notes if note.kind == "unreadable" and note.column == item.name]
+        if unread and values.missing_count(column) == len(values):
+            raise KrrError(f"“{item.name}” holds no {item.kind} at all. {unread[0].text}")
+    sources = [note for note in table.notes if note.kind in ("source", "rows left out")]
+    found = _predict(model, values, level, monitor)
+    return replace(found, table=table, notes=(*sources, *values.notes))
+
+
+def _predict(model: TrainedModel, table: Table, level: float, monitor: Monitor) -> Predictions:
+    """The table holds the inputs in their order, and perhaps then the target."""
+    found = range(len(model.inputs))
+    table.require_settled(list(range(len(table.names))))
     count = len(table)
     forecast = Forecast(np.empty(count), np.empty(count), np.empty(count), np.empty(count, bool))
     cells = np.empty((count, 2, (len(found) + 7) // 8), np.uint8)
@@ -80,20 +89,18 @@ def predict_table(
         for name, values in vars(model.forecast(X, level, monitor)).items():
             getattr(forecast, name)[rows] = values
         cells[rows, 0], cells[rows, 1] = np.packbits(np.isnan(X), axis=1), np.packbits(model.out_of_range(X), axis=1)
-    actual = None
-    if target is not None:
-        table.require_settled([target])
-        actual = table.numbers(target) if table.kinds[target] in NUMERIC else np.full(count, np.nan)
-    return Predictions(model, table, level, forecast, actual, cells)
+    actual = table.numbers(len(found)) if len(table.names) > len(found) else None
+    return Predictions(model, table, level, forecast, actual, table.notes, cells)
 
 
 def typical_row(model: TrainedModel) -> list[str]:
-    return [
-        item.levels[int(value)]
-        if item.levels
-        else cell_text(round(value) if item.kind == "date" else float(f"{value:.4g}"), item.kind)
-        for item, value in zip(model.inputs, model.preparation.fill.tolist(), strict=True)
-    ]
+    def text(item: Input, value: float) -> str:
+        if item.levels:
+            return item.levels[int(value)]
+        cell = cell_text(round(value) if item.kind == "date" else float(f"{value:.4g}"), item.kind)
+        return cell.replace(".", ",") if model.spelling.decimal == "comma" else cell
+
+    return list(map(text, model.inputs, model.preparation.fill.tolist()))
 
 
 def split_typed(text: str, model: TrainedModel) -> list[str]:
@@ -113,18 +120,11 @@ def split_typed(text: str, model: TrainedModel) -> list[str]:
 def predict_cells(model: TrainedModel, cells: Sequence[str], level: float, monitor: Monitor = UNWATCHED) -> Predictions:
     import polars as pl
 
-    from krr_gui.tables.cells.columns import Cells, type_columns
-
-    kinds = {unnamed(column): item.kind for column, item in enumerate(model.inputs)}
-    table = type_columns("The row", Cells(None, [pl.Series([cell]) for cell in cells], Reading(kinds=kinds)), monitor)
-    for column, item in enumerate(model.inputs):
-        if (
-            item.kind != "category"
-            and table.missing_count(column)
-            and cells[column].strip().lower() not in ("", "?", "na", "nan")
-        ):
-            raise KrrError(f"“{shortened(cells[column])}” is not a {item.kind}, which “{item.name}” must be.")
+    names = tuple(item.name for item in model.inputs)
+    typed = Cells(list(names), [pl.Series([cell]) for cell in cells], Reading(), strict=True)
+    row = Table("The row", names, ("text",) * len(names), tuple(typed.columns), cells=typed)
+    table = conformed(row, range(len(names)), model.inputs, model.spelling, monitor)
     if table.questions:
         cell = cells[table.questions[0].columns[0]]
         raise KrrError(f"“{cell}” is ambiguous. Write numbers as 1234.5 and dates as 2026-04-03.")
-    return predict_table(model, table, level, monitor, list(range(len(cells))))
+    return _predict(model, table, level, monitor)

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from krr_gui.core.types import KrrError
-from krr_gui.tables.spelling import find_names
-from krr_gui.tables.table import NUMERIC, Table
+from krr_gui.tables.limits import MOST_CELLS
+from krr_gui.tables.names import find_names, folded
+from krr_gui.tables.table import MOST_LEVELS, NUMERIC, Table
 from krr_gui.wording import shortened
 
 ROLES = ("target", "input", "label", "ignored")
@@ -22,6 +23,8 @@ _MEASURE_NAME = re.compile(
 
 def _is_identifier(table: Table, column: int) -> bool:
     values, name = table.numbers(column), table.names[column]
+    if name in table.spelling.units:
+        return False
     counts_rows = len(values) >= 3 and values[0] in (0, 1) and values[-1] == values[0] + len(values) - 1
     if counts_rows and (np.diff(values) == 1).all():
         return not _MEASURE_NAME.fullmatch(name) and (column == 0 or len(values) >= 10)
@@ -31,19 +34,44 @@ def _is_identifier(table: Table, column: int) -> bool:
     return bool((np.nan_to_num(values) % 1 == 0).all()) and (not blank_corner or len(np.unique(values)) == len(values))
 
 
-def default_roles(table: Table, target: int | None = None) -> tuple[str, ...]:
-    """The last numeric column is the target. Row numbers, ids and free text are labels, and the rest are inputs."""
-    roles = []
-    for column, kind in enumerate(table.kinds):
-        if table.missing_count(column) == len(table):
-            roles.append("ignored")
-        elif kind == "text" or (kind == "number" and _is_identifier(table, column)):
-            roles.append("label")
-        else:
-            roles.append("label" if kind == "category" and _ID_NAME.fullmatch(table.names[column]) else "input")
+def why_not_input(table: Table, column: int) -> str:
+    """The reason that a column is not learned from by default, or nothing."""
+    kind = table.kinds[column]
+    if table.missing_count(column) == len(table):
+        return "empty"
+    if kind == "text":
+        return "text that seldom repeats"
+    if (
+        _is_identifier(table, column)
+        if kind == "number"
+        else kind == "category" and _ID_NAME.fullmatch(table.names[column])
+    ):
+        return "row numbers or ids"
+    most = min(MOST_LEVELS, max(50, MOST_CELLS // len(table)))  # each level becomes a column of its own
+    if kind == "category" and table.texts(column).n_unique() > most:
+        return f"more than {most:,} different values"
+    return ""
+
+
+def default_target(table: Table, roles: Sequence[str]) -> int | None:
+    """A column named like a target, or else the last numeric one that varies and is no id."""
+    names = [folded(name) for name in table.names]
+    preferred = ["target", "response"] if {"x", "z"} <= set(names) else ["target", "response", "y"]  # y is a position
     numbers = [column for column, kind in enumerate(table.kinds) if kind == "number" and roles[column] != "ignored"]
-    if target is None:
-        target = max(numbers, key=lambda column: (roles[column] == "input", column), default=None)
+    named = [column for name in preferred for column in numbers if names[column] == name]
+    candidates = list(dict.fromkeys([*named, *(column for column in reversed(numbers) if roles[column] == "input")]))
+    varying = (column for column in candidates if np.nanmin(table.numbers(column)) < np.nanmax(table.numbers(column)))
+    best = next(varying, None)
+    # Where only one column varies, it is more likely the input of a constant target than the other way round.
+    others_vary = next(varying, None) is not None or any(kind != "number" for kind in table.kinds)
+    return best if best is not None and others_vary else next(iter([*candidates, *reversed(numbers)]), None)
+
+
+def default_roles(table: Table, target: int | None = None) -> tuple[str, ...]:
+    """Row numbers, ids and free text are labels, and the rest are inputs."""
+    reasons = (why_not_input(table, column) for column in range(len(table.names)))
+    roles = [{"": "input", "empty": "ignored"}.get(reason, "label") for reason in reasons]
+    target = default_target(table, roles) if target is None else target
     if target is not None:
         roles[target] = "target"
     if "input" not in roles:  # in a table of 1, 2, 3… against a value, the count is the input
@@ -55,8 +83,8 @@ def default_roles(table: Table, target: int | None = None) -> tuple[str, ...]:
 
 
 def with_role(roles: Sequence[str], columns: Sequence[int], role: str) -> tuple[str, ...]:
-    """There is one target: a new one turns the old one into an input."""
-    changed = ["input" if old == role == "target" else old for old in roles]
+    """There is one target. A new one leaves the old one out, since it may give the answer away."""
+    changed = ["ignored" if old == role == "target" else old for old in roles]
     for column in columns[:1] if role == "target" else columns:
         changed[column] = role
     return tuple(changed)

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -15,12 +15,11 @@ from krr_gui.core.preparation import UNSEEN, Input
 from krr_gui.core.types import Flags, Floats, Indices, KrrError
 from krr_gui.core.validation import folds
 from krr_gui.study.matching import coded, match_columns
+from krr_gui.tables.names import find_names
 from krr_gui.tables.notes import Note
-from krr_gui.tables.spelling import find_names
-from krr_gui.tables.table import NUMERIC, Table
+from krr_gui.tables.table import MOST_LEVELS, NUMERIC, Table
 from krr_gui.wording import counted, shortened
 
-MOST_LEVELS_AS_INPUT = 2000
 LEAK_CORRELATION = 0.995
 
 
@@ -76,16 +75,12 @@ class Study:
     dataset: Dataset
     train_rows: Indices
     test_rows: Indices  # in the test table, if that is a separate file
-    notes: tuple[Note, ...]
+    notes: tuple[Note, ...]  # beyond those of its table
     fingerprint: str  # equal where errors can be compared: the same values, split the same way
 
     @property
     def counts(self) -> list[str]:
         return [note.text for note in self.notes if note.kind == "count"]
-
-    @property
-    def warnings(self) -> list[str]:
-        return [note.text for note in self.notes if note.kind != "count"]
 
     @cached_property
     def _label_columns(self) -> list[list[int | None]]:
@@ -116,38 +111,36 @@ def build_study(selection: Selection, rows: tuple[Indices, Indices] | None = Non
     usable = np.flatnonzero(~np.isnan(y))
     train_rows, test_rows = rows or _split_rows(selection, columns, usable, y)
     inputs = describe_inputs(table, columns, train_rows)
-    test_table, test_columns, y_test, unusable = table, columns, y, len(y) - len(usable)
+    test_table, test_columns, y_test, notes = table, columns, y, []
     if selection.split.kind == "file" and selection.test_table:
         test_table = selection.test_table
-        test_columns, test_target = match_columns(test_table, inputs, table.names[target], table.names)
+        test_columns, test_target = match_columns(test_table, inputs, table.names[target], table.names, table.spelling)
         if test_target is None:
             raise KrrError(f"{test_table.name} lacks the target column “{table.names[target]}”.")
         test_table.require_settled([test_target])
         y_test = test_table.numbers(test_target)
         test_rows = np.flatnonzero(~np.isnan(y_test))
-        unusable += len(y_test) - len(test_rows)
+        used = {"", *(test_table.names[column] for column in (*test_columns, test_target))}
+        misread = [
+            *(note for note in test_table.notes if note.column in used),
+            *without_target(test_table, test_target),
+        ]
+        notes = [Note(note.kind, f"{test_table.name}: {note.text}") for note in misread]
     X, X_test = coded(table, columns, inputs, train_rows), coded(test_table, test_columns, inputs, test_rows)
     features = sum(item.width for item in inputs)
     require_memory(24.0 * len(X) * features, "Coding the categories", "Make those with many values labels.", "")
     dataset = Dataset(
-        inputs, table.names[target], X, y[train_rows], X_test, y_test[test_rows], table.names, table.reading.missing
+        inputs, table.names[target], X, y[train_rows], X_test, y_test[test_rows], table.names, table.spelling
     )
-    misread = table.notes + (
-        tuple(replace(note, text=f"{test_table.name}: {note.text}") for note in test_table.notes)
-        if test_table is not table
-        else ()
-    )
-    return Study(
-        selection,
-        dataset,
-        train_rows,
-        test_rows,
-        (
-            *misread[:20],
-            *(Note("suspicious", text) for text in _warnings(dataset)),
-            *(Note("count", text) for text in _counts(dataset, unusable)),
-        ),
-        _fingerprint(dataset),
+    notes += [*_warnings(dataset), *(Note("count", text) for text in _counts(dataset))]
+    return Study(selection, dataset, train_rows, test_rows, tuple(notes), _fingerprint(dataset))
+
+
+def without_target(table: Table, target: int) -> list[Note]:
+    rows = np.flatnonzero(np.isnan(table.numbers(target))) if table.kinds[target] in NUMERIC else np.empty(0)
+    which = ", ".join(str(row + 1) for row in rows[:5]) + ("…" if len(rows) > 5 else "")
+    return (
+        [Note("rows left out", f"Left out {counted(len(rows), 'row')} with no target: {which}.")] if len(rows) else []
     )
 
 
@@ -166,10 +159,9 @@ def describe_inputs(table: Table, columns: list[int], rows: Indices) -> tuple[In
             inputs.append(Input(name, kind))
             continue
         levels = table.texts(column).gather(rows).fill_null("").unique().sort()
-        if len(levels) > MOST_LEVELS_AS_INPUT:
+        if len(levels) > MOST_LEVELS:
             raise KrrError(
-                f"“{name}” has {len(levels):,} different values; a category may have "
-                f"{MOST_LEVELS_AS_INPUT:,}. Make it a label."
+                f"“{name}” has {len(levels):,} different values; a category may have {MOST_LEVELS:,}. Make it a label."
             )
         inputs.append(Input(name, "category", tuple(levels)))
     return tuple(inputs)
@@ -188,7 +180,7 @@ def _split_rows(selection: Selection, columns: list[int], usable: Indices, y: Fl
     return usable[~held], usable[held]
 
 
-def _counts(dataset: Dataset, unusable: int) -> tuple[str, ...]:
+def _counts(dataset: Dataset) -> tuple[str, ...]:
     categories = [column for column, item in enumerate(dataset.inputs) if item.kind == "category"]
     blank = sum(
         int(np.count_nonzero(X[:, column] == 0))
@@ -197,7 +189,6 @@ def _counts(dataset: Dataset, unusable: int) -> tuple[str, ...]:
         if dataset.inputs[column].levels[0] == ""
     )
     counts = {
-        ("row", "with no target left out"): unusable,
         ("missing number", "filled with the training mean"): int(
             np.isnan(dataset.X).sum() + np.isnan(dataset.X_test).sum()
         ),
@@ -211,16 +202,17 @@ def _counts(dataset: Dataset, unusable: int) -> tuple[str, ...]:
     return tuple(f"{counted(count, noun)} {what}" for (noun, what), count in counts.items() if count)
 
 
-def _warnings(dataset: Dataset) -> tuple[str, ...]:
+def _warnings(dataset: Dataset) -> list[Note]:
     if np.ptp(dataset.y) == 0:
-        return (f"“{dataset.target}” is {dataset.y[0]:g} in every training row, so there is nothing to learn.",)
+        text = f"“{dataset.target}” is {dataset.y[0]:g} in every training row, so there is nothing to learn."
+        return [Note("suspicious", text)]
     step = max(1, len(dataset.y) // 5000)
     X, y = dataset.X[::step], dataset.y[::step]
     if len(y) < 10 or X.shape[1] < 2:
-        return ()
-    known, correlation = ~np.isnan(X), correlations(X, y)
-    return tuple(
-        f"“{dataset.inputs[column].name}” all but equals the target (correlation {correlation[column]:.4f}). "
-        "If it would not be known when predicting, ignore it."
-        for column in np.flatnonzero((np.abs(correlation) > LEAK_CORRELATION) & (known.sum(axis=0) >= 10))[:3]
-    )
+        return []
+    correlation, notes = correlations(X, y), []
+    for column in np.flatnonzero((np.abs(correlation) > LEAK_CORRELATION) & ((~np.isnan(X)).sum(axis=0) >= 10))[:3]:
+        name = dataset.inputs[column].name
+        text = f"“{name}” all but equals the target (correlation {correlation[column]:.4f})."
+        notes.append(Note("suspicious", f"{text} If it would not be known when predicting, ignore it.", name))
+    return notes

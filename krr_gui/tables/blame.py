@@ -25,7 +25,7 @@ def library_reading() -> Iterator[None]:
     """What a library's reader raises is the file's fault. Keep our own code out, or its bugs would pass for damage."""
     try:
         yield
-    except (KrrError, Stopped, MemoryError, KeyboardInterrupt, SystemExit):
+    except (KrrError, Stopped, MemoryError, GeneratorExit, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # readers written in Rust report damage with a panic, which is no Exception
         cause = shortened(str(error), 120) or type(error).__name__

@@ -18,22 +18,35 @@ PIECE_BYTES = 8_000_000
 def _blocks(path: Path, lines: int) -> Iterator[bytes]:
     """That many lines, and then the rest in blocks. None ends inside a quoted cell."""
     with naming(path.name), path.open("rb") as file:
-        block = b"".join(itertools.islice(file, lines))
+        block = bytearray().join(itertools.islice(file, lines))
         while block:
+            # Empty rows count only where others follow, so a block does not end on one.
+            while not block[block.rfind(b"\n", 0, -1) + 1 :].strip(b' \t\r\n,;|"') and (line := file.readline()):
+                block += line
             quotes = block.count(b'"')
             for line in itertools.islice(file, 1000 * (quotes % 2)):  # a quote that stays open longer is only text
                 block, quotes = block + line, quotes + line.count(b'"')
                 if not quotes % 2:
                     break
-            yield block
-            block = file.read(PIECE_BYTES) + file.readline()
+            yield bytes(block)
+            block = bytearray(file.read(PIECE_BYTES) + file.readline())
 
 
 def read_pieces(path: Path, reading: Reading, monitor: Monitor) -> Iterator[Table]:
-    """Each block is read beneath the top of the file, so that it gets the same layout. Other formats come whole."""
+    """Tables that keep their cells. Formats other than plain text come whole."""
     if not path.is_file() or path.stat().st_size < 2 * PIECE_BYTES or not is_plain_text(path):
         yield read_table(Source.file(path), reading, monitor, keep_text=True)
         return
+    # What 1,234 or 03/04/2026 means may be settled only by the last row, so the file is read twice.
+    for table in _pieces(path, reading, Quiet(monitor)):
+        seen = reading.evidence
+        more = {name: shown | seen.get(name, frozenset()) for name, shown in table.reading.evidence.items()}
+        reading = replace(reading, evidence={**seen, **more})
+    yield from _pieces(path, reading, monitor)
+
+
+def _pieces(path: Path, reading: Reading, monitor: Monitor) -> Iterator[Table]:
+    """Each block is read beneath the top of the file, so that it gets the same layout."""
     blocks = _blocks(path, (reading.skip or 0) + 2 * HEAD_LINES)
     top = next(blocks)
     opening = read_table(Source(path.name, top), reading, Quiet(monitor), keep_text=True)
@@ -45,6 +58,6 @@ def read_pieces(path: Path, reading: Reading, monitor: Monitor) -> Iterator[Tabl
             raise KrrError(
                 f"{path.name}: An unnamed column is empty at the top and has values further down. Give it a name."
             )
-        reading = replace(reading, dates=reading.dates or table.reading.dates)
-        yield table.rows_from(len(opening), opening.notes) if number else table
+        if not number or len(table) > len(opening):
+            yield table.rows_from(len(opening)) if number else table
         skipped, done = skipped + block.count(b"\n"), done + len(block)

@@ -10,7 +10,7 @@ from krr_gui.core.monitor import UNWATCHED, Monitor
 from krr_gui.core.types import KrrError
 from krr_gui.tables import limits
 from krr_gui.tables.blame import naming
-from krr_gui.tables.cells.columns import Cells, type_columns
+from krr_gui.tables.cells.columns import type_columns
 from krr_gui.tables.readers import archives, foreign, stat_packages
 from krr_gui.tables.readers.arff_file import is_arff, read_arff
 from krr_gui.tables.readers.child import Reader, in_child
@@ -22,7 +22,7 @@ from krr_gui.tables.readers.matlab import read_mat
 from krr_gui.tables.readers.matrices import read_npy, read_npz
 from krr_gui.tables.readers.r_data import read_r
 from krr_gui.tables.readers.workbook import read_workbook
-from krr_gui.tables.table import Reading, Source, Table
+from krr_gui.tables.table import Cells, Reading, Source, Table
 
 _HEAD_BYTES = 200_000  # enough to tell the format
 _SIGNATURES: dict[bytes, Reader] = {

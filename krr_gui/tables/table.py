@@ -3,13 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from krr_gui.core.types import Floats, KrrError
+from krr_gui.core.spelling import Spelling
+from krr_gui.core.types import Floats, Indices, KrrError
 from krr_gui.tables.notes import Note
 from krr_gui.wording import shortened
 
@@ -20,6 +21,7 @@ SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "spaces":
 ENCODINGS = ("utf_8", "utf_16", "utf_32", "cp1252")
 SPREADSHEET_ERRORS = ("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv")
 MISSING_TEXT = ("", "na", "n/a", "n.a.", "nan", "null", "?", "<na>", "\\n", "nat", *SPREADSHEET_ERRORS)
+MOST_LEVELS = 2000  # of a category
 KINDS = ("number", "date", "category", "text")
 NUMERIC = ("number", "date")
 
@@ -41,6 +43,9 @@ class Reading:
     short_rows: bool = False  # whether rows may lack their last cells
     kinds: Mapping[str, str] = field(default_factory=dict)
     names: tuple[str, ...] = ()  # for a table that has no header
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    usual: Spelling | None = None  # of the table that this one goes with, for what it does not settle itself
+    evidence: Mapping[str, frozenset[str]] = field(default_factory=dict)  # the marks and date orders seen, by column
 
 
 @dataclass(frozen=True)
@@ -58,11 +63,10 @@ class Source:
 
 @dataclass(frozen=True)
 class Question:
-    """Something that the file does not settle. Each answer is a value for the `Reading` field `option`."""
+    """Something that the file does not settle. Each answer is a change to the `Reading`."""
 
     text: str
-    option: str
-    answers: Mapping[str, Any]
+    answers: Mapping[str, Mapping[str, Any]]
     columns: tuple[int, ...] = ()  # those that it affects; empty for all
 
 
@@ -73,16 +77,41 @@ class Ambiguous(KrrError):
 
 
 @dataclass(frozen=True, eq=False)
+class Cells:
+    """A table's body before typing. Columns are strings, or have a type of their own."""
+
+    header: list[str] | None
+    columns: "list[pl.Series]"
+    reading: Reading
+    lines: Indices | None = None  # where each row stands in the file
+    _: KW_ONLY
+    sheets: tuple[str, ...] = ()
+    notes: list[Note] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
+    rows_skipped: int = 0
+    decimal_seen: str | None = None  # the mark in the columns that are already floats
+    literal: bool = False  # whether a value stands as it is, however odd it is beside the others
+    strict: bool = False  # whether a cell that cannot be read is an error
+
+    def rows_from(self, start: int) -> "Cells":
+        lines = None if self.lines is None else self.lines[start:]
+        columns = [column[start:] for column in self.columns]
+        return replace(self, columns=columns, lines=lines, rows_skipped=self.rows_skipped + start)
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
     name: str
     names: tuple[str, ...]
     kinds: tuple[str, ...]
     columns: "tuple[Floats | pl.Series, ...]"  # numbers and dates as floats with NaN, the rest as strings with null
     reading: Reading = field(default_factory=Reading)
+    _: KW_ONLY
     sheets: tuple[str, ...] = ()
     notes: tuple[Note, ...] = ()
     questions: tuple[Question, ...] = ()
-    as_written: "tuple[pl.Series, ...] | None" = None  # the cells before typing, where that was asked for
+    spelling: Spelling = field(default_factory=Spelling)
+    cells: Cells | None = None  # as they were before typing, where that was asked for
     source: Source | None = None
     asked: Reading = field(default_factory=Reading)  # the part of `reading` that the user chose
 
@@ -104,18 +133,31 @@ class Table:
         values = self.columns[column]
         if not isinstance(values, np.ndarray):
             return values
-        if self.as_written and self.as_written[column].dtype == pl.String:
-            return self.as_written[column].str.strip_chars().set(pl.Series(np.isnan(values)), None)
         return pl.Series(values, nan_to_null=True).cast(pl.String).str.strip_suffix(".0")
 
-    def text_kinds(self) -> dict[str, str]:
-        """For reading a second file alike, even if it has only the categories that look like numbers."""
-        return {name: kind for name, kind in zip(self.names, self.kinds, strict=True) if kind not in NUMERIC}
+    def reading_alike(self, reading: Reading) -> Reading:
+        """For a second file of the same columns, even if it has only the categories that look like numbers."""
+        kinds = {name: kind for name, kind in zip(self.names, self.kinds, strict=True) if kind != "number"}
+        reading = replace(reading, missing=self.spelling.missing, keep=self.reading.keep, usual=self.spelling)
+        return replace(reading, kinds=kinds, renamed=self.asked.renamed)
 
-    def rows_from(self, start: int, known_notes: tuple[Note, ...]) -> "Table":
-        written = self.as_written and tuple(column[start:] for column in self.as_written)
-        notes = tuple(note for note in self.notes if note not in known_notes)
-        return replace(self, columns=tuple(column[start:] for column in self.columns), as_written=written, notes=notes)
+    def rows_from(self, start: int) -> "Table":
+        cells = self.cells and self.cells.rows_from(start)
+        return replace(self, columns=tuple(column[start:] for column in self.columns), cells=cells, notes=())
+
+    def renamed(self, column: int, name: str) -> "Table":
+        old, name = self.names[column], name.strip()
+        if not name or name in self.names:
+            raise KrrError(f"There is already a column named “{name}”." if name else "A column needs a name.")
+        spelling = self.spelling.renamed(old, name)
+        kinds = {name if each == old else each: kind for each, kind in self.asked.kinds.items()}
+        return replace(
+            self,
+            names=tuple(name if each == old else each for each in self.names),
+            notes=tuple(replace(note, column=name) if note.column == old else note for note in self.notes),
+            spelling=spelling,
+            asked=replace(self.asked, kinds=kinds, renamed={was: now for now, was in spelling.aliases.items()}),
+        )
 
     def missing_count(self, column: int) -> int:
         values = self.columns[column]

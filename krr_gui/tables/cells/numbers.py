@@ -28,13 +28,15 @@ MISSING_NUMBER = (
     "nd",
 )
 
+BATCH_CELLS = 500_000
 _CURRENCY = r"[$€£¥₹]"
 _GAP = "[ '’\u00a0\u202f\u2009]"
 _GROUPED_POINT = rf"^[+-]?[1-9]\d{{0,2}}(?:(?:,\d{{2,3}})*,\d{{3}}|(?:{_GAP}\d{{3}})+)(?:\.\d*)?$"
 _GROUPED_COMMA = rf"^[+-]?[1-9]\d{{0,2}}(?:(?:\.\d{{3}})+|(?:{_GAP}\d{{3}})+)(?:,\d*)?$"
 _EITHER_WAY = r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,%]*$"
 _LOOKS_NUMERIC = re.compile(
-    rf"\(?[+\-−–]?{_CURRENCY}?\s?-?(?:\d{{1,3}}(?:(?:[.,]|{_GAP})\d{{3}})+(?:[.,]\d*)?|\d+(?:[.,]\d*)?|[.,]\d+)"
+    rf"{_CURRENCY}\s*[-–—]+|[-–—]+\s*{_CURRENCY}|"
+    rf"\(?[+\-−–]?{_CURRENCY}?\s*[-(]?(?:\d{{1,3}}(?:(?:[.,]|{_GAP})\d{{3}})+(?:[.,]\d*)?|\d+(?:[.,]\d*)?|[.,]\d+)"
     rf"(?:[eEdD][+\-−]?\d+)?\s?(?:%|{_CURRENCY})?[-)]?"
 )
 
@@ -58,10 +60,11 @@ def _floats(cells: pl.Series) -> Floats:
 
 def _undecorated(cells: pl.Series) -> pl.Series:
     plain = cells.str.replace_many(list("−–－＋．０１２３４５６７８９"), list("---+.0123456789"))
+    plain = plain.str.replace(rf"^(?:{_CURRENCY}\s*[-—]+|[-—]+\s*{_CURRENCY})$", "0")  # the accountant's zero
     plain = (
         plain.str.strip_chars("'")
         .str.replace(r"^([\d.,]+)-$", "-${1}")
-        .str.replace_all(rf"\s?(?:%|{_CURRENCY})\s?", "")
+        .str.replace_all(rf"\s*(?:%|{_CURRENCY})\s*", "")
     )
     return plain.str.replace(r"^\((.*)\)$", "-${1}").str.replace(r"(\d)[dD]([+-]\d+)$", "${1}e${2}")
 

@@ -6,13 +6,12 @@ import numpy as np
 import polars as pl
 
 from krr_gui.core.types import Flags, Indices, KrrError
-from krr_gui.tables.cells.columns import Cells
 from krr_gui.tables.layout.blocks import side_columns, start_of_blocks_below
 from krr_gui.tables.layout.finder import Layout
 from krr_gui.tables.layout.summary_rows import summary_rows
 from krr_gui.tables.layout.values import Row, filled, is_value, is_word, row_cells
 from krr_gui.tables.notes import Note
-from krr_gui.tables.table import Reading, unnamed
+from krr_gui.tables.table import Cells, Reading, unnamed
 from krr_gui.wording import counted, shortened
 
 

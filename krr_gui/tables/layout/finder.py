@@ -5,10 +5,9 @@ import statistics
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from krr_gui.tables.cells.dates import looks_like_date
 from krr_gui.tables.layout.blocks import end_of_main_block, without_side_blocks
 from krr_gui.tables.layout.headings import is_units, names_row, with_groups
-from krr_gui.tables.layout.values import Row, is_value, is_word
+from krr_gui.tables.layout.values import Row, is_dressed, is_value, is_word
 from krr_gui.tables.table import Question, Reading
 
 _RULE = re.compile(r"[-=_+:| ]{3,}")
@@ -105,14 +104,14 @@ class _Finder:
             for i in self.used
             if sum(is_value(row[i]) for row in body) >= max(1, sum(is_word(row[i]) for row in body))
         )
-        self.dated = {i for i in self.numeric[:1000] if any(looks_like_date(row[i]) for row in body)}
+        self.dated = {i for i in self.numeric[:1000] if any(is_dressed(row[i]) for row in body)}
         self.judged = self.numeric[:1000]
         self.records = [i for i in range(skip, len(rows)) if len(rows[i]) == self.width and self._is_record(rows[i])]
 
     def _under_numbers(self, row: Row) -> Row:
-        """A date above plain numbers is a name for them, and so counts as a word."""
+        """A date or a quantity above plain numbers is a name for them, and so counts as a word."""
         cells = ((i, row[i]) for i in self.judged if i < len(row))
-        return ["date" if i not in self.dated and looks_like_date(cell) else cell for i, cell in cells]
+        return ["date" if i not in self.dated and is_dressed(cell) else cell for i, cell in cells]
 
     def _is_record(self, row: Row) -> bool:
         cells = self._under_numbers(row)
@@ -259,4 +258,4 @@ class _Finder:
         if not stands_out and (counting < 2 or far + whole < (1 if counting == 2 else 0.1)):
             return None
         text = f"The first row ({', '.join(self.rows[index][:5])}) is ambiguous: is it a header or data?"
-        return Question(text, "header", {"It names the columns": True, "It is data": False})
+        return Question(text, {"It names the columns": {"header": True}, "It is data": {"header": False}})

@@ -7,14 +7,22 @@ import polars as pl
 
 from krr_gui.core.types import Flags
 from krr_gui.tables.cells.dates import looks_like_date
+from krr_gui.tables.cells.durations import looks_like_duration
 from krr_gui.tables.cells.numbers import MISSING_NUMBER, looks_numeric
+from krr_gui.tables.cells.units import looks_like_quantity
 
 Row = list[str]
 
 
 @functools.lru_cache(maxsize=32_768)
+def is_dressed(cell: str) -> bool:
+    """A value that could as well be a column's name: a date, a time, or a number with a unit."""
+    return not looks_numeric(cell) and (looks_like_date(cell) or looks_like_duration(cell) or looks_like_quantity(cell))
+
+
+@functools.lru_cache(maxsize=32_768)
 def is_value(cell: str) -> bool:
-    return looks_numeric(cell) or looks_like_date(cell)
+    return looks_numeric(cell) or is_dressed(cell)
 
 
 def is_word(cell: str) -> bool:

@@ -16,11 +16,10 @@ from krr_gui.core.monitor import Monitor
 from krr_gui.core.types import KrrError
 from krr_gui.tables import limits
 from krr_gui.tables.blame import library_reading, naming
-from krr_gui.tables.cells.columns import Cells
 from krr_gui.tables.notes import Note
 from krr_gui.tables.readers import foreign
 from krr_gui.tables.readers.frames import listed_names
-from krr_gui.tables.table import Reading, chosen_part
+from krr_gui.tables.table import Cells, Reading, chosen_part
 
 _GZIP = b"\x1f\x8b"
 _COMPRESSIONS: dict[bytes, Callable[[io.BytesIO], Any]] = {

@@ -9,10 +9,9 @@ import polars as pl
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.types import Indices, KrrError
 from krr_gui.tables import limits
-from krr_gui.tables.cells.columns import Cells
 from krr_gui.tables.notes import Note
 from krr_gui.tables.readers.frames import from_columns
-from krr_gui.tables.table import Reading
+from krr_gui.tables.table import Cells, Reading
 from krr_gui.wording import counted, shortened
 
 _WORD = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|%.*|[{}]|[^\s,{}%]+"""

@@ -9,8 +9,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 from krr_gui.core.monitor import UNWATCHED, Monitor
 from krr_gui.core.types import KrrError
-from krr_gui.tables.cells.columns import Cells
-from krr_gui.tables.table import Reading
+from krr_gui.tables.table import Cells, Reading
 
 Reader = Callable[[bytes, Reading, Monitor], Cells]
 

@@ -15,14 +15,12 @@ from krr_gui.core.monitor import Monitor
 from krr_gui.core.numerics.parallel import spans
 from krr_gui.core.types import KrrError
 from krr_gui.tables import limits
-from krr_gui.tables.cells.columns import Cells
 from krr_gui.tables.layout.body import Found, rows_left_out, table_body
 from krr_gui.tables.layout.finder import Layout, find_layout, usual_width
 from krr_gui.tables.layout.values import Row, filled, is_value, is_word, row_cells
-from krr_gui.tables.notes import Note
 from krr_gui.tables.readers import delimited_comments as comments
 from krr_gui.tables.readers.delimited_body import Body, blank_lines, parse_body, row_reader
-from krr_gui.tables.table import ENCODINGS, SEPARATORS, Question, Reading, unique_names
+from krr_gui.tables.table import ENCODINGS, SEPARATORS, Cells, Question, Reading, unique_names
 from krr_gui.wording import counted
 
 HEAD_LINES, HEAD_BYTES, LEAST_LINES = 400, 30_000, 12
@@ -73,8 +71,6 @@ def read_delimited(data: bytes, reading: Reading, monitor: Monitor, keep_text: b
     notes = found.cells.notes
     if commented:
         notes.append(rows_left_out(len(commented), "marked as comments", first_line + commented[0][0], commented[0][1]))
-    if reading.encoding not in (None, "utf_8", "ascii"):
-        notes.insert(0, Note("source", f"Read as {str(reading.encoding).replace('utf_', 'UTF-')} text."))
     return replace(found.cells, decimal_seen=mark, rows_skipped=lines_skipped)
 
 
@@ -268,4 +264,4 @@ def _check_row_lengths(body: Body, found: Found) -> None:
             f"Line {numbers[suspects][short][0]} has {counted(counts[short][0], 'cell')} where the table has "
             f"{last + 1} columns, so its values may be in the wrong ones."
         )
-        cells.questions.append(Question(text, "short_rows", {"Only the last cells are missing": True}))
+        cells.questions.append(Question(text, {"Only the last cells are missing": {"short_rows": True}}))

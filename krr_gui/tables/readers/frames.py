@@ -9,9 +9,8 @@ import polars as pl
 from krr_gui.core.monitor import Monitor
 from krr_gui.tables import limits
 from krr_gui.tables.blame import library_reading
-from krr_gui.tables.cells.columns import Cells
 from krr_gui.tables.notes import Note
-from krr_gui.tables.table import Reading, unique_names
+from krr_gui.tables.table import Cells, Reading, unique_names
 from krr_gui.wording import shortened
 
 

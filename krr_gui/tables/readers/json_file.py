@@ -14,12 +14,11 @@ from krr_gui.core.monitor import Monitor
 from krr_gui.core.types import KrrError
 from krr_gui.tables import limits
 from krr_gui.tables.blame import library_reading
-from krr_gui.tables.cells.columns import Cells
 from krr_gui.tables.notes import Note
 from krr_gui.tables.readers.child import in_child
 from krr_gui.tables.readers.frames import from_columns, left_out
 from krr_gui.tables.readers.matrices import source_note
-from krr_gui.tables.table import Reading, chosen_part, unique_names
+from krr_gui.tables.table import Cells, Reading, chosen_part, unique_names
 
 # An object, nested arrays, or an array that is alone on its lines. A header such as “[mm],[kg]” is none of them.
 _START = re.compile(rb'\s*(\{\s*["}]|\[\s*[{\[\]]|\[\s*[-\d"][^\[\]]*+(\Z|\]\s*\Z|\][ \r]*\n\s*\[))')

@@ -9,10 +9,9 @@ import polars as pl
 from krr_gui.core.monitor import Monitor
 from krr_gui.tables import limits
 from krr_gui.tables.blame import library_reading
-from krr_gui.tables.cells.columns import Cells
 from krr_gui.tables.notes import Note
 from krr_gui.tables.readers.frames import from_columns, left_out
-from krr_gui.tables.table import Reading
+from krr_gui.tables.table import Cells, Reading
 
 _NUMBER = rb"[-+]?(?:[\d.]++(?:e[-+]?\d+)?|nan|inf)"
 _ROW = re.compile(rb"(?i)%s(?:\s+qid:\d+)?(?:\s+\d+:%s)*+" % (_NUMBER, _NUMBER))

@@ -8,10 +8,9 @@ from typing import Any
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.types import KrrError
 from krr_gui.tables.blame import library_reading
-from krr_gui.tables.cells.columns import Cells
 from krr_gui.tables.readers.frames import listed_names
 from krr_gui.tables.readers.matrices import Array, array_choices, from_arrays
-from krr_gui.tables.table import Reading
+from krr_gui.tables.table import Cells, Reading
 
 _NUMERIC = {"double", "single", "logical", "sparse", *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64))}
 Variables = dict[str, Array | None]  # None for one that is not numeric

@@ -16,10 +16,9 @@ from krr_gui.core.monitor import Monitor
 from krr_gui.core.types import KrrError
 from krr_gui.tables import limits
 from krr_gui.tables.blame import library_reading
-from krr_gui.tables.cells.columns import Cells
 from krr_gui.tables.notes import Note
 from krr_gui.tables.readers.frames import from_columns, listed_names
-from krr_gui.tables.table import Reading, chosen_part
+from krr_gui.tables.table import Cells, Reading, chosen_part
 
 _PICKLED = "It holds pickled Python objects, which could run code. Save it as an array of numbers."
 

@@ -13,10 +13,9 @@ from krr_gui.core.monitor import Monitor
 from krr_gui.core.types import KrrError
 from krr_gui.tables import limits
 from krr_gui.tables.blame import library_reading
-from krr_gui.tables.cells.columns import Cells
 from krr_gui.tables.readers.frames import from_columns, left_out, listed_names
 from krr_gui.tables.readers.matrices import Array, array_choices, from_arrays, source_note
-from krr_gui.tables.table import Reading, chosen_part
+from krr_gui.tables.table import Cells, Reading, chosen_part
 
 _NUMERIC = ("LGL", "INT", "REAL")
 _SECONDS = {"secs": 1, "mins": 60, "hours": 3600, "days": 86_400, "weeks": 604_800}

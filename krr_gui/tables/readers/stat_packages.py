@@ -10,10 +10,9 @@ import polars as pl
 from krr_gui.core.monitor import Monitor
 from krr_gui.tables import limits
 from krr_gui.tables.blame import library_reading
-from krr_gui.tables.cells.columns import Cells
 from krr_gui.tables.notes import Note
 from krr_gui.tables.readers.frames import from_columns, listed_names
-from krr_gui.tables.table import Reading
+from krr_gui.tables.table import Cells, Reading
 
 SIGNATURES = {
     rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01[\0\x01]": "dta",

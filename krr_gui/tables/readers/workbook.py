@@ -14,13 +14,12 @@ from krr_gui.core.monitor import Monitor
 from krr_gui.core.types import KrrError
 from krr_gui.tables import limits
 from krr_gui.tables.blame import library_reading
-from krr_gui.tables.cells.columns import Cells
 from krr_gui.tables.layout.body import table_body
 from krr_gui.tables.layout.finder import find_layout
 from krr_gui.tables.layout.values import Row, is_value
 from krr_gui.tables.notes import Note
 from krr_gui.tables.readers.workbook_archive import Formulas, inspect_archive
-from krr_gui.tables.table import Reading, chosen_part
+from krr_gui.tables.table import Cells, Reading, chosen_part
 from krr_gui.wording import counted
 
 Grid = list[list[str | None]]

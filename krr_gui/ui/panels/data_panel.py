@@ -11,7 +11,7 @@ from krr_gui.session.session import Session
 from krr_gui.study.roles import with_role
 from krr_gui.tables.table import NUMERIC
 from krr_gui.ui.panels.recipe_form import RecipeForm
-from krr_gui.ui.widgets.basics import ElidedLabel, button, label, say
+from krr_gui.ui.widgets.basics import ElidedLabel, button, label, plain_tip, say
 from krr_gui.ui.widgets.choices import Choice
 from krr_gui.ui.widgets.layout import STRETCH, box, column, field, row
 from krr_gui.ui.widgets.number_box import NumberBox
@@ -43,6 +43,10 @@ class DataPanel(QWidget):
                 field("Target", self.target), field("Inputs", self.inputs), field("Test rows", self.split), spacing=5
             )
         )
+        self._analyses = session.analyses
+        self._analyses.account.changed.connect(self._show_account)
+        self.account = button("Notes", "", lambda: session.view_wanted.emit("Data"))
+        self.account.setObjectName("link")
         self.notes, self.warnings, self.problem = (
             label(style=style, wrap=True) for style in ("hint", "warning", "error")
         )
@@ -56,6 +60,7 @@ class DataPanel(QWidget):
                 self._count_line,
                 self.problem,
                 self.warnings,
+                row(self.account, STRETCH),
                 self.notes,
                 spacing=5,
             )
@@ -76,10 +81,7 @@ class DataPanel(QWidget):
         self._share_line.setVisible(kind == "random")
         self._count_line.setVisible(kind == "first")
         say(self.problem, self._workspace.problem)
-        warnings = list(study.warnings) if study else []
-        if len(warnings) > 2:
-            warnings[2:] = [f"{len(warnings) - 2} more in the Data tab."]
-        say(self.warnings, "\n".join(warnings))
+        self._show_account()
         say(self.notes, "; ".join(study.counts) + "." if study and study.counts else "")
         if selection is None:
             self.name.setText("Nothing is open yet")
@@ -101,6 +103,15 @@ class DataPanel(QWidget):
         self.split.display(kind)
         self.share.display(round(selection.split.share * 100, 6))
         self.count.display(selection.split.count)
+
+    def _show_account(self) -> None:
+        selection = self._workspace.selection
+        lines = self._analyses.account_of(selection, self._workspace.study) if selection else []
+        count = sum(line.is_notable for line in lines)
+        self.account.setText(f"{counted(count, 'note')} on this table…")
+        self.account.setToolTip(plain_tip("\n".join(line.text for line in lines[:20] if line.is_notable)))
+        self.account.setVisible(count > 0)
+        say(self.warnings, "\n".join([line.text for line in lines if line.kind == "suspicious"][:1]))
 
     def _set_target(self, target: int) -> None:
         if (selection := self._workspace.selection) and selection.roles[target] != "target":

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QRectF
 from PySide6.QtGui import QColor, QPainter
-from PySide6.QtWidgets import QHeaderView, QLineEdit, QStyledItemDelegate, QStyleOptionViewItem, QWidget
+from PySide6.QtWidgets import QHeaderView, QLineEdit, QStyledItemDelegate, QStyleOptionViewItem, QTableView, QWidget
 
 from krr_gui.session.workspace import Workspace
 from krr_gui.study.roles import ROLES, with_role
@@ -58,7 +58,9 @@ class ColumnsView(QWidget):
         self.search.textEdited.connect(self._select_matching)
         self.list, self._grid = table_view("Columns"), GridModel(self)
         self._grid.colour = self._colour
+        self._grid.editable, self._grid.edited = 1, workspace.rename
         self.list.setModel(self._grid)
+        self.list.setEditTriggers(QTableView.EditTrigger.DoubleClicked | QTableView.EditTrigger.EditKeyPressed)
         self.list.verticalHeader().hide()
         self.list.setItemDelegateForColumn(5, _Histograms(self))
         self.list.selectionModel().selectionChanged.connect(self._enable)

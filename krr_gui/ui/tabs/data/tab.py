@@ -5,17 +5,16 @@ from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QSplitter, QTableView
 
 from krr_gui.session.session import RowChoice, Session
+from krr_gui.study.account import Line
 from krr_gui.tables.table import NUMERIC, Table
+from krr_gui.ui.tabs.data.account_view import AccountView
 from krr_gui.ui.tabs.data.columns_view import ColumnsView, role_colour
 from krr_gui.ui.tabs.data.reading_form import ReadingForm
 from krr_gui.ui.tabs.page import Page
 from krr_gui.ui.theme import Theme
-from krr_gui.ui.widgets.basics import label, say
 from krr_gui.ui.widgets.choices import Segments
 from krr_gui.ui.widgets.grid import GridModel, fit_columns, table_view
 from krr_gui.ui.widgets.layout import box, column
-
-MOST_NOTES = 5
 
 
 class DataTab(Page):
@@ -26,7 +25,8 @@ class DataTab(Page):
         self._followed: RowChoice | None = None
         self.watch(session.analyses.summaries)
         self.reading, self.columns = ReadingForm(), ColumnsView(session.workspace, theme)
-        self.notes = label(style="warning", wrap=True)
+        self.account = AccountView(session.workspace)
+        self.follow(session.analyses.account.changed)
         self.which = Segments(
             "Show the rows of the training file or of the test file.", {False: "Training file", True: "Test file"}
         )
@@ -40,7 +40,7 @@ class DataTab(Page):
         halves.addWidget(self.columns)
         halves.addWidget(box(column(self.which, self.rows, margins=(10, 0, 0, 0))))
         halves.setSizes([450, 500])
-        layout = column(self.reading, self.notes, halves, margins=(12, 8, 12, 8), spacing=8)
+        layout = column(self.reading, self.account, halves, margins=(12, 8, 12, 8), spacing=8)
         layout.setStretch(2, 1)
         self.setLayout(layout)
         self.follow(self.which.chosen)
@@ -49,16 +49,13 @@ class DataTab(Page):
         selection, study, chosen = self._workspace.selection, self._workspace.study, self.session.chosen_row
         self.reading.setVisible(bool(selection and selection.table.source))
         if selection is None:
-            say(self.notes, "Open a table, drop one here, or paste cells from a spreadsheet.")
+            self.account.display([Line("source", "Open a table, drop one here, or paste cells from a spreadsheet.")])
             return
         table = selection.table
         test_table = selection.test_table if selection.split.kind == "file" else None
         self.columns.display(selection, self.session.analyses.summaries_of(table))
         self.reading.display(table.asked, table.reading, table.sheets, "date" in table.kinds)
-        notes = study.warnings if study else [note.text for note in table.notes]
-        if len(notes) > MOST_NOTES:
-            notes[MOST_NOTES:] = [f"And {len(notes) - MOST_NOTES} more."]
-        say(self.notes, "\n".join(notes))
+        self.account.display(self.session.analyses.account_of(selection, study))
         self.which.setVisible(test_table is not None)
         if chosen and chosen != self._followed:
             self.which.display(chosen.test)

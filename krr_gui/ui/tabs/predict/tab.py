@@ -58,7 +58,7 @@ class PredictTab(Page):
         run, batch = self.session.selected, self._batch
         self.model_name.setText(f"Run {run.number}: {run.title}" if run else "No model is selected")
         self.one_row.display(run.model if run else None, self.session.level)
-        batch.follow(run.model if run else None, self.session.level)
+        batch.follow(run, self.session.level)
         found = batch.found
         self.open.setEnabled(run is not None)
         self.paste.setEnabled(run is not None)
@@ -108,6 +108,6 @@ class PredictTab(Page):
         if found := self._batch.found:
 
             def save(path: Path) -> None:
-                self.session.writer.save(path, partial(save_predictions, [found], path))
+                self.session.save(path, partial(save_predictions, [found], path))
 
             ask_to_save(self, "Save the predictions", "predictions", {"csv": "CSV", "xlsx": "Excel workbook"}, save)

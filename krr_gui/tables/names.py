@@ -28,4 +28,6 @@ def find_names(names: Sequence[str], wanted: Sequence[str]) -> list[int | None]:
 
 
 def find_levels(levels: Sequence[str], cells: Sequence[str]) -> list[int | None]:
-    return _places(levels, cells, {text: folded(text).removesuffix(".0") for text in (*levels, *cells)})
+    loose = {text: folded(text).removesuffix(".0") for text in {*levels, *cells}}
+    truths = {"true": "1", "false": "0"}
+    return _places(levels, cells, {text: truths.get(form, form) for text, form in loose.items()})

@@ -1,0 +1,34 @@
+"""How a table wrote its values. A model remembers it, so that new rows are read as its training rows were."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """The dictionaries are keyed by column name."""
+
+    decimal: str | None = None  # "point" or "comma", if the table showed which
+    dates: str | None = None  # "day-first" or "month-first"
+    missing: tuple[str, ...] = ()  # the user's own codes for a missing value, in any column
+    codes: dict[str, tuple[float, ...]] = field(default_factory=dict)  # those that were found
+    units: dict[str, str] = field(default_factory=dict)
+    middles: dict[str, float] = field(default_factory=dict)  # of dates: a two-digit year is the one nearest to this
+    aliases: dict[str, str] = field(default_factory=dict)  # what a renamed column is called in its file
+
+    def missing_numbers(self, name: str) -> list[float]:
+        own = (code.replace(",", ".") for code in self.missing)
+        numbers = [float(code) for code in own if re.fullmatch(r"[-+]?\d+\.?\d*([eE][-+]?\d\d?)?", code)]
+        return [*numbers, *self.codes.get(name, ())]
+
+    def renamed(self, old: str, new: str) -> "Spelling":
+        def key(name: str) -> str:
+            return new if name == old else name
+
+        return replace(
+            self,
+            codes={key(name): codes for name, codes in self.codes.items()},
+            units={key(name): unit for name, unit in self.units.items()},
+            middles={key(name): day for name, day in self.middles.items()},
+            aliases={key(name): alias for name, alias in ({old: old} | self.aliases).items()},
+        )

@@ -1,0 +1,87 @@
+"""The summary of an opened table: how it was read, what is predicted, and everything that is left out."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from krr_gui.study.roles import why_not_input
+from krr_gui.study.selection import Selection, Study, without_target
+from krr_gui.tables.notes import Kind, Note
+from krr_gui.tables.table import MOST_LEVELS, NUMERIC, Table
+from krr_gui.wording import listed, shortened
+
+_BY_CHOICE = "not chosen as an input"
+_ENCODINGS = {"ascii": "UTF-8", "utf_8": "UTF-8", "utf_16": "UTF-16", "utf_32": "UTF-32"}
+_SEPARATORS = {"spaces": "spaces", "bar": "bars", "comma": "commas", "semicolon": "semicolons", "tab": "tabs"}
+
+
+@dataclass(frozen=True)
+class Line:
+    """One sentence of the summary. It is undone by reading the file again with changes, or by using more inputs."""
+
+    kind: Kind
+    text: str
+    reread: Mapping[str, Any] = field(default_factory=dict)
+    inputs: tuple[int, ...] = ()
+
+    @property
+    def is_notable(self) -> bool:
+        return self.kind not in ("source", "target")
+
+    @property
+    def undo_title(self) -> str:
+        if self.inputs:
+            return "Use as input" if len(self.inputs) == 1 else "Use as inputs"
+        titles = {"keep_rows": "Keep those rows", "keep": "Keep as written", "missing": "Treat as missing"}
+        return next((titles.get(name, "Undo") for name in self.reread), "")
+
+
+def left_out(selection: Selection) -> dict[str, str]:
+    """Each column that is neither the target nor an input, with the reason."""
+    table, unused = selection.table, sorted(selection.columns("label") + selection.columns("ignored"))
+    unread = {note.column: note.text for note in table.notes if note.kind == "column left out" and note.column}
+    reasons = {table.names[column]: why_not_input(table, column) or _BY_CHOICE for column in unused}
+    return reasons | {name: text for name, text in unread.items() if name not in table.names}
+
+
+def account_for(selection: Selection, study: Study | None = None) -> list[Line]:
+    table, targets = selection.table, selection.columns("target")
+    unused = left_out(selection)
+    lines = _how_it_was_read(table)
+    lines += [Line("target", f"The target is “{shortened(table.names[target])}”.") for target in targets]
+    lines += _columns_left_out(selection, unused)
+    # What happened to the cells of an unused column matters only if it is why the column is unused.
+    notes = [note for note in table.notes if note.kind == "column left out" or note.column not in unused]
+    notes += [note for target in targets for note in without_target(table, target)]
+    notes += [note for note in study.notes if note.kind != "count"] if study else []
+    lines += [_from_note(note, table) for note in notes]
+    return sorted(lines, key=lambda line: line.kind != "source")
+
+
+def _from_note(note: Note, table: Table) -> Line:
+    return Line(note.kind, note.text, note.undo if table.source else {})
+
+
+def _how_it_was_read(table: Table) -> list[Line]:
+    reading = table.reading
+    if reading.encoding and reading.separator:
+        encoding = _ENCODINGS.get(reading.encoding, reading.encoding)
+        return [Line("source", f"Read as {encoding} text, with {_SEPARATORS[reading.separator]} between cells.")]
+    return [Line("source", f"Read “{shortened(reading.sheet)}”.")] if len(table.sheets) == 1 and reading.sheet else []
+
+
+def _columns_left_out(selection: Selection, unused: dict[str, str]) -> list[Line]:
+    table, by_reason, lines = selection.table, defaultdict(list), []
+    for column, name in enumerate(table.names):
+        if name in unused:
+            by_reason[unused[name]].append(column)
+    for reason, columns in by_reason.items():
+        usable = [
+            each for each in columns if table.kinds[each] in NUMERIC or table.texts(each).n_unique() <= MOST_LEVELS
+        ]
+        names = listed([table.names[column] for column in columns], most=8)
+        lines.append(
+            Line("column left out", f"Left out {names}: {reason}.", inputs=() if reason == "empty" else tuple(usable))
+        )
+    return lines
