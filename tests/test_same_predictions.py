@@ -63,6 +63,13 @@ def test_a_model_keeps_its_units_and_codes(trained):
     assert predict("b\n-9999\n")[0] == pytest.approx(predict("b,c\n,1\n")[0])
 
 
+def test_a_sparse_file_need_not_mention_every_input(trained):
+    predict = trained(
+        "".join(f"{a + b:.2f} 1:{a:.2f} 2:{b:.2f}\n" for a, b in zip(A.round(2), B.round(2), strict=True))
+    )
+    assert_allclose(predict("0 1:1.5\n0 1:2.25\n"), [1.5, 2.25])
+
+
 def test_every_row_gives_one_prediction(trained):
     predict = trained("name,a,y\n" + "".join(f"n{k},{a:.2f},{a:.2f}\n" for k, a in enumerate(A)))
     assert_allclose(predict("name,a\nu,1.5\nv,\n,\n# 1,0.5\nTotal,2\n")[[0, 3, 4]], [1.5, 0.5, 2])

@@ -57,8 +57,8 @@ class Predictions:
 
 
 def reading_for(model: TrainedModel, reading: Reading) -> Reading:
-    """Every row is kept, and categories stay as they are written."""
-    kinds = {item.name: "category" for item in model.inputs if item.levels and are_names(model.columns)}
+    """Every row is kept, and the reader knows which columns to expect."""
+    kinds = {item.name: item.kind for item in model.inputs} if are_names(model.columns) else {}
     return replace(reading, kinds=kinds, keep_rows=True, missing=reading.missing or model.spelling.missing)
 
 

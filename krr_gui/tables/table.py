@@ -137,7 +137,7 @@ class Table:
 
     def reading_alike(self, reading: Reading) -> Reading:
         """For a second file of the same columns, even if it has only the categories that look like numbers."""
-        kinds = {name: kind for name, kind in zip(self.names, self.kinds, strict=True) if kind != "number"}
+        kinds = dict(zip(self.names, self.kinds, strict=True)) if self.reading.header else {}
         reading = replace(reading, missing=self.spelling.missing, keep=self.reading.keep, usual=self.spelling)
         return replace(reading, kinds=kinds, renamed=self.asked.renamed)
 

@@ -40,6 +40,10 @@ def read_libsvm(data: bytes, reading: Reading, monitor: Monitor) -> Cells:
     limits.check_shape(inputs.shape[0], inputs.shape[1] - first + 1)
     values = np.ascontiguousarray(inputs[:, first:].T.toarray())
     columns = [pl.Series(f"x{index}", column) for index, column in enumerate(values, first)]
+    expected = [name for name in reading.kinds if re.fullmatch(r"x\d+", name)]  # by a model, or a training file
+    unmentioned = sorted(set(expected) - {column.name for column in columns}, key=lambda name: int(name[1:]))
+    limits.check_shape(len(target), len(columns) + len(unmentioned))
+    columns += [pl.Series(name, np.zeros(len(target))) for name in unmentioned]
     notes = [Note("source", "It was read as LIBSVM text, where absent entries are 0.", undo={"separator": "spaces"})]
     if re.search(rb"(?m)^[^#\s]+\s+qid:", data):
         notes.append(left_out("qid", "the numbers of queries"))
