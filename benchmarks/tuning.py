@@ -23,7 +23,7 @@ def load(described):
     table = read_table(Source.file(path))
     roles = default_roles(table, *find_columns(table, [options["target"]] if "target" in options else []))
     if "inputs" in options:
-        roles = with_inputs(roles, find_columns(table, [options["inputs"]]))
+        roles = with_inputs(table, roles, find_columns(table, [options["inputs"]]))
     whole = build_study(Selection(table, roles, Split("none"))).dataset
     rows = np.arange(len(whole.y))
     if options.get("repeats") == "drop":

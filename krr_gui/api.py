@@ -7,14 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from krr_gui.core import pipeline
-from krr_gui.core.analysis.sweeps import leave_one_out_map
+from krr_gui.core.analysis.sweeps import ridge_map
 from krr_gui.core.model import TrainedModel
+from krr_gui.core.monitor import UNWATCHED
 from krr_gui.core.settings import Settings
 from krr_gui.core.tuning import search
 from krr_gui.core.types import Floats
+from krr_gui.core.validation.intervals import Validation
 from krr_gui.export.models import export_model
 from krr_gui.storage import model_file
-from krr_gui.study.arrays import as_dataset, as_rows
+from krr_gui.study.arrays import Time, as_dataset, as_rows
 
 
 class Model:
@@ -27,6 +29,11 @@ class Model:
         self.weights: Floats = trained.weights  # one per training row, or per centre for Nystrom
         self.bias = trained.bias
         self.slopes = trained.slopes  # one per prepared input, for the linear kernel
+
+    @property
+    def validation(self) -> Validation:
+        """The `rmse` to expect on new rows, with its `uncertainty` and `method`."""
+        return self._trained.calibration(UNWATCHED).validation
 
     def predict(self, X: ArrayLike) -> Floats:
         return self._trained.predict(as_rows(self._trained, X))
@@ -41,22 +48,35 @@ class Model:
         export_model(self._trained, path)
 
 
-def fit(X: ArrayLike, y: ArrayLike, **settings: Any) -> Model:
-    """Train on every row. Any field of `Settings` may be given by keyword."""
-    return Model(pipeline.fit(as_dataset(X, y), Settings().but(**settings)))
+def fit(X: ArrayLike, y: ArrayLike, *, groups: ArrayLike | None = None, time: Time = None, **settings: Any) -> Model:
+    """Train on every row. Any field of `Settings` may be given by keyword.
+
+    In validation, rows with one label in `groups` stay together, and rows are predicted only from those earlier in the
+    input `time`. A date input with one row for each time is taken for it, unless `time` is False.
+    """
+    return Model(pipeline.fit(as_dataset(X, y, groups, time), Settings().but(**settings)))
 
 
-def tune(X: ArrayLike, y: ArrayLike, **settings: Any) -> Model:
+def tune(X: ArrayLike, y: ArrayLike, *, groups: ArrayLike | None = None, time: Time = None, **settings: Any) -> Model:
     """Find the best kernel, gamma, ridge and scales, and train on every row. Settings that are given stay fixed."""
-    dataset = as_dataset(X, y)
+    dataset = as_dataset(X, y, groups, time)
     fixed = [name for name, value in settings.items() if value is not None]
     return Model(pipeline.fit(dataset, search.tune(dataset, Settings().but(**settings), fixed=fixed)))
 
 
-def error_map(X: ArrayLike, y: ArrayLike, gammas: ArrayLike, ridges: ArrayLike, **settings: Any) -> Floats:
-    """The exact leave-one-out mean squared error, with a row for each gamma and a column for each ridge."""
+def error_map(
+    X: ArrayLike,
+    y: ArrayLike,
+    gammas: ArrayLike,
+    ridges: ArrayLike,
+    *,
+    groups: ArrayLike | None = None,
+    time: Time = None,
+    **settings: Any,
+) -> Floats:
+    """The exact held-out mean squared error, with a row for each gamma and a column for each ridge."""
     grid = np.array(gammas, float).ravel(), np.array(ridges, float).ravel()
-    return leave_one_out_map(as_dataset(X, y), Settings().but(**settings), *grid).errors
+    return ridge_map(as_dataset(X, y, groups, time), Settings().but(**settings), *grid).errors
 
 
 def load_model(path: str | Path) -> Model:

@@ -7,7 +7,7 @@ import os
 import shlex
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, astuple, fields, replace
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -22,10 +22,18 @@ from krr_gui.export.prediction_table import Tally, save_predictions
 from krr_gui.storage.atomic import refuse_overwriting
 from krr_gui.storage.model_file import load_model
 from krr_gui.study.account import Line, account_for, left_out
-from krr_gui.study.descriptions import cost_text, method_name, settings_text
+from krr_gui.study.descriptions import cost_text, method_name, settings_text, validation_text
 from krr_gui.study.predictions import predict_table, reading_for
-from krr_gui.study.roles import default_roles, find_columns, with_inputs
-from krr_gui.study.selection import Selection, Split, Study, build_study
+from krr_gui.study.roles import (
+    ONE_OF_EACH,
+    default_roles,
+    default_target,
+    find_columns,
+    why_not_input,
+    with_inputs,
+    with_role,
+)
+from krr_gui.study.selection import Excluded, Selection, Split, Study, build_study
 from krr_gui.tables.table import SEPARATORS, Ambiguous, Reading, Source, Table
 from krr_gui.wording import shortened
 
@@ -81,6 +89,11 @@ def _parser() -> argparse.ArgumentParser:
         "--target", metavar="COL", help="a name or a 1-based number (default: y, or the last numeric column)"
     )
     train.add_argument("--inputs", metavar="COL", nargs="+", help="names, numbers or ranges such as 3-527")
+    for role, meaning in (("group", "whose rows stay together"), ("time", "along which rows are predicted ahead")):
+        train.add_argument(
+            f"--{role}", metavar="COL", help=f"the column {meaning}, or none (default: one that plainly is)"
+        )
+    train.add_argument("--exclude", metavar="ROW", type=int, nargs="+", default=[], help="rows to leave out, from 1")
     testing = train.add_mutually_exclusive_group()
     testing.add_argument("--test", metavar="FILE", help="a separate file of test rows")
     testing.add_argument("--split", default="random:0.2", help="none, first:100 or random:0.2 (the default)")
@@ -141,7 +154,11 @@ def _train(options: argparse.Namespace) -> Sequence[str]:
             _print_notes(map(_with_undo, lines))
         raise
     notes = [*map(_with_undo, account_for(selection, study)), *study.counts]
-    if not options.inputs and (usual := default_roles(selection.table)) != selection.roles and "target" in usual:
+    if (
+        not options.inputs
+        and "target" in (usual := default_roles(selection.table))
+        and usual.index("target") in selection.inputs
+    ):
         notes.append(
             f"“{selection.table.names[usual.index('target')]}”, the default target, is an input. --inputs changes that."
         )
@@ -153,14 +170,40 @@ def _selection(options: argparse.Namespace, split: Split) -> Selection:
     targets = find_columns(table, [options.target]) if options.target else []
     if len(targets) > 1:
         raise KrrError(f"There can be only one target, and “{options.target}” is {len(targets)} columns.")
+    if not targets:  # a column that is asked for in another role is not the default target
+        taken = [reference for reference in (options.group, options.time) if reference and reference != "none"]
+        usual = (
+            default_target(table, with_role(default_roles(table), find_columns(table, taken), "ignored"))
+            if taken
+            else None
+        )
+        targets = [] if usual is None else [usual]
     roles = default_roles(table, *targets)
     if options.inputs:
         inputs = find_columns(table, options.inputs)
         if "target" in (roles[column] for column in inputs):
             raise KrrError(f"“{table.names[roles.index('target')]}” is the target, so it cannot be an input too.")
-        roles = with_inputs(roles, inputs)
+        roles = with_inputs(table, roles, inputs)
+    for role in ("group", "time"):
+        roles = _with_option(table, roles, role, getattr(options, role))
+    if outside := [row for row in options.exclude if not 1 <= row <= len(table)]:
+        raise KrrError(f"Cannot exclude row {outside[0]}: {table.name} has rows 1 to {len(table):,}.")
     test_table = _read(options.test, table.reading_alike(_reading(options))) if options.test else None
-    return Selection(table, roles, split, test_table)
+    return Selection(table, roles, split, test_table, Excluded(tuple(sorted({row - 1 for row in options.exclude}))))
+
+
+def _with_option(table: Table, roles: tuple[str, ...], role: str, reference: str | None) -> tuple[str, ...]:
+    if reference is None:
+        return roles
+    if reference == "none" and "none" not in table.names:
+        return tuple(
+            "input" if old == role and not why_not_input(table, column) else ONE_OF_EACH[role] if old == role else old
+            for column, old in enumerate(roles)
+        )
+    columns = find_columns(table, [reference])
+    if len(columns) > 1 or roles[columns[0]] == "target":
+        raise KrrError(f"The {role} must be one column, and not the target. --target chooses another.")
+    return with_role(roles, columns, role)
 
 
 def _fit(study: Study, settings: Settings, given: Collection[str], options: argparse.Namespace) -> None:
@@ -195,6 +238,7 @@ def _report(result: pipeline.TrainingResult, study: Study) -> dict[str, Any]:
     report: dict[str, Any] = {
         "target": dataset.target,
         "inputs": [item.name for item in dataset.inputs],
+        "validation": asdict(result.checks.validation(_Progress())),
         "left_out": left_out(study.selection),
         "rows": {"train": len(dataset.y), "test": len(dataset.y_test)},
         "settings": asdict(result.model.settings),
@@ -215,7 +259,11 @@ def _summary(result: pipeline.TrainingResult) -> str:
     ]
     for part, rows, scores in (("train", dataset.y, result.train), ("test", dataset.y_test, result.test)):
         if scores:
-            lines.append(f"{part:6}{len(rows):>10,}" + "".join(f"{value:>12.5g}" for value in asdict(scores).values()))
+            lines.append(f"{part:6}{len(rows):>10,}" + "".join(f"{value:>12.5g}" for value in astuple(scores)[:5]))
+    validation = result.checks.validation(_Progress())
+    lines.append(f"Validation RMSE: {validation_text(validation)} ({validation.method})")
+    if (judged := result.test or result.train) and judged.accuracy_is_hollow:
+        lines.append(f"The accuracy says little: guessing the mean scores {judged.accuracy_of_mean:.1%}.")
     return "\n".join(lines)
 
 
@@ -231,7 +279,7 @@ def _as_options(changes: Mapping[str, Any]) -> str:
 def _with_undo(line: Line) -> str:
     if line.reread:
         return f"{line.text} To undo, add {shortened(_as_options(line.reread), 120)}"
-    return line.text
+    return f"{line.text} To undo, add --{line.undo_role} none" if line.undo_role else line.text
 
 
 def _print_notes(notes: Iterable[str]) -> None:

@@ -78,7 +78,7 @@ def sgd(X, y, Z, decay, learning_rate, epochs, **settings):
 
     K, T, offset = kernels(X, y, Z, **settings)
     scale = 1 / K.diagonal().max()
-    w = np.random.default_rng(0).uniform(-0.1, 0.1, len(y)) * scale
+    w = np.random.default_rng(0).uniform(-0.1, 0.1, len(y)) * scale * np.abs(y - offset).max()
     for epoch in range(epochs):
         for i in visit_order(0, epoch, len(y)):
             w[i] -= learning_rate * scale * (K[i] @ w + offset - y[i])

@@ -92,7 +92,9 @@ def test_a_detection_limit_is_reported_and_can_be_undone():
     assert_allclose(column(cells, **note.undo).columns[0], [NAN, 0.5, 0.75, 1.5])
 
 
-@pytest.mark.parametrize("levels", [["<50", ">50"], ["1st", "2nd", "3rd"], ["2", "3", "5 or more"], ["18-25", "26-40"]])
+@pytest.mark.parametrize(
+    "levels", [["<50", ">50"], ["1st", "2nd", "3rd"], ["2", "3", "5 or more"], ["18-25", "26-40"], ["50-", "55-"]]
+)
 def test_classes_with_digits_stay_categories(levels):
     table = column(levels * 6)
     assert table.kinds[0] == "category" and set(table.columns[0]) == set(levels)
@@ -125,6 +127,11 @@ def test_ordinary_values_are_no_codes(values):
     table = column(values)
     assert_allclose(matrix(table)[:, 0], values)
     assert not table.notes
+
+
+def test_a_huge_value_is_no_code_unless_it_is_a_usual_one():
+    assert np.isnan(matrix(column([1e30, *MEASURED]))[0, 0])
+    assert matrix(column([1.6e27, *MEASURED]))[0, 0] == 1.6e27
 
 
 @pytest.mark.parametrize("slip", [23400, 0.0234])

@@ -92,9 +92,9 @@ def test_the_summary_accounts_for_everything_and_undoes_it(user, write, command)
     assert all(part in user.message for part in said)
     for options in ([], ["--split", "first:99"]):
         assert all(part in command("train", path, *options)[2] for part in said)
-    user.click("Keep as written")
+    user.click("Keep -9999")
     page = user.tab("Data")
-    user.click("Use as input", page)
+    user.click("Use remark", page)
     dataset = user.session.workspace.study.dataset
     assert len(dataset.inputs) == 3 and len(dataset.y) + len(dataset.y_test) == 30
 

@@ -77,6 +77,7 @@ def test_the_eight_rows_by_clicking(user):
     user.open(DATA / "solubility_lab.txt")
     panel, controls = user.window.data_panel, user.controls
     user.choose(panel.target, "Column 2")
+    user.click("Use Column 527")
     user.choose(panel.split, "After the first rows")
     user.choose(controls["kernel"], "Linear")
     user.click("Primal")

@@ -59,7 +59,7 @@ def ways(monkeypatch):
 
 
 def order(result):
-    return folds.fitting_order(result.dataset, 0)[0]
+    return folds.fitting_order(result.dataset, 0).rows
 
 
 def train(way, monitor=UNWATCHED):
@@ -122,9 +122,9 @@ def test_curves_are_the_models_of_the_rows_used(way, ways, monkeypatch):
 @pytest.mark.parametrize("way", WAYS)
 def test_held_back_residuals_match_a_refit_and_are_named_so(way, ways):
     result, refit = train(way)
-    found, held = diagnose(result, UNWATCHED), order(result)[750:]
+    found, held = diagnose(result, {}, UNWATCHED), order(result)[750:]
     expected = result.dataset.y[held] - refit(order(result)[:750], result.dataset.X[held])
-    assert found.held_back and np.isnan(found.left_out[order(result)[:750]]).all()
+    assert found.validation.method == "held back" and np.isnan(found.left_out[order(result)[:750]]).all()
     assert_allclose(found.left_out[held], expected, atol=0.05 * expected.std())
 
 

@@ -177,6 +177,11 @@ def test_every_line_can_be_kept(lines, count):
     assert (table.names, len(table)) == (("name", "a", "b"), count)
 
 
+def test_years_name_columns_whose_values_are_as_large():
+    table = read("country,2000,2001,2002,2003,2004\nA,0,0,5,0,9\nB,4100,1200,2300,90,3000\nC,7,2500,0,4000,1\n")
+    assert table.names == ("country", "2000", "2001", "2002", "2003", "2004") and len(table) == 3
+
+
 def test_a_row_in_a_comment_is_accounted_for():
     (note,) = notes(read(text([HEADER, *ROWS[:3], ["# 1", 2, 3], *ROWS[3:]])), "rows left out")
     assert "line 5" in note.text

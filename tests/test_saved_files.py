@@ -28,11 +28,18 @@ def answer(user, button):
     user.wait()
 
 
-def test_the_first_model_format_still_opens():
-    model, expected = krr_gui.load_model(SAMPLES / "model-1.krr"), json.loads((SAMPLES / "expected.json").read_text())
-    assert_allclose(
-        [model.predict(expected["rows"]), *model.interval(expected["rows"])], expected["model-1"], rtol=1e-9
-    )
+@pytest.mark.parametrize("name", ["model-1", "model-2"])
+def test_every_model_format_still_opens(name):
+    model, expected = krr_gui.load_model(SAMPLES / f"{name}.krr"), json.loads((SAMPLES / "expected.json").read_text())
+    assert_allclose([model.predict(expected["rows"]), *model.interval(expected["rows"])], expected[name], rtol=1e-9)
+
+
+def test_the_second_project_format_still_opens():
+    project, expected = load_project(SAMPLES / "project-2.krrproj"), json.loads((SAMPLES / "expected.json").read_text())
+    (run,) = project.runs
+    assert_allclose([run.result.test.mse, run.result.checks.known_validation.rmse], expected["project-2"])
+    assert project.selection.roles == ("group", "input", "input", "target") and project.selection.excluded.rows == (3,)
+    assert project.selection.table.spelling.units == {"depth": "cm"}
 
 
 def test_the_first_project_format_still_opens():
@@ -43,7 +50,7 @@ def test_the_first_project_format_still_opens():
     assert project.selection.roles == ("label", "input", "input", "target") and project.runs[1].result.history.marks
     for run in project.runs[:-1]:
         assert_allclose(run.model.predict(run.study.dataset.X_test), run.result.predicted)
-    assert all(run.model.calibration(UNWATCHED).rmse > 0 for run in project.runs)
+    assert all(run.model.calibration(UNWATCHED).validation.rmse > 0 for run in project.runs)
 
 
 def test_a_project_opens_the_same_without_its_data_file(user, qtbot, tmp_path):

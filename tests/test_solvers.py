@@ -91,7 +91,7 @@ def test_a_stopped_closed_form_keeps_the_model_of_its_rows(small_rows, monkeypat
     assert_allclose(
         result.fitted, reference.closed_form(X[used], y[used], X, 0.1, gamma=0.3, preprocess="none"), atol=2e-3
     )
-    assert result.model.calibration(UNWATCHED).rmse < 0.5
+    assert result.model.calibration(UNWATCHED).validation.rmse < 0.5
 
 
 def test_the_demo_gives_its_published_errors_with_a_point_for_every_epoch():

@@ -56,7 +56,7 @@ def test_the_linear_kernels_thin_spectrum_equals_the_full_one(intercept):
         Spectrum.of(Settings(kernel="linear").make_kernel(), X, y, intercept),
         Spectrum.of_kernel(X @ X.T, y, intercept),
     )
-    assert_allclose(thin.leave_one_out(ridges), full.leave_one_out(ridges), atol=1e-7)
+    assert_allclose(thin.left_out(ridges), full.left_out(ridges), atol=1e-7)
 
 
 def test_it_beats_grid_search_by_finding_the_inputs_that_matter():
@@ -148,11 +148,14 @@ def test_held_out_residuals_match_refits(settings, most_left_out, copies, monkey
     if most_left_out == 20:
         trained_on = [np.setdiff1d(np.arange(60), held.rows)] * len(held.rows)
     elif "solver" in settings:
-        trained_on = [rest for rest, fold in folds.k_folds(folds.distinct_sample(data, 60, 0), 5) for _ in fold]
+        rows = folds.distinct_sample(data, 60, 0)
+        trained_on = [rows[rest] for rest, fold in folds.folds_of(data, rows, 5).splits() for _ in fold]
     else:
         counted = np.arange(60) >= copies if "kernel" in settings else True  # the primal counts a repeated row once
         trained_on = [np.flatnonzero((y != y[row]) & counted) for row in held.rows]
-    assert len(held.rows) >= 9 and held.together == (most_left_out == 20 or "solver" in settings)
+    assert len(held.rows) >= 9 and held.method == (
+        "held back" if most_left_out == 20 else "5-fold" if "solver" in settings else "leave-one-out"
+    )
     for row, residual, rest in zip(held.rows, held.residuals, trained_on, strict=True):
         assert y[row] not in y[rest]
         predicted = reference.closed_form(X[rest], y[rest], X[[row]], 0.1, preprocess="none", **kernel)[0]
@@ -180,13 +183,13 @@ def test_intervals_cover_their_level_and_widen_away_from_the_data(settings):
 def test_the_diagnosis():
     (X, y), (Z, z) = sample(300, 4), sample(60, 4, seed=1)
     z[7] += 9
-    found = diagnose(pipeline.train(dataset(X, y, Z, z), Settings()), UNWATCHED)
+    found = diagnose(pipeline.train(dataset(X, y, Z, z), Settings()), {}, UNWATCHED)
     worst = found.worst[0]
     assert (worst.place, worst.test) == (7, True)
     assert list(worst.similar) == list(np.argsort((((X - Z[7]) / X.std(axis=0)) ** 2).sum(axis=1))[:3])
-    assert set(np.argsort(found.importance)[2:]) == {0, 3}
-    assert found.mean_rmse == pytest.approx(np.sqrt(np.mean((z - y.mean()) ** 2)))
-    assert found.linear_rmse == pytest.approx(rmse(krr_gui.fit(X, y, kernel="linear"), Z, z))
+    assert {each.inputs for each in found.importance[:2]} == {(0,), (3,)}
+    assert found.mean_rmse == pytest.approx(y.std() * 300 / 299)
+    assert found.linear_rmse == pytest.approx(krr_gui.fit(X, y, kernel="linear").validation.rmse)
 
 
 def test_auto_tune_and_diagnose_by_clicking(user, tmp_path, report):
@@ -199,7 +202,7 @@ def test_auto_tune_and_diagnose_by_clicking(user, tmp_path, report):
     page = user.tab("Diagnose")
     assert "of 60 test rows" in page.coverage.text() and page.worst.model().index(0, 0).data().startswith("Row ")
     assert layers(page.plots[2], Points, colour="test")[-1].x[0] == pytest.approx(run.result.test.rmse)
-    assert set(page.plots[3].figure.y.names[-2:]) == {"x0", "x4"}
+    assert {page.importance.view.model().index(row, 0).data() for row in (0, 1)} == {"x0", "x4"}
     before = page.coverage.text()
     user.choose(page.level, "50%")
     assert page.coverage.text() != before

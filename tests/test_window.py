@@ -54,7 +54,7 @@ def test_from_launch_to_a_saved_and_reloaded_model(user, tmp_path):
     user.type(one_row.vector, "1 2 3")
     assert "takes 5 values" in one_row.remark.text()
     user.type(one_row.vector, "1 2 3 four 5")
-    assert "“four” is not a number" in one_row.remark.text()
+    assert "not a number: “four”" in one_row.remark.text()
 
 
 def test_step_steer_stop_and_continue(user):
@@ -108,7 +108,7 @@ def test_target_split_and_test_file(user, tmp_path):
     assert_array_equal(user.session.workspace.study.dataset.y_test, X[30:, 1])
     user.choose(panel.split, "Separate file…")
     user.give_file(save_csv(tmp_path / "b.csv", np.column_stack([y, X[:, ::-1]])[:7], names=["y", "X2", "x1", "x0"]))
-    assert_array_equal(user.train().result.dataset.X_test, np.column_stack([X[:, 0], X[:, 2], y])[:7])
+    assert_array_equal(user.train().result.dataset.X_test, X[:7, [0, 2]])
     assert not user.window.tabs.stale.isVisible()
 
 

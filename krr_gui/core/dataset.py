@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from krr_gui.core.kernels.neighbours import first_copies
-from krr_gui.core.preparation import LARGEST_VALUE, Input, Preparation
+from krr_gui.core.numerics.copies import first_near_copies
+from krr_gui.core.preparation import LARGEST_VALUE, Input, Preparation, tame_variances
 from krr_gui.core.spelling import Spelling
 from krr_gui.core.types import Floats, Indices, KrrError
 
@@ -21,6 +21,8 @@ class Dataset:
     y_test: Floats
     columns: tuple[str, ...] = ()  # of the table it came from, for matching a file that has no header
     spelling: Spelling = field(default_factory=Spelling)
+    groups: Indices | None = None  # a number from 0 for each training row; those that share one stay together
+    time: int | None = None  # the input along which rows are predicted ahead
     _prepared: dict[str, tuple[Preparation, Floats]] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -38,8 +40,36 @@ class Dataset:
 
     @cached_property
     def copies(self) -> Indices:
-        """For each training row, the first that is identical to it."""
-        return first_copies(self.X, self.y)
+        """For each training row, the first that is a copy of it."""
+        return copies_among(self.inputs, self.X, self.y, self.groups)
+
+    @cached_property
+    def times(self) -> Floats | None:
+        """A row with no time counts as earlier than all the others."""
+        return None if self.time is None else np.nan_to_num(self.X[:, self.time], nan=-np.inf)
+
+    @property
+    def is_structured(self) -> bool:
+        return self.groups is not None or self.time is not None
+
+    def checked_structure(self) -> "Dataset":
+        """Itself, if its groups and its time leave something to validate on."""
+        if self.groups is not None and len(np.unique(self.groups)) < 2:
+            raise KrrError("All the training rows are of one group, so none can be held out. Choose no group.")
+        if self.time is not None and self.times is not None:
+            name = self.inputs[self.time].name
+            if self.inputs[self.time].levels:
+                raise KrrError(f"“{name}” holds text, so it cannot be the time.")
+            if len(np.unique(self.times[np.isfinite(self.times)])) < 5:
+                raise KrrError(f"“{name}” has fewer than 5 different values in the training rows, too few for a time.")
+        return self
+
+    def variances(self, preprocess: str, scales: tuple[float, ...] | None = None) -> Floats:
+        """Of each prepared input, apart from any wild cells."""
+        preparation, features = self.prepared(preprocess)
+        stretch = preparation.feature_scales(scales)
+        each = tame_variances(features)
+        return np.bincount(preparation.owner, each if stretch is None else each * stretch**2).astype(float)
 
     @cached_property
     def _rough_variances(self) -> Floats:
@@ -60,4 +90,13 @@ class Dataset:
 
     def divided(self, train: Indices, test: Indices) -> "Dataset":
         """A dataset made of training rows alone."""
-        return replace(self, X=self.X[train], y=self.y[train], X_test=self.X[test], y_test=self.y[test])
+        groups = None if self.groups is None else self.groups[train]
+        return replace(self, X=self.X[train], y=self.y[train], X_test=self.X[test], y_test=self.y[test], groups=groups)
+
+
+def copies_among(inputs: tuple[Input, ...], X: Floats, y: Floats, groups: Indices | None = None) -> Indices:
+    """Rows of different groups are never copies."""
+    is_category = np.array([item.kind == "category" for item in inputs], bool)
+    if groups is not None:
+        X, is_category = np.column_stack([X, groups]), np.append(is_category, True)
+    return first_near_copies(X, y, is_category)

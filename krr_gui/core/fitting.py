@@ -26,8 +26,7 @@ class Fitting:
         self.settings = spelled_out(settings, self.plan)
         self._preparation, self._X = dataset.prepared(settings.preprocess)
         self._origin = self.plan.kernel.origin(self._X, settings.intercept)
-        self._order, held = folds.fitting_order(dataset, settings.seed)
-        self.held_rows = self._order[len(self._order) - held :].copy()
+        self.order = folds.fitting_order(dataset, settings.seed)
         count = min(len(dataset.y_test), self._most_watched()) if monitor.wants_curves else 0
         self.watched: Indices = np.linspace(0, len(dataset.y_test) - 1, count).round().astype(int)
 
@@ -47,8 +46,8 @@ class Fitting:
         return Problem(
             X=X,
             y=self.dataset.y,
-            order=self._order,
-            held=len(self.held_rows),
+            order=self.order.rows,
+            held=len(X) - self.order.seen,
             X_watched=watched,
             y_watched=self.dataset.y_test[self.watched],
             tolerance=self.plan.tolerance,

@@ -21,6 +21,12 @@ class Scores:
     mae: float
     r2: float  # NaN for a constant target
     accuracy: float
+    accuracy_of_mean: float  # of guessing the mean of these rows every time
+
+    @property
+    def accuracy_is_hollow(self) -> bool:
+        """Whether it looks like a success, though the mean scores about as well."""
+        return self.accuracy_of_mean >= max(0.5, self.accuracy - 0.05)
 
 
 def allowance(actual: Floats, tolerance: Tolerance) -> Floats:
@@ -45,7 +51,8 @@ def score(predicted: Floats, actual: Floats, tolerance: Tolerance) -> Scores | N
     mse, accuracy = map(float, mse_and_accuracy(predicted, actual, tolerance))
     variance = float((actual - actual[0]).var())
     r2 = 1 - mse / variance if variance else math.nan
-    return Scores(mse, math.sqrt(mse), float(np.abs(predicted - actual).mean()), r2, accuracy)
+    of_mean = float(np.mean(np.abs(actual - actual.mean()) < allowance(actual, tolerance)))
+    return Scores(mse, math.sqrt(mse), float(np.abs(predicted - actual).mean()), r2, accuracy, of_mean)
 
 
 def correlations(X: Floats, y: Floats) -> Floats:

@@ -14,10 +14,9 @@ from krr_gui.core.numerics.parallel import spans
 from krr_gui.core.preparation import UNSEEN, Input, Preparation
 from krr_gui.core.settings import Settings
 from krr_gui.core.spelling import Spelling
-from krr_gui.core.types import Flags, Floats, KrrError
-from krr_gui.core.validation.intervals import Calibration
-
-RANGE_MARGIN = 0.1  # an input may pass its training range by this share of it before it counts as outside
+from krr_gui.core.types import Flags, Floats, Indices, KrrError
+from krr_gui.core.validation.gaps import gap_spreads
+from krr_gui.core.validation.intervals import Calibration, Situation
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +25,6 @@ class Forecast:
     low: Floats
     high: Floats
     outside: Flags
-
-    def coverage(self, actual: Floats) -> float | None:
-        """The share of the known values that lie inside their intervals."""
-        known = np.count_nonzero(~np.isnan(actual))
-        return np.count_nonzero((self.low <= actual) & (actual <= self.high)) / known if known else None
 
 
 def no_intervals(_: Monitor) -> Calibration:
@@ -77,26 +71,47 @@ class TrainedModel:
     def _parts(self, X: Floats) -> list[slice]:
         return spans(len(X), max(1024, 2_000_000 // self.centers.shape[1]))
 
-    def predict(self, X: Floats, monitor: Monitor = UNWATCHED) -> Floats:
+    def _function(self, rows: int, monitor: Monitor) -> Callable[[Floats], Floats]:
+        """f on prepared rows, to be asked about so many."""
         centers, weights, kernel = self.terms()
-        basis, out = kernel.basis(centers, len(X)), np.empty(len(X))
+        basis = kernel.basis(centers, rows)
+        return lambda features: basis.combine(features, weights, monitor) + self.bias
+
+    def predict(self, X: Floats, monitor: Monitor = UNWATCHED) -> Floats:
+        function, out = self._function(len(X), monitor), np.empty(len(X))
         for part in self._parts(X):
-            out[part] = basis.combine(self.preparation.apply(X[part]), weights, monitor) + self.bias
+            out[part] = function(self.preparation.apply(X[part]))
         return out
+
+    def distance_scales(self, time: int | None) -> Floats:
+        """For the distance from the training rows. A time is left out of it, as it has a rule of its own."""
+        return self.kernel.scaled((self.preparation.owner != time).astype(float))
+
+    def gap_spreads(self, X: Floats, landmarks: Indices, monitor: Monitor) -> Floats:
+        if not (np.isnan(X.sum()) or (X[:, self.preparation.is_category] == UNSEEN).any()):
+            return np.zeros(len(X))
+        return gap_spreads(X, self.preparation, self.centers[landmarks], self._function(len(X), monitor))
 
     def forecast(self, X: Floats, level: float = 0.9, monitor: Monitor = UNWATCHED) -> Forecast:
         calibration = self.calibration(monitor)
-        neighbours = Neighbours(self.centers[calibration.landmarks], self.kernel.scales)
-        distances, outside = np.empty(len(X)), np.empty(len(X), bool)
+        landmarks, horizon = calibration.landmarks, calibration.horizon
+        neighbours = Neighbours(self.centers[landmarks], self.distance_scales(horizon.input if horizon else None))
+        found = Forecast(self.predict(X, monitor), np.empty(len(X)), np.empty(len(X)), np.empty(len(X), bool))
         for part in self._parts(X):
-            distances[part] = neighbours.nearest(self.preparation.apply(X[part]), monitor=monitor)[0]
-            outside[part] = self.out_of_range(X[part]).any(axis=1) | (distances[part] > calibration.far)
-        half = calibration.half_widths(distances, level)
-        prediction = self.predict(X, monitor)
-        return Forecast(prediction, prediction - half, prediction + half, outside)
+            filled = self.preparation.filled(X[part])
+            rows = Situation(
+                prediction=found.prediction[part],
+                X=filled,
+                distances=neighbours.nearest(self.preparation.apply(X[part]), monitor=monitor)[0],
+                gaps=self.gap_spreads(X[part], landmarks, monitor),
+                ahead=filled[:, horizon.input] - horizon.last if horizon else np.zeros(len(filled)),
+            )
+            found.low[part], found.high[part] = calibration.bounds(rows, level)
+            found.outside[part] = self.out_of_range(X[part], monitor).any(axis=1) | (rows.distances > calibration.far)
+        return found
 
-    def out_of_range(self, X: Floats) -> Flags:
-        """For each cell, whether it is a number well past the training range, or an unseen category."""
-        low, high = self.preparation.low, self.preparation.high
-        margin = RANGE_MARGIN * (high - low)
-        return np.where(self.preparation.is_category, X == UNSEEN, (low - margin > X) | (high + margin < X))
+    def out_of_range(self, X: Floats, monitor: Monitor = UNWATCHED) -> Flags:
+        """For each cell, whether it is a number past the training range, or an unseen category."""
+        below, above = self.calibration(monitor).margins
+        low, high = self.preparation.low - below, self.preparation.high + above
+        return np.asarray(np.where(self.preparation.is_category, X == UNSEEN, (low > X) | (high < X)))

@@ -21,7 +21,7 @@ from krr_gui.core.solvers.sgd import solve_sgd
 from krr_gui.core.solvers.table import CLOSED_FORM, SGD, Solve
 from krr_gui.core.types import Floats
 from krr_gui.core.validation.checks import HeldOutChecks
-from krr_gui.core.validation.residuals import predicted_by
+from krr_gui.core.validation.residuals import from_checkpoint
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -43,9 +43,13 @@ class TrainingResult:
 
 def fit(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED) -> TrainedModel:
     """Just the model."""
+    return fit_with_checks(dataset, settings, monitor)[0]
+
+
+def fit_with_checks(dataset: Dataset, settings: Settings, monitor: Monitor) -> tuple[TrainedModel, HeldOutChecks]:
     with one_blas_thread():
         fitting = Fitting(dataset, settings, monitor)
-        return _checked(fitting, fitting.solve())[0]
+        return _checked(fitting, fitting.solve())
 
 
 def train(
@@ -80,8 +84,8 @@ def warm_up(monitor: Monitor) -> None:
 
 def _checked(fitting: Fitting, solution: Solution) -> tuple[TrainedModel, HeldOutChecks]:
     model, from_solver = fitting.model(solution), None
-    if solution.checkpoint:
-        from_solver = partial(predicted_by, fitting.model(solution.checkpoint), fitting.dataset, fitting.held_rows)
+    if solution.checkpoint and not fitting.settings.folds:
+        from_solver = partial(from_checkpoint, fitting.model(solution.checkpoint), fitting.dataset, fitting.order)
     checks = HeldOutChecks(fitting.dataset, model, solution.history, solution.complete, from_solver)
     return replace(model, calibration=checks.calibration), checks
 

@@ -10,7 +10,7 @@ from krr_gui.core.plan import Plan
 from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.table import CLOSED_FORM, NYSTROM
 from krr_gui.core.validation import folds
-from krr_gui.core.validation.spectrum import Spectrum
+from krr_gui.core.validation.spectrum import RidgeValidation
 
 MOST_EXACT_ROWS = 25_000  # past this the closed form takes minutes on a laptop
 DEFAULT_CENTERS = 2000
@@ -25,9 +25,11 @@ def make_plan(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED
     kernel, ridge = choose_kernel(dataset, settings), settings.ridge
     if ridge is None and settings.applies("ridge"):
         monitor.progress(0, "Choosing the ridge")
-        sample = folds.distinct_sample(dataset, 1500 if rows > 10_000 else 1000, settings.seed)
+        sample = folds.sample_to_choose_by(dataset, 1500 if rows > 10_000 else 1000, settings.seed)
         X = dataset.prepared(settings.preprocess)[1][sample]
-        ridge, _ = Spectrum.of(kernel, X, dataset.y[sample], settings.intercept).best_ridge()
+        ridge, _ = RidgeValidation(
+            kernel, X, dataset.y[sample], settings.intercept, folds.folds_of(dataset, sample)
+        ).best_ridge()
     return Plan(
         kernel=kernel,
         solver=settings.solver or CLOSED_FORM,
@@ -71,8 +73,10 @@ def expected_cost(settings: Settings, rows: int, features: int) -> cost.Cost:
 
 
 def choose_kernel(dataset: Dataset, settings: Settings) -> Kernel:
-    preparation, X = dataset.prepared(settings.preprocess)
+    preparation, _ = dataset.prepared(settings.preprocess)
     scales = preparation.feature_scales(settings.scales)
     if settings.gamma is None and settings.applies("gamma"):
-        settings = replace(settings, gamma=settings.family.default_gamma(preparation.variances(X, scales)))
+        settings = replace(
+            settings, gamma=settings.family.default_gamma(dataset.variances(settings.preprocess, settings.scales))
+        )
     return settings.make_kernel(scales)

@@ -75,6 +75,14 @@ class Settings:
     learning_rate: float = _setting(0.05, "The share of a row's error that one visit corrects.", open_low=True)
     epochs: int = _setting(2000, "How many times SGD visits every training row.", int, low=1, high=MOST_EPOCHS)
     centers: int | None = _setting(None, "How many centres stand in for the rows: more is closer to exact.", int, low=1)
+    folds: int | None = _setting(
+        None, "Report the validation error of this many folds. The model stays the same.", int, low=2, high=100
+    )
+    optimism: float = _setting(
+        1.0,
+        "By how much Auto-tune's search flatters the validation error and the intervals, which are widened by it.",
+        low=1,
+    )
     seed: int = _setting(0, "The same seed gives the same random choices.", int, high=2**31 - 1)
     preprocess: str = _setting(
         "standardize",

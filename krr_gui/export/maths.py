@@ -124,12 +124,9 @@ def _shuffle_source() -> str:
 def _preparing(result: TrainingResult) -> list[str]:
     settings, lines = result.model.settings, []
     if settings.preprocess != "none":
-        lines.append("X, X_test = X - X.mean(axis=0), X_test - X.mean(axis=0)")
+        lines.append('X, X_test = X - data["means"], X_test - data["means"]')
     if settings.preprocess == "standardize":
-        lines += [
-            'spread = np.where(data["standardised"], X.std(axis=0), 1)',
-            "X, X_test = X / spread, X_test / spread",
-        ]
+        lines.append('X, X_test = X / data["deviations"], X_test / data["deviations"]')
     if settings.scales:
         lines.append('X, X_test = X * data["scales"], X_test * data["scales"]')
     return lines
@@ -161,8 +158,8 @@ def _solving(result: TrainingResult) -> list[str]:
         names = {"decay": "decay", "learning_rate": "rate"}
         lines += [
             f"decay, rate, largest = {first.decay!r}, {first.learning_rate!r}, K.diagonal().max()",
-            f"w = np.random.default_rng({settings.seed}).uniform(-0.1, 0.1, len(y)) / largest",
             "wanted = y - y.mean()" if bias else "wanted = y",
+            f"w = np.random.default_rng({settings.seed}).uniform(-0.1, 0.1, len(y)) * np.abs(wanted).max() / largest",
             f"for epoch in range({settings.epochs}):",
             *(
                 f"    if epoch == {mark.epoch}:\n        {names[mark.name]} = {mark.new!r}"
@@ -186,7 +183,7 @@ def save_script(result: TrainingResult, path: Path) -> None:
     text, dataset, model = script(result), result.dataset, result.model
     plain, X = dataset.prepared("none")
     arrays: dict[str, Any] = {"X": X, "y": dataset.y, "X_test": plain.apply(dataset.X_test), "y_test": dataset.y_test}
-    arrays["standardised"] = ((plain.high > plain.low) & ~plain.is_category)[plain.owner]
+    arrays |= {"means": model.preparation.shift, "deviations": model.preparation.scale}
     if model.kernel.scales is not None:
         arrays["scales"] = model.kernel.scales
     if model.settings.method.approximate:

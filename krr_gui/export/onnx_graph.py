@@ -65,11 +65,13 @@ def _features(model: TrainedModel, graph: _Graph) -> Any:
         gaps = graph.add("IsNaN", numbers)
         for codes in model.missing_numbers[:, ~is_category]:
             gaps = graph.add("Or", gaps, graph.add("Equal", numbers, codes))
+        gaps = graph.add("Or", gaps, preparation.constant[~is_category])
         parts.append(graph.add("Where", gaps, preparation.fill[~is_category], numbers))
     if is_category.any():
         places = (np.cumsum(is_category, dtype=np.int64) - 1)[preparation.owner[coded]]
         levels = np.array([level for item in model.inputs for level in item.levels], object)
         matches = graph.add("Equal", graph.add("Gather", _Value(graph, "categories"), places, axis=1), levels)
+        matches = graph.add("Or", matches, preparation.constant[preparation.owner[coded]])
         parts.append(graph.add("Cast", matches, to=TensorProto.DOUBLE))
     order = np.argsort(np.argsort(coded, kind="stable")).astype(np.int64)
     return (

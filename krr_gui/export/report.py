@@ -9,7 +9,7 @@ from krr_gui.core.settings import RULES
 from krr_gui.export.run_table import HEADINGS, as_text, data_letters, values_of
 from krr_gui.places import bundled
 from krr_gui.study.account import account_for
-from krr_gui.study.descriptions import score_texts, setting_title
+from krr_gui.study.descriptions import score_texts, setting_title, validation_text
 from krr_gui.study.run import Run
 from krr_gui.wording import number, shortened
 
@@ -33,6 +33,7 @@ def report_html(run: Run, runs: Sequence[Run], pictures: Sequence[tuple[str, byt
             f"{len(result.dataset.y):,} for training, {len(result.dataset.y_test):,} "
             f"for testing ({study.selection.split_text})"
         ),
+        "Validation RMSE": f"{validation_text(run.validation)} ({run.validation.method})" if run.validation else "–",
         "Notes": " ".join(
             [*(line.text for line in account_for(study.selection, study)), *(f"{note}." for note in study.counts)]
         ),

@@ -9,9 +9,10 @@ from collections.abc import Sequence
 from krr_gui.export.spreadsheets import as_plain_text
 from krr_gui.study.descriptions import settings_text
 from krr_gui.study.run import Run
+from krr_gui.study.selection import Study
 from krr_gui.wording import counted, number
 
-HEADINGS = ("#", "Method", "Settings", "Data", "Train MSE", "Test MSE", "Test R²", "Seconds")
+HEADINGS = ("#", "Method", "Settings", "Data", "Train MSE", "Validation RMSE", "±", "Test MSE", "Test R²", "Seconds")
 TEXT_COLUMNS = (1, 2, 3)
 FORMATS = {"tsv": "Tab-separated", "csv": "CSV", "md": "Markdown", "tex": "LaTeX"}
 Value = str | float
@@ -25,26 +26,38 @@ def data_letters(runs: Sequence[Run]) -> dict[str, str]:
 
 def values_of(run: Run, letters: dict[str, str]) -> tuple[Value, ...]:
     described = (run.number, run.title, settings_text(run.model.settings))
+    found = run.validation
+    validation = (
+        (found.rmse, math.nan if found.uncertainty is None else found.uncertainty) if found else (math.nan, math.nan)
+    )
     if not (run.result and run.study):
-        return (*described, "Saved model", *[math.nan] * 4)
+        return (*described, "Saved model", math.nan, *validation, *[math.nan] * 3)
     selection, result = run.study.selection, run.result
     inputs = len(result.dataset.inputs)
     study = (
-        f"{letters[run.study.fingerprint]}: {selection.table.name}, predicting {run.model.target} "
-        f"from {counted(inputs, 'input')}, {selection.split_text}"
+        f"{letters[run.study.fingerprint]}{_exclusions(run.study)}: {selection.table.name}, "
+        f"predicting {run.model.target} from {counted(inputs, 'input')}, {selection.split_text}"
     )
     train = result.train.mse if result.train else math.nan
     return (
         *described,
         study,
         train,
+        *validation,
         *((result.test.mse, result.test.r2) if result.test else (math.nan, math.nan)),
         result.seconds,
     )
 
 
+def _exclusions(study: Study) -> str:
+    """It comes first, so that dropping hard test rows cannot pass for progress."""
+    count = sum(map(len, study.selection.excluded))
+    tested = f" ({study.excluded_tests:,} test)" if study.excluded_tests else ""
+    return f" −{counted(count, 'row')}{tested}" if count else ""
+
+
 def as_text(value: Value, column: int, figures: int = 4) -> str:
-    return value if isinstance(value, str) else number(value, 2 if HEADINGS[column] == "Seconds" else figures)
+    return value if isinstance(value, str) else number(value, 2 if HEADINGS[column] in ("Seconds", "±") else figures)
 
 
 def format_runs(runs: Sequence[Run], letters: dict[str, str], kind: str) -> str:
@@ -91,6 +104,6 @@ def _latex(cell: str) -> str:
     escapes = (
         {sign: rf"\{name}{{}}" for sign, name in names.items()}
         | {sign: "\\" + sign for sign in "&%$#_{}"}
-        | {"²": "$^2$", "–": "--"}
+        | {"²": "$^2$", "–": "--", "±": r"$\pm$", "−": "$-$"}
     )
     return " ".join(cell.split()).translate(str.maketrans(escapes))

@@ -35,6 +35,7 @@ def model_script(model: TrainedModel) -> str:
     return Template((bundled("resources") / "model_script.py.template").read_text("utf-8")).substitute(
         target=repr(model.target),
         inputs="\n".join(f"    {described!r}," for described in inputs),
+        constant=repr([item.name for item, is_it in zip(model.inputs, preparation.constant, strict=True) if is_it]),
         named=repr(are_names(file_names(model.columns[:-1], model.spelling))),
         units=repr(model.spelling.units),
         aliases=repr(model.spelling.aliases),

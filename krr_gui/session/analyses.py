@@ -13,6 +13,7 @@ from krr_gui.session.tasks import Analysis
 from krr_gui.study.account import Line, account_for
 from krr_gui.study.predictions import Predictions, predict_cells
 from krr_gui.study.selection import Selection, Study
+from krr_gui.study.verdict import possible_groups
 from krr_gui.tables.summaries import Summaries, summarise
 from krr_gui.tables.table import Table
 
@@ -31,8 +32,8 @@ class Analyses:
         self.prediction: Analysis[Predictions] = Analysis(parent)
         self.script: Analysis[str] = Analysis(parent)
 
-    def diagnosis_of(self, result: TrainingResult) -> diagnosis.Diagnosis | None:
-        return self.diagnosis.request(result, partial(diagnosis.diagnose, result))
+    def diagnosis_of(self, result: TrainingResult, study: Study) -> diagnosis.Diagnosis | None:
+        return self.diagnosis.request(result, lambda job: diagnosis.diagnose(result, possible_groups(study), job))
 
     def coverage_of(self, result: TrainingResult, level: float) -> diagnosis.Coverage | None:
         return self.coverage.request((result, level), partial(diagnosis.coverage, result, level))

@@ -1,10 +1,8 @@
 """Everything that one window has open."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
@@ -15,6 +13,7 @@ from krr_gui.core.settings import Settings
 from krr_gui.core.types import KrrError
 from krr_gui.session.analyses import Analyses
 from krr_gui.session.batch import Batch
+from krr_gui.session.chosen_rows import ChosenRows
 from krr_gui.session.document import Document
 from krr_gui.session.history import History
 from krr_gui.session.lessons.examples import RIDGE_LAB, Bundled, Example
@@ -26,6 +25,7 @@ from krr_gui.session.runs import Runs
 from krr_gui.session.tasks import Job, Runner
 from krr_gui.session.training.pacing import FULL_SPEED, SLOW, WATCH
 from krr_gui.session.training.trainer import State, Trainer
+from krr_gui.session.validator import Validator
 from krr_gui.session.workspace import Workspace
 from krr_gui.session.writer import Writer
 from krr_gui.storage.archive import kind_of
@@ -33,19 +33,13 @@ from krr_gui.storage.atomic import refuse_overwriting
 from krr_gui.storage.model_file import load_model
 from krr_gui.storage.project_file import Project
 from krr_gui.study.account import Line, account_for
+from krr_gui.study.roles import with_target
 from krr_gui.study.run import Run
 from krr_gui.tables.table import Reading, Source
 from krr_gui.wording import shortened
 
 PASTED = "Pasted cells"
 MOST_BANNER_NOTES = 3
-
-
-class RowChoice(NamedTuple):
-    """A row of the dataset."""
-
-    place: int
-    test: bool
 
 
 class Session(QObject):
@@ -80,14 +74,21 @@ class Session(QObject):
             adopt=self._adopt,
         )
         self._warmer = Runner(self, self.notices.report)
-        self.chosen_row: RowChoice | None = None
+        self.chosen = ChosenRows(self, self.workspace, self.trainer, self.history)
+        self.validator = Validator(self, self.runs)
         self._input_names: object = None
         self._model_files: set[Path] = set()
         # What Stop stops, in this order
         self.foreground = (self.trainer.runner, self.workspace.loader, self.batch.runner, self.writer)
         for runner in self.foreground:
             runner.changed.connect(self.activity_changed)
-        for signal in (self.runs.selection_changed, self.trainer.preview_changed, self.overlay.analysis.changed):
+        for signal in (
+            self.runs.selection_changed,
+            self.trainer.preview_changed,
+            self.overlay.analysis.changed,
+            self.chosen.changed,
+            self.validator.changed,
+        ):
             signal.connect(self.shown_changed)
         self.workspace.changed.connect(self._study_changed)
         self.workspace.edited.connect(self.notices.clear_passing)
@@ -158,22 +159,30 @@ class Session(QObject):
             selection = self.workspace.selection
             if isinstance(source.content, Path) and selection and selection.table.asked == Reading():
                 self.document.mark_fresh()
-            if study := self.workspace.study:
-                self.workspace.loader.submit(lambda _: account_for(study.selection, study), self._show_account)
+            self._summarise()
             self.runs_wanted.emit(0)
             if isinstance(source.content, Path):
                 self.file_used.emit(source.content)
 
         self._replace_data(partial(self.workspace.open, source, reading, then=then))
 
+    def choose_target(self, column: int) -> None:
+        """The old one is left out, which the summary then says."""
+        if (selection := self.workspace.selection) and selection.roles[column] != "target":
+            self.workspace.select(self._summarise, roles=with_target(selection.table, selection.roles, column))
+
+    def _summarise(self) -> None:
+        if study := self.workspace.study:
+            self.workspace.loader.submit(lambda _: account_for(study.selection, study), self._show_account)
+
     def _show_account(self, lines: list[Line]) -> None:
         """What fits in the banner. The Data tab has it all."""
-        notable = [line for line in lines if line.is_notable]
+        notable = sorted((line for line in lines if line.is_notable), key=lambda line: not line.undo_title)
         shown = [line for line in lines if not line.is_notable] + notable[:MOST_BANNER_NOTES]
         text = " ".join(line.text for line in shown)
         choices = {line.undo_title: partial(self.workspace.undo, line) for line in shown if line.undo_title}
-        if len(notable) > MOST_BANNER_NOTES or len(choices) < sum(bool(line.undo_title) for line in shown):
-            choices = {f"See all {len(notable)} notes": partial(self.view_wanted.emit, "Data")}
+        if len(notable) > MOST_BANNER_NOTES:
+            choices[f"All {len(notable)} notes"] = partial(self.view_wanted.emit, "Data")
         self.notices.show(Notice(text, choices=choices, passing=True))
 
     def open_example(self, example: Example) -> None:
@@ -233,18 +242,10 @@ class Session(QObject):
 
             self._replace_data(bring_back)
 
-    def choose_row(self, row: RowChoice | None) -> None:
-        study = self.workspace.study
-        if row and not (study and row.place < len(study.test_rows if row.test else study.train_rows)):
-            return  # the plot that was clicked is a moment behind the data
-        if row != self.chosen_row:
-            self.chosen_row = row
-            self.shown_changed.emit()
-
     def diagnose_for_report(self, result: TrainingResult, then: Callable[[Diagnosis], object]) -> None:
         def work(job: Job) -> Diagnosis:
             job.progress(0, "Preparing the report")
-            return diagnose(result, job)
+            return diagnose(result, {}, job)
 
         self.writer.submit(work, then, earlier="keep")
 
@@ -325,10 +326,9 @@ class Session(QObject):
         self.runs.select([])
 
     def _study_changed(self) -> None:
-        self.chosen_row = None
         if study := self.workspace.study:
             names = [item.name for item in study.dataset.inputs]
-            if names != self._input_names and self.trainer.settings.scales:
-                self.trainer.use(replace(self.trainer.settings, scales=None))  # they belonged to the old inputs
+            if names != self._input_names:
+                self.trainer.change(scales=None)  # they belonged to the old inputs
             self._input_names = names
         self.shown_changed.emit()

@@ -12,8 +12,8 @@ from krr_gui.core.types import KrrError
 from krr_gui.session.notices import Notice, Notices, explain
 from krr_gui.session.tasks import Job, Runner
 from krr_gui.study.account import Line
-from krr_gui.study.roles import default_roles, with_role
-from krr_gui.study.selection import Selection, Study, build_study
+from krr_gui.study.roles import ONE_OF_EACH, default_roles, with_more_inputs
+from krr_gui.study.selection import Excluded, Selection, Study, build_study
 from krr_gui.tables.table import Ambiguous, Reading, Source, Table
 
 Arrange = Callable[[Table], Selection]
@@ -117,7 +117,10 @@ class Workspace(QObject):
             test = old.test_table
             if test and test.source:
                 test = read(test.source, table.reading_alike(test.asked), job)
-            return _build(Selection(table, roles, old.split, test), job)
+            return _build(
+                Selection(table, roles, old.split, test, old.excluded if len(table) == len(old.table) else Excluded()),
+                job,
+            )
 
         def failed(error: BaseException) -> None:
             self._notices.report(error)
@@ -130,8 +133,10 @@ class Workspace(QObject):
         """Take back a line of the table's summary."""
         if line.reread:
             self.reread(**line.reread)
+        elif line.kind == "excluded":
+            self.select(excluded=Excluded())
         elif self.selection and max(line.inputs) < len(self.selection.roles):
-            self.select(roles=with_role(self.selection.roles, line.inputs, "input"))
+            self.select(roles=with_more_inputs(self.selection.table, self.selection.roles, line.inputs))
 
     def rename(self, column: int, name: str) -> None:
         if self.selection and name.strip() != self.selection.table.names[column]:
@@ -148,7 +153,11 @@ class Workspace(QObject):
 
         def work(job: Job) -> Study:
             table = read(Source.file(path), chosen, job)
-            return build_study(replace(old, test_table=table, split=replace(old.split, kind="file")))
+            return build_study(
+                replace(
+                    old, test_table=table, excluded=Excluded(old.excluded.rows), split=replace(old.split, kind="file")
+                )
+            )
 
         def failed(error: BaseException) -> None:
             if isinstance(error, Ambiguous):
@@ -187,7 +196,7 @@ def _kept_roles(old: Selection, table: Table) -> tuple[str, ...]:
         for place, (role, kind) in enumerate(zip(old.roles, table.kinds, strict=True)):
             if kind == old.table.kinds[place] or (role == "target" and kind in ("number", "date")):
                 roles[place] = role
-            elif roles[place] == "target" and "target" in old.roles:
+            elif roles[place] in ONE_OF_EACH and roles[place] in old.roles:
                 roles[place] = "input"
     return tuple(roles)
 

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from msgspec import Struct
 
 from krr_gui.core.model import TrainedModel
@@ -13,22 +14,34 @@ from krr_gui.core.preparation import Input, Preparation
 from krr_gui.core.settings import Settings
 from krr_gui.core.spelling import Spelling
 from krr_gui.core.types import KrrError
-from krr_gui.core.validation.intervals import Calibration
+from krr_gui.core.validation.intervals import Calibration, Horizon, Validation
+from krr_gui.core.validation.noise import PREDICTION, Trend
 from krr_gui.storage import archive
 from krr_gui.storage.archive import Member
 
 _PER_INPUT, _PER_FEATURE = ("fill", "low", "high"), ("shift", "scale")
-_INTERVAL_NUMBERS = ("growth", "reach", "steepness", "far", "rmse")
+_INTERVAL_VALUES = ("validation", "growth", "reach", "steepness", "far", "horizon", "gap_weight", "never_negative")
+
+
+class TrendEntry(Struct):
+    source: int
+    knots: Member
+    logs: Member
 
 
 class IntervalsEntry(Struct):
     landmarks: Member
     scores: Member
+    validation: Validation
     growth: float
     reach: float
     steepness: float
     far: float
-    rmse: float
+    margins: Member | None = None  # a tenth of each range, if they are not given
+    trends: tuple[TrendEntry, ...] = ()
+    horizon: Horizon | None = None
+    gap_weight: float = 0.0
+    never_negative: bool = False
 
 
 class ModelEntry(Struct):
@@ -43,6 +56,7 @@ class ModelEntry(Struct):
     slopes: Member | None
     intervals: IntervalsEntry | None
     spelling: Spelling
+    constant: tuple[int, ...] = ()
 
 
 def save_model(model: TrainedModel, path: str | Path, monitor: Monitor = UNWATCHED) -> None:
@@ -60,10 +74,6 @@ def load_model(path: str | Path) -> TrainedModel:
 
 
 def describe_model(model: TrainedModel, writer: archive.Writer, calibration: Calibration | None) -> ModelEntry:
-    intervals = None
-    if calibration:
-        numbers = {name: getattr(calibration, name) for name in _INTERVAL_NUMBERS}
-        intervals = IntervalsEntry(writer.array(calibration.landmarks), writer.array(calibration.scores), **numbers)
     return ModelEntry(
         settings=asdict(model.settings),
         target=model.target,
@@ -75,7 +85,8 @@ def describe_model(model: TrainedModel, writer: archive.Writer, calibration: Cal
         weights=writer.array(model.weights),
         bias=model.bias,
         slopes=None if model.slopes is None else writer.array(model.slopes),
-        intervals=intervals,
+        intervals=_describe_intervals(calibration, writer) if calibration else None,
+        constant=tuple(np.flatnonzero(model.preparation.constant).tolist()),
     )
 
 
@@ -84,8 +95,9 @@ def restore_model(entry: ModelEntry, reader: archive.Reader) -> TrainedModel:
     features = sum(item.width for item in inputs)
     preparation = Preparation(
         inputs,
-        *(reader.array(entry.preparation.get(name), (len(inputs),)) for name in _PER_INPUT),
-        *(reader.array(entry.preparation.get(name), (features,)) for name in _PER_FEATURE),
+        **{name: reader.array(entry.preparation.get(name), (len(inputs),)) for name in _PER_INPUT},
+        **{name: reader.array(entry.preparation.get(name), (features,)) for name in _PER_FEATURE},
+        constant=np.isin(np.arange(len(inputs)), entry.constant),
     )
     centers = reader.array(entry.centers, (None, features))
     preparation.feature_scales(settings.scales)
@@ -104,12 +116,39 @@ def restore_model(entry: ModelEntry, reader: archive.Reader) -> TrainedModel:
         bias=entry.bias,
         slopes=reader.array(entry.slopes, (features,)) if settings.family.has_primal else None,
     )
-    if not (stored := entry.intervals):
-        return model
-    landmarks, scores = reader.indices(stored.landmarks, len(centers)), reader.array(stored.scores, (None,))
+    if entry.intervals:
+        return replace(model, calibration=partial(_stored, _restore_intervals(entry.intervals, model, reader)))
+    return model
+
+
+def _describe_intervals(calibration: Calibration, writer: archive.Writer) -> IntervalsEntry:
+    trends = (TrendEntry(each.source, writer.array(each.knots), writer.array(each.logs)) for each in calibration.trends)
+    return IntervalsEntry(
+        trends=tuple(trends),
+        landmarks=writer.array(calibration.landmarks),
+        scores=writer.array(calibration.scores),
+        margins=writer.array(calibration.margins),
+        **{name: getattr(calibration, name) for name in _INTERVAL_VALUES},
+    )
+
+
+def _restore_intervals(entry: IntervalsEntry, model: TrainedModel, reader: archive.Reader) -> Calibration:
+    landmarks, scores = reader.indices(entry.landmarks, len(model.centers)), reader.array(entry.scores, (None,))
+    inputs, trends = len(model.inputs), []
+    for trend in entry.trends:
+        knots = reader.array(trend.knots, (None,))
+        archive.require(len(knots) and PREDICTION <= trend.source < inputs)
+        trends.append(Trend(trend.source, knots, reader.array(trend.logs, (2, len(knots)))))
     archive.require(len(landmarks) and len(scores))
-    calibration = Calibration(landmarks, scores, *(getattr(stored, name) for name in _INTERVAL_NUMBERS))
-    return replace(model, calibration=partial(_stored, calibration))
+    archive.require(entry.horizon is None or (0 <= entry.horizon.input < inputs and entry.horizon.span > 0))
+    tenths = np.tile(0.1 * (model.preparation.high - model.preparation.low), (2, 1))
+    return Calibration(
+        landmarks=landmarks,
+        scores=scores,
+        margins=reader.array(entry.margins, (2, inputs)) if entry.margins else tenths,
+        trends=tuple(trends),
+        **{name: getattr(entry, name) for name in _INTERVAL_VALUES},
+    )
 
 
 def _stored(calibration: Calibration, _: Monitor) -> Calibration:

@@ -1,7 +1,7 @@
 """The .krrproj project file, as docs/formats.md describes it."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -13,9 +13,9 @@ from krr_gui.storage import archive
 from krr_gui.storage.archive import Member
 from krr_gui.storage.run_entry import RunEntry, describe_run, restore_run
 from krr_gui.storage.table_entry import TableEntry, describe_table, restore_table
-from krr_gui.study.roles import ROLES
+from krr_gui.study.roles import ONE_OF_EACH, ROLES
 from krr_gui.study.run import Run
-from krr_gui.study.selection import Selection, Split, Study, build_study
+from krr_gui.study.selection import NONE_EXCLUDED, Excluded, Selection, Split, Study, build_study
 from krr_gui.tables.table import Table
 
 Item = TypeVar("Item")
@@ -41,6 +41,8 @@ class SelectionEntry(Struct, omit_defaults=True):
     test_table: int | None
     train_rows: Member | None = None  # if it makes a dataset
     test_rows: Member | None = None
+    excluded: Excluded = NONE_EXCLUDED
+    excluded_tests: int = 0
 
 
 class ProjectEntry(Struct):
@@ -77,12 +79,13 @@ def save_project(project: Project, path: Path, monitor: Monitor = UNWATCHED) -> 
         def describe_selection(selection: Selection) -> SelectionEntry:
             table = tables.place(selection.table)
             test_table = tables.place(selection.test_table) if selection.test_table else None
-            return SelectionEntry(table, selection.roles, selection.split, test_table)
+            return SelectionEntry(table, selection.roles, selection.split, test_table, excluded=selection.excluded)
 
         def describe_study(study: Study) -> SelectionEntry:
             monitor.check()
             entry = describe_selection(study.selection)
             entry.train_rows, entry.test_rows = writer.array(study.train_rows), writer.array(study.test_rows)
+            entry.excluded_tests = study.excluded_tests
             return entry
 
         studies, unfinished = _Shelf(describe_study), None if project.study else project.selection
@@ -110,7 +113,7 @@ def load_project(path: Path, monitor: Monitor = UNWATCHED) -> Project:
             restored = _restore_selection(entry, tables)
             train = reader.indices(entry.train_rows, len(restored.table))
             test = reader.indices(entry.test_rows, len(restored.table_of(test=True)))
-            studies.append(build_study(restored, (train, test)))
+            studies.append(replace(build_study(restored, (train, test)), excluded_tests=entry.excluded_tests))
         runs = tuple(restore_run(entry, _pick(studies, entry.data), reader) for entry in manifest.runs)
         study, unfinished = _pick(studies, manifest.data), manifest.unfinished_selection
         numbers = {run.number for run in runs}
@@ -135,6 +138,8 @@ def _pick(items: list[Item], place: int | None) -> Item | None:
 def _restore_selection(entry: SelectionEntry, tables: list[Table]) -> Selection:
     archive.require(0 <= entry.table < len(tables))
     table, roles, split = tables[entry.table], entry.roles, entry.split
-    archive.require(len(roles) == len(table.names) and set(roles) <= set(ROLES) and roles.count("target") <= 1)
+    archive.require(
+        len(roles) == len(table.names) and set(roles) <= set(ROLES) and max(map(roles.count, ONE_OF_EACH)) <= 1
+    )
     archive.require(split.kind in ("random", "first", "file", "none") and 0 < split.share < 1 and split.seed >= 0)
-    return Selection(table, roles, split, _pick(tables, entry.test_table))
+    return Selection(table, roles, split, _pick(tables, entry.test_table), entry.excluded)

@@ -13,6 +13,7 @@ from krr_gui.core.monitor import UNWATCHED
 from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.settings import Settings
 from krr_gui.core.validation.checks import HeldOutChecks
+from krr_gui.core.validation.intervals import Validation
 from krr_gui.core.validation.residuals import HeldOut
 from krr_gui.storage import archive
 from krr_gui.storage.archive import Member
@@ -24,7 +25,10 @@ from krr_gui.study.selection import Study
 class HeldOutEntry(Struct):
     rows: Member
     residuals: Member
-    leverage: Member  # zero for rows that were held back together
+    method: str
+    units: Member | None = None
+    ahead: Member | None = None
+    leverage: Member | None = None  # if the rows were left out one at a time, apart from their copies
 
 
 class ResultEntry(Struct):
@@ -36,6 +40,7 @@ class ResultEntry(Struct):
     history: Member
     marks: tuple[Mark, ...]
     left_out: HeldOutEntry | None
+    validation: Validation | None = None
 
 
 class RunEntry(Struct):
@@ -62,8 +67,10 @@ def _describe_result(result: TrainingResult, writer: archive.Writer) -> ResultEn
     left_out = None
     if result.checks.from_solver:
         held = result.checks.held_out(UNWATCHED)
-        leverage = np.full(len(held.rows), 0.0 if held.together else 1.0)
-        left_out = HeldOutEntry(*map(writer.array, (held.rows, held.residuals, leverage)))
+        rows, residuals, units = map(writer.array, (held.rows, held.residuals, held.units))
+        left_out = HeldOutEntry(
+            rows, residuals, held.method, units, None if held.ahead is None else writer.array(held.ahead)
+        )
     return ResultEntry(
         seconds=result.seconds,
         complete=result.complete,
@@ -73,6 +80,7 @@ def _describe_result(result: TrainingResult, writer: archive.Writer) -> ResultEn
         history=writer.array(result.history.points),
         marks=result.history.marks,
         left_out=left_out,
+        validation=result.checks.known_validation,
     )
 
 
@@ -81,6 +89,7 @@ def restore_run(entry: RunEntry, study: Study | None, reader: archive.Reader) ->
     run = Run(model, Settings().but(**entry.requested), number=entry.number, name=entry.name)
     archive.require(run.number > 0 and (study is None) == (stored is None))
     if study is None or stored is None:
+        archive.require(entry.model.intervals)
         return run
     dataset, settings = study.dataset, model.settings
     archive.require(model.inputs == dataset.inputs)
@@ -91,6 +100,7 @@ def restore_run(entry: RunEntry, study: Study | None, reader: archive.Reader) ->
     predicted = reader.array(stored.predicted, dataset.y_test.shape, finite=False)
     held = _restore_held_out(stored.left_out, dataset, reader) if stored.left_out else None
     checks = HeldOutChecks(dataset, model, history, stored.complete, (lambda _: held) if held else None)
+    checks.known_validation = stored.validation
     model = replace(model, calibration=checks.calibration)
     result = TrainingResult(
         dataset=dataset,
@@ -110,7 +120,12 @@ def restore_run(entry: RunEntry, study: Study | None, reader: archive.Reader) ->
 
 def _restore_held_out(entry: HeldOutEntry, dataset: Dataset, reader: archive.Reader) -> HeldOut | None:
     rows = reader.indices(entry.rows, len(dataset.y))
-    residuals, leverage = reader.array(entry.residuals, rows.shape), reader.array(entry.leverage, rows.shape)
-    # A row that was left out on its own was given away by its copies.
-    sound = (leverage == 0) | (np.bincount(dataset.copies)[dataset.copies[rows]] == 1)
-    return HeldOut(rows[sound], residuals[sound], not leverage.any()) if sound.any() else None
+    residuals = reader.array(entry.residuals, rows.shape)
+    if entry.leverage:  # such a row was given away by its copies
+        alone = np.bincount(dataset.copies)[dataset.copies[rows]] == 1
+        sound = alone | (reader.array(entry.leverage, rows.shape) == 0)
+        rows, residuals = rows[sound], residuals[sound]
+    units = reader.indices(entry.units, 2**31) if entry.units else dataset.copies[rows]
+    archive.require(len(units) == len(rows))
+    ahead = reader.array(entry.ahead, rows.shape) if entry.ahead else None
+    return HeldOut(entry.method, rows, residuals, units, ahead) if len(rows) else None

@@ -9,7 +9,7 @@ from krr_gui.study.roles import why_not_input
 from krr_gui.study.selection import Selection, Study, without_target
 from krr_gui.tables.notes import Kind, Note
 from krr_gui.tables.table import MOST_LEVELS, NUMERIC, Table
-from krr_gui.wording import listed, shortened
+from krr_gui.wording import counted, listed, shortened
 
 _BY_CHOICE = "not chosen as an input"
 _ENCODINGS = {"ascii": "UTF-8", "utf_8": "UTF-8", "utf_16": "UTF-16", "utf_32": "UTF-32"}
@@ -24,6 +24,8 @@ class Line:
     text: str
     reread: Mapping[str, Any] = field(default_factory=dict)
     inputs: tuple[int, ...] = ()
+    subject: str = ""  # those inputs in a word or two
+    undo_role: str = ""  # that those inputs have now
 
     @property
     def is_notable(self) -> bool:
@@ -31,9 +33,15 @@ class Line:
 
     @property
     def undo_title(self) -> str:
+        if self.kind == "excluded":
+            return "Bring them back"
+        if self.undo_role:
+            return f"Not a {self.undo_role}"
         if self.inputs:
-            return "Use as input" if len(self.inputs) == 1 else "Use as inputs"
-        titles = {"keep_rows": "Keep those rows", "keep": "Keep as written", "missing": "Treat as missing"}
+            return f"Use {self.subject}"
+        if "keep" in self.reread:
+            return f"Keep {shortened(self.reread['keep'][-1], 16)}"
+        titles = {"keep_rows": "Keep those rows", "missing": "Treat as missing"}
         return next((titles.get(name, "Undo") for name in self.reread), "")
 
 
@@ -42,6 +50,7 @@ def left_out(selection: Selection) -> dict[str, str]:
     table, unused = selection.table, sorted(selection.columns("label") + selection.columns("ignored"))
     unread = {note.column: note.text for note in table.notes if note.kind == "column left out" and note.column}
     reasons = {table.names[column]: why_not_input(table, column) or _BY_CHOICE for column in unused}
+    reasons |= {table.names[column]: "the group" for column in selection.columns("group")}
     return reasons | {name: text for name, text in unread.items() if name not in table.names}
 
 
@@ -50,13 +59,33 @@ def account_for(selection: Selection, study: Study | None = None) -> list[Line]:
     unused = left_out(selection)
     lines = _how_it_was_read(table)
     lines += [Line("target", f"The target is “{shortened(table.names[target])}”.") for target in targets]
-    lines += _columns_left_out(selection, unused)
+    lines += [*_structure(selection), *_columns_left_out(selection, unused), *_excluded(selection, study)]
     # What happened to the cells of an unused column matters only if it is why the column is unused.
     notes = [note for note in table.notes if note.kind == "column left out" or note.column not in unused]
     notes += [note for target in targets for note in without_target(table, target)]
     notes += [note for note in study.notes if note.kind != "count"] if study else []
     lines += [_from_note(note, table) for note in notes]
     return sorted(lines, key=lambda line: line.kind != "source")
+
+
+def _structure(selection: Selection) -> list[Line]:
+    meanings = {
+        "group": "is the group: its rows stay together, so errors are those for a new one",
+        "time": "is the time: rows are predicted only from earlier ones",
+    }
+    return [
+        Line("structure", f"“{shortened(selection.table.names[column])}” {meaning}.", inputs=(column,), undo_role=role)
+        for role, meaning in meanings.items()
+        for column in selection.columns(role)
+    ]
+
+
+def _excluded(selection: Selection, study: Study | None) -> list[Line]:
+    own, of_test_file = selection.excluded
+    names = [*(str(row + 1) for row in own), *(f"test row {row + 1}" for row in of_test_file)]
+    tested = f", {study.excluded_tests:,} of them from the test rows" if study and study.excluded_tests else ""
+    text = f"Excluded {counted(len(names), 'row')} by hand{tested}: {shortened(', '.join(names), 400)}."
+    return [Line("excluded", text)] if names else []
 
 
 def _from_note(note: Note, table: Table) -> Line:
@@ -74,7 +103,7 @@ def _how_it_was_read(table: Table) -> list[Line]:
 def _columns_left_out(selection: Selection, unused: dict[str, str]) -> list[Line]:
     table, by_reason, lines = selection.table, defaultdict(list), []
     for column, name in enumerate(table.names):
-        if name in unused:
+        if name in unused and selection.roles[column] != "group":
             by_reason[unused[name]].append(column)
     for reason, columns in by_reason.items():
         usable = [
@@ -82,6 +111,11 @@ def _columns_left_out(selection: Selection, unused: dict[str, str]) -> list[Line
         ]
         names = listed([table.names[column] for column in columns], most=8)
         lines.append(
-            Line("column left out", f"Left out {names}: {reason}.", inputs=() if reason == "empty" else tuple(usable))
+            Line(
+                "column left out",
+                f"Left out {names}: {reason}.",
+                inputs=() if reason == "empty" else tuple(usable),
+                subject=shortened(table.names[columns[0]], 16) if len(columns) == 1 else f"those {len(columns):,}",
+            )
         )
     return lines

@@ -1,6 +1,7 @@
 """Arrays, lists and dataframes from Python, as datasets and as a model's rows."""
 
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,19 @@ from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import UNWATCHED
 from krr_gui.core.preparation import Input
 from krr_gui.core.spelling import Spelling
-from krr_gui.core.types import Floats, KrrError
+from krr_gui.core.types import Floats, Indices, KrrError
 from krr_gui.study.matching import are_names, coded, conformed, match_columns
 from krr_gui.study.selection import describe_inputs
+from krr_gui.study.structure import has_one_row_each
+from krr_gui.tables.names import find_names
 from krr_gui.tables.python_objects import as_cells, as_floats, as_table_of, header_of
 from krr_gui.tables.table import Reading, Table, unique_names, unnamed
 from krr_gui.wording import counted
 
+Time = str | int | bool | None
 
-def as_dataset(X: Any, y: Any) -> Dataset:
+
+def as_dataset(X: Any, y: Any, groups: Any = None, time: Time = None) -> Dataset:
     X, spelling = as_table_of(X), Spelling()
     count, width = X.shape
     targets = _targets(y, count)
@@ -33,7 +38,34 @@ def as_dataset(X: Any, y: Any) -> Dataset:
         values = coded(table, columns, inputs, rows)
     names = [item.name for item in inputs]
     target = name if isinstance(name := getattr(y, "name", None), str) and name else unnamed(width)
-    return Dataset(inputs, target, values, targets[rows], values[:0], np.empty(0), (*names, target), spelling)
+    labels = None if groups is None else _group_numbers(groups, count)[rows]
+    dataset = Dataset(
+        inputs, target, values, targets[rows], values[:0], np.empty(0), (*names, target), spelling, labels
+    )
+    return replace(dataset, time=_time_input(dataset, time)).checked_structure()
+
+
+def _group_numbers(groups: Any, count: int) -> Indices:
+    labels = np.asarray(groups)
+    if labels.shape not in ((count,), (count, 1)):
+        raise KrrError(
+            f"X has {counted(count, 'row')}, so groups must be that many labels, not of shape {labels.shape}."
+        )
+    return np.unique(labels.ravel().astype(str) if labels.dtype == object else labels.ravel(), return_inverse=True)[1]
+
+
+def _time_input(dataset: Dataset, time: Time) -> int | None:
+    names = [item.name for item in dataset.inputs]
+    if time is False:
+        return None
+    if time is None or time is True:
+        dates = (place for place, item in enumerate(dataset.inputs) if item.kind == "date")
+        sets = [dataset.groups, *(dataset.X[:, place] for place, item in enumerate(dataset.inputs) if item.levels)]
+        return next((place for place in dates if has_one_row_each(dataset.X[:, place], sets)), None)
+    place = time if isinstance(time, Integral) and 0 <= time < len(names) else find_names(names, [str(time)])[0]
+    if place is None:
+        raise KrrError(f"time must be an input's name or its position from 0, not {time!r}.")
+    return int(place)
 
 
 def _targets(y: Any, count: int) -> Floats:

@@ -3,12 +3,14 @@
 from krr_gui.core.cost import Cost
 from krr_gui.core.metrics import Scores
 from krr_gui.core.settings import Settings
+from krr_gui.core.validation.intervals import Validation
 from krr_gui.wording import duration, number
 
 _TITLES = {
     "nu": "Smoothness",
     "coef0": "Constant (coef0)",
     "centers": "Centres",
+    "folds": "Validation folds",
     "preprocess": "Preprocess",
     "intercept": "Intercept (bias)",
     "absolute_tolerance": "Tolerance in the target's units",
@@ -31,6 +33,8 @@ def settings_text(settings: Settings) -> str:
     ]
     if settings.scales:
         parts.append("a scale per input")
+    if settings.folds:
+        parts.append(f"{settings.folds} folds")
     if settings.seed:
         parts.append(f"seed {settings.seed}")
     return ", ".join(
@@ -50,9 +54,17 @@ def score_texts(scores: Scores | None, settings: Settings) -> dict[str, str]:
     names = ("MSE", "RMSE", "MAE", "R²", accuracy_name(settings))
     if scores is None:
         return dict.fromkeys(names, "–")
+    accuracy = f"{scores.accuracy:.1%}" + (f", mean {scores.accuracy_of_mean:.0%}" if scores.accuracy_is_hollow else "")
     r2 = f"{scores.r2:.4f}" if scores.r2 > -10 else number(scores.r2, 3)
-    return dict(
-        zip(names, (*map(number, (scores.mse, scores.rmse, scores.mae)), r2, f"{scores.accuracy:.1%}"), strict=True)
+    return dict(zip(names, (*map(number, (scores.mse, scores.rmse, scores.mae)), r2, accuracy), strict=True))
+
+
+def validation_text(validation: Validation | None) -> str:
+    """The RMSE with its standard error."""
+    if validation is None:
+        return "–"
+    return number(validation.rmse, 3) + (
+        "" if validation.uncertainty is None else f" ± {number(validation.uncertainty, 2)}"
     )
 
 

@@ -1,17 +1,20 @@
 """What each column is for."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 
 import numpy as np
 
 from krr_gui.core.types import KrrError
+from krr_gui.study.structure import is_time, names_subjects
 from krr_gui.tables.limits import MOST_CELLS
 from krr_gui.tables.names import find_names, folded
 from krr_gui.tables.table import MOST_LEVELS, NUMERIC, Table
 from krr_gui.wording import shortened
 
-ROLES = ("target", "input", "label", "ignored")
+ROLES = ("target", "input", "time", "group", "label", "ignored")
+ONE_OF_EACH = {"target": "ignored", "time": "input", "group": "label"}  # with what the last holder becomes
 _ID_NAME = re.compile(
     r"(?i:id|index|idx|row ?(names?|number)?|nr\.?|no\.|#|unnamed: ?\d+|__index_level_\d+__|"
     r".*[ _.-](id|no\.?|nr\.?)|id[ _.-].*)|.*[a-z]I[dD]"
@@ -57,9 +60,15 @@ def default_target(table: Table, roles: Sequence[str]) -> int | None:
     """A column named like a target, or else the last numeric one that varies and is no id."""
     names = [folded(name) for name in table.names]
     preferred = ["target", "response"] if {"x", "z"} <= set(names) else ["target", "response", "y"]  # y is a position
-    numbers = [column for column, kind in enumerate(table.kinds) if kind == "number" and roles[column] != "ignored"]
+    numbers = [
+        column
+        for column, kind in enumerate(table.kinds)
+        if kind == "number" and roles[column] not in ("ignored", "group")
+    ]
     named = [column for name in preferred for column in numbers if names[column] == name]
-    candidates = list(dict.fromkeys([*named, *(column for column in reversed(numbers) if roles[column] == "input")]))
+    candidates = list(
+        dict.fromkeys([*named, *(column for column in reversed(numbers) if roles[column] in ("input", "target"))])
+    )
     varying = (column for column in candidates if np.nanmin(table.numbers(column)) < np.nanmax(table.numbers(column)))
     best = next(varying, None)
     # Where only one column varies, it is more likely the input of a constant target than the other way round.
@@ -71,6 +80,11 @@ def default_roles(table: Table, target: int | None = None) -> tuple[str, ...]:
     """Row numbers, ids and free text are labels, and the rest are inputs."""
     reasons = (why_not_input(table, column) for column in range(len(table.names)))
     roles = [{"": "input", "empty": "ignored"}.get(reason, "label") for reason in reasons]
+    subjects = (column for column in range(len(roles)) if column != target and names_subjects(table, column))
+    if (group := next(subjects, None)) is not None and sum(
+        role == "input" for role in roles[:group] + roles[group + 1 :]
+    ) >= 2:
+        roles[group] = "group"
     target = default_target(table, roles) if target is None else target
     if target is not None:
         roles[target] = "target"
@@ -79,19 +93,44 @@ def default_roles(table: Table, target: int | None = None) -> tuple[str, ...]:
             "input" if role == "label" and kind in NUMERIC else role
             for role, kind in zip(roles, table.kinds, strict=True)
         ]
-    return tuple(roles)
+    return with_time_found(table, roles, range(len(roles)))
+
+
+def with_time_found(table: Table, roles: Sequence[str], among: Iterable[int]) -> tuple[str, ...]:
+    """If there is no time yet, the first of these inputs that is plainly one becomes it."""
+    inputs = [column for column, role in enumerate(roles) if role == "input"]
+    group = roles.index("group") if "group" in roles else None
+    times = (column for column in among if roles[column] == "input" and is_time(table, column, inputs, group))
+    return tuple(roles) if "time" in roles else with_role(roles, list(islice(times, 1)), "time")
 
 
 def with_role(roles: Sequence[str], columns: Sequence[int], role: str) -> tuple[str, ...]:
-    """There is one target. A new one leaves the old one out, since it may give the answer away."""
-    changed = ["ignored" if old == role == "target" else old for old in roles]
-    for column in columns[:1] if role == "target" else columns:
+    """A new target leaves the old one out, since it may give the answer away."""
+    changed = list(roles)
+    if role in ONE_OF_EACH and columns:
+        changed, columns = [ONE_OF_EACH[role] if old == role else old for old in roles], columns[:1]
+    for column in columns:
         changed[column] = role
     return tuple(changed)
 
 
-def with_inputs(roles: Sequence[str], inputs: Sequence[int]) -> tuple[str, ...]:
-    return with_role(["ignored" if role == "input" else role for role in roles], inputs, "input")
+def with_target(table: Table, roles: Sequence[str], column: int) -> tuple[str, ...]:
+    """The old target becomes an input only where there would be none."""
+    changed = with_role(roles, [column], "target")
+    if "target" in roles and not {"input", "time"} & set(changed):
+        return with_more_inputs(table, changed, [roles.index("target")])
+    return changed
+
+
+def with_inputs(table: Table, roles: Sequence[str], inputs: Sequence[int]) -> tuple[str, ...]:
+    """These and no others."""
+    return with_more_inputs(table, ["ignored" if role in ("input", "time") else role for role in roles], inputs)
+
+
+def with_more_inputs(table: Table, roles: Sequence[str], inputs: Sequence[int]) -> tuple[str, ...]:
+    """A time that was left out comes back as the time, and one that is the time now becomes a plain input."""
+    returning = [column for column in inputs if roles[column] in ("ignored", "label")]
+    return with_time_found(table, with_role(roles, inputs, "input"), returning)
 
 
 def find_columns(table: Table, references: Sequence[str]) -> list[int]:

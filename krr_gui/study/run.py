@@ -3,8 +3,10 @@
 from dataclasses import dataclass, replace
 
 from krr_gui.core.model import TrainedModel
+from krr_gui.core.monitor import UNWATCHED
 from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.settings import RULES, Settings
+from krr_gui.core.validation.intervals import Validation
 from krr_gui.study.descriptions import method_name
 from krr_gui.study.selection import Study
 
@@ -28,6 +30,11 @@ class Run:
     def title(self) -> str:
         stopped = self.number and self.result and not self.result.complete
         return self.name or method_name(self.model.settings) + (" (stopped)" if stopped else "")
+
+    @property
+    def validation(self) -> Validation | None:
+        """None until it has been worked out."""
+        return self.result.checks.known_validation if self.result else self.model.calibration(UNWATCHED).validation
 
     def is_on(self, study: Study | None) -> bool:
         return bool(study and self.study and study.fingerprint == self.study.fingerprint)

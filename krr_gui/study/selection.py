@@ -4,17 +4,18 @@ import hashlib
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from krr_gui.core.cost import require_memory
-from krr_gui.core.dataset import Dataset
-from krr_gui.core.kernels.neighbours import first_copies
+from krr_gui.core.dataset import Dataset, copies_among
 from krr_gui.core.metrics import correlations
 from krr_gui.core.preparation import UNSEEN, Input
-from krr_gui.core.types import Flags, Floats, Indices, KrrError
+from krr_gui.core.types import Floats, Indices, KrrError
 from krr_gui.core.validation import folds
 from krr_gui.study.matching import coded, match_columns
+from krr_gui.study.structure import group_numbers
 from krr_gui.tables.names import find_names
 from krr_gui.tables.notes import Note
 from krr_gui.tables.table import MOST_LEVELS, NUMERIC, Table
@@ -41,6 +42,16 @@ class Split:
         raise KrrError(f"The split must be none, first:100 or random:0.2 (a share between 0 and 1), not “{text}”.")
 
 
+class Excluded(NamedTuple):
+    """Rows that the user has left out, from 0."""
+
+    rows: tuple[int, ...] = ()
+    of_test_file: tuple[int, ...] = ()
+
+
+NONE_EXCLUDED = Excluded()
+
+
 @dataclass(frozen=True, eq=False)
 class Selection:
     """The user's choices about a table. They may not make a dataset yet."""
@@ -49,9 +60,17 @@ class Selection:
     roles: tuple[str, ...]
     split: Split = Split()
     test_table: Table | None = None
+    excluded: Excluded = NONE_EXCLUDED
 
     def columns(self, role: str) -> list[int]:
         return [column for column, given in enumerate(self.roles) if given == role]
+
+    def column(self, role: str) -> int | None:
+        return self.roles.index(role) if role in self.roles else None
+
+    @property
+    def inputs(self) -> list[int]:
+        return [column for column, role in enumerate(self.roles) if role in ("input", "time")]
 
     def table_of(self, test: bool) -> Table:
         return self.test_table if test and self.split.kind == "file" and self.test_table else self.table
@@ -59,8 +78,11 @@ class Selection:
     @property
     def split_text(self) -> str:
         split = self.split
+        drawn = f"{'latest' if 'time' in self.roles else 'random'} {split.share:.0%} held out"
         return {
-            "random": f"random {split.share:.0%} held out" + (f", shuffle {split.seed}" if split.seed else ""),
+            "random": drawn
+            + (" by group" if "group" in self.roles else "")
+            + (f", shuffle {split.seed}" if split.seed else ""),
             "first": f"first {split.count:,} rows train",
             "file": f"tested on {self.test_table.name}" if self.test_table else "no test file",
             "none": "no test rows",
@@ -77,6 +99,7 @@ class Study:
     test_rows: Indices  # in the test table, if that is a separate file
     notes: tuple[Note, ...]  # beyond those of its table
     fingerprint: str  # equal where errors can be compared: the same values, split the same way
+    excluded_tests: int = 0
 
     @property
     def counts(self) -> list[str]:
@@ -85,7 +108,7 @@ class Study:
     @cached_property
     def _label_columns(self) -> list[list[int | None]]:
         """Those that name the training rows, and those that name the test rows."""
-        own = self.selection.columns("label")[:2]
+        own = [*self.selection.columns("group"), *self.selection.columns("label")][:2]
         names, test_table = [self.selection.table.names[column] for column in own], self.selection.table_of(True)
         return [[*own], [*own] if test_table is self.selection.table else find_names(test_table.names, names)]
 
@@ -99,9 +122,9 @@ class Study:
         return f"{label} ({place.lower()})" if label else place
 
 
-def build_study(selection: Selection, rows: tuple[Indices, Indices] | None = None) -> Study:
+def build_study(selection: Selection, rows: folds.Split | None = None) -> Study:
     """`rows` gives the training and test rows where they are already known, as in a saved project."""
-    table, columns = selection.table, selection.columns("input")
+    table, columns = selection.table, selection.inputs
     if not selection.columns("target"):
         raise KrrError(f"{table.name} has no numeric column as its target. Choose one, or check how the file was read.")
     (target,) = selection.columns("target")
@@ -109,9 +132,15 @@ def build_study(selection: Selection, rows: tuple[Indices, Indices] | None = Non
     require_memory(40.0 * len(table) * len(columns), "Preparing this table", "Use fewer inputs or rows.", "")
     y = table.numbers(target)
     usable = np.flatnonzero(~np.isnan(y))
-    train_rows, test_rows = rows or _split_rows(selection, columns, usable, y)
+    group, time = selection.column("group"), selection.column("time")
+    groups = None if group is None else group_numbers(table, group)
+    # Rows are excluded after the split, so that it stays as it was.
+    sides = rows or _split_rows(selection, usable, y, groups)
+    train_rows, test_rows = (side[~np.isin(side, selection.excluded.rows)] for side in sides)
+    excluded_tests = len(sides[1]) - len(test_rows)
     inputs = describe_inputs(table, columns, train_rows)
     test_table, test_columns, y_test, notes = table, columns, y, []
+    unused = len(np.setdiff1d(usable, selection.excluded.rows, assume_unique=True)) - len(train_rows) - len(test_rows)
     if selection.split.kind == "file" and selection.test_table:
         test_table = selection.test_table
         test_columns, test_target = match_columns(test_table, inputs, table.names[target], table.names, table.spelling)
@@ -119,7 +148,8 @@ def build_study(selection: Selection, rows: tuple[Indices, Indices] | None = Non
             raise KrrError(f"{test_table.name} lacks the target column “{table.names[target]}”.")
         test_table.require_settled([test_target])
         y_test = test_table.numbers(test_target)
-        test_rows = np.flatnonzero(~np.isnan(y_test))
+        test_rows = np.setdiff1d(np.flatnonzero(~np.isnan(y_test)), selection.excluded.of_test_file)
+        excluded_tests, unused = len(selection.excluded.of_test_file), 0
         used = {"", *(test_table.names[column] for column in (*test_columns, test_target))}
         misread = [
             *(note for note in test_table.notes if note.column in used),
@@ -130,15 +160,27 @@ def build_study(selection: Selection, rows: tuple[Indices, Indices] | None = Non
     features = sum(item.width for item in inputs)
     require_memory(24.0 * len(X) * features, "Coding the categories", "Make those with many values labels.", "")
     dataset = Dataset(
-        inputs, table.names[target], X, y[train_rows], X_test, y_test[test_rows], table.names, table.spelling
-    )
+        inputs,
+        table.names[target],
+        X,
+        y[train_rows],
+        X_test,
+        y_test[test_rows],
+        table.names,
+        table.spelling,
+        groups=None if groups is None else groups[train_rows],
+        time=None if time is None else columns.index(time),
+    ).checked_structure()
+    if unused:
+        text = f"Left out {counted(unused, 'row')} that would give away a test row's group or time."
+        notes.append(Note("rows left out", text))
     notes += [*_warnings(dataset), *(Note("count", text) for text in _counts(dataset))]
-    return Study(selection, dataset, train_rows, test_rows, tuple(notes), _fingerprint(dataset))
+    return Study(selection, dataset, train_rows, test_rows, tuple(notes), _fingerprint(dataset), excluded_tests)
 
 
 def without_target(table: Table, target: int) -> list[Note]:
     rows = np.flatnonzero(np.isnan(table.numbers(target))) if table.kinds[target] in NUMERIC else np.empty(0)
-    which = ", ".join(str(row + 1) for row in rows[:5]) + ("…" if len(rows) > 5 else "")
+    which = ", ".join(str(row + 1) for row in rows[:5]) + (" and others" if len(rows) > 5 else "")
     return (
         [Note("rows left out", f"Left out {counted(len(rows), 'row')} with no target: {which}.")] if len(rows) else []
     )
@@ -148,6 +190,7 @@ def _fingerprint(dataset: Dataset) -> str:
     digest = hashlib.sha1(usedforsecurity=False)
     for array in (dataset.X, dataset.y, dataset.X_test, dataset.y_test):
         digest.update(np.ascontiguousarray(array).ravel().data)
+    digest.update(repr(dataset.time).encode() + (b"" if dataset.groups is None else dataset.groups.tobytes()))
     return digest.hexdigest()
 
 
@@ -167,17 +210,19 @@ def describe_inputs(table: Table, columns: list[int], rows: Indices) -> tuple[In
     return tuple(inputs)
 
 
-def _split_rows(selection: Selection, columns: list[int], usable: Indices, y: Floats) -> tuple[Indices, Indices]:
-    split, table = selection.split, selection.table
-    held: Flags = np.zeros(len(usable), bool)
+def _split_rows(selection: Selection, usable: Indices, y: Floats, groups: Indices | None) -> folds.Split:
+    split, table, columns, time = selection.split, selection.table, selection.inputs, selection.column("time")
     if split.kind == "first":
         if split.count > len(table):
             raise KrrError(f"Cannot train on the first {split.count:,} rows: {table.name} has {len(table):,}.")
-        held = usable >= split.count
-    elif split.kind == "random" and len(usable) > 2:
-        copies = first_copies(coded(table, columns, describe_inputs(table, columns, usable), usable), y[usable])
-        held = folds.held_out(copies, split.share, split.seed)
-    return usable[~held], usable[held]
+        return usable[usable < split.count], usable[usable >= split.count]
+    if split.kind != "random" or len(usable) <= 2:
+        return usable, usable[:0]
+    inputs, groups = describe_inputs(table, columns, usable), None if groups is None else groups[usable]
+    copies = copies_among(inputs, coded(table, columns, inputs, usable), y[usable], groups)
+    times = None if time is None else np.nan_to_num(table.numbers(time)[usable], nan=-np.inf)
+    train, test = folds.hold_out(copies, groups, times, split.share, split.seed)
+    return usable[train], usable[test]
 
 
 def _counts(dataset: Dataset) -> tuple[str, ...]:
@@ -211,6 +256,8 @@ def _warnings(dataset: Dataset) -> list[Note]:
     if len(y) < 10 or X.shape[1] < 2:
         return []
     correlation, notes = correlations(X, y), []
+    if dataset.time is not None:  # a trend is no leak
+        correlation[dataset.time] = 0
     for column in np.flatnonzero((np.abs(correlation) > LEAK_CORRELATION) & ((~np.isnan(X)).sum(axis=0) >= 10))[:3]:
         name = dataset.inputs[column].name
         text = f"“{name}” all but equals the target (correlation {correlation[column]:.4f})."

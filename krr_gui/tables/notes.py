@@ -7,6 +7,8 @@ from typing import Any, Literal
 Kind = Literal[
     "source",  # which part of the file was read, and how
     "target",
+    "structure",  # a group or a time
+    "excluded",
     "column left out",
     "rows left out",
     "unreadable",  # cells that became missing

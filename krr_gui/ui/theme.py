@@ -35,6 +35,7 @@ class Look:
     train: str = "#0072b2"
     test: str = "#d96a00"
     exact: str = "#009e73"
+    validation: str = "#a3508b"
     zoom: float = 1.0  # of type and lines
 
 
@@ -45,6 +46,7 @@ DARK = Look(
     faint="#5f6874", border="#383e47",
     hover="#2d323a", accent="#2479bd", link="#7cc0f5", selection="#20374d", warning="#efc264",
     warning_ground="#3d331c", error="#ff9088", error_ground="#462524", train="#56b4e9", test="#f0a030", exact="#3fcfa0",
+    validation="#dd9ac4",
 )  # fmt: skip
 
 

@@ -1,20 +1,26 @@
 """Reasons to trust a model, or not to."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from krr_gui.core import pipeline
-from krr_gui.core.metrics import correlations
-from krr_gui.core.model import TrainedModel
+from krr_gui.core.analysis import stress
+from krr_gui.core.analysis.importance import Importance, importances
+from krr_gui.core.analysis.stress import Jump
+from krr_gui.core.dataset import Dataset
 from krr_gui.core.monitor import Monitor, Quiet
-from krr_gui.core.numerics.parallel import in_order, one_blas_thread
+from krr_gui.core.numerics.parallel import one_blas_thread
 from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.settings import Settings
 from krr_gui.core.types import Floats, Indices
+from krr_gui.core.validation import folds
+from krr_gui.core.validation.intervals import Validation
 
 MOST_WORST_ROWS, SIMILAR_ROWS = 30, 3
-MOST_RANKED_INPUTS = 200
 MOST_CHECKED_ROWS = 20_000  # for the coverage of the intervals
 
 
@@ -30,65 +36,78 @@ class Miss:
     similar: tuple[int, ...]  # training rows, nearest first
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Diagnosis:
-    """The slower parts are None until they are ready."""
+    """The baselines are validated as the model is. The slower parts are None until they are ready."""
 
     result: TrainingResult
-    left_out: Floats  # a residual for each training row, NaN for those that were not in the sample
-    held_back: bool  # whether those rows were left out together, and not one at a time
+    validation: Validation
+    left_out: Floats  # a residual for each training row, NaN for those that were not held out
     worst: tuple[Miss, ...]
-    mean_rmse: float  # of predicting the training mean
-    linear_rmse: float | None = None
-    importance: Floats | None = None  # per input: the rise in RMSE when it is shuffled, NaN if it was not tried
-
-    @property
-    def left_out_rmse(self) -> float:
-        return _rmse(self.left_out)
+    mean_rmse: float
+    linear_rmse: float
+    usual_rmse: float = math.inf  # of the default gamma and ridge, on a sample
+    jumps: tuple[Jump, ...] | None = None
+    importance: tuple[Importance, ...] | None = None
 
 
 @dataclass(frozen=True)
 class Coverage:
+    level: float
     share: float
     width: float  # the median
     outside: int
     rows: int
+    units: float  # about how many independent rows they are worth
+    missed: tuple[int, ...]
 
 
-def _rmse(residuals: Floats) -> float:
-    return float(np.sqrt(np.nanmean(residuals**2)))
+def diagnose(result: TrainingResult, sharing: Mapping[str, Indices], monitor: Monitor) -> Diagnosis:
+    """`sharing` labels the training rows by each column that might be a group."""
+    dataset, settings, quiet = result.dataset, result.model.settings, Quiet(monitor)
+    usual = Settings(preprocess=settings.preprocess, folds=settings.folds, seed=settings.seed)
 
+    def validated(rows: Dataset, **changes: Any) -> float:
+        _, checks = pipeline.fit_with_checks(rows, usual.but(**changes), quiet)
+        monitor.check()
+        return checks.validation(quiet).rmse
 
-def diagnose(result: TrainingResult, monitor: Monitor) -> Diagnosis:
-    """Baselines are judged on the test rows if there are any, and otherwise by leave-one-out."""
-    dataset, quiet = result.dataset, Quiet(monitor)
     with one_blas_thread():
         held = result.checks.held_out(quiet)
         left_out = np.full(len(dataset.y), np.nan)
         left_out[held.rows] = held.residuals
-        tested, count = len(dataset.y_test) > 0, len(dataset.y)
-        mean_errors = (
-            dataset.y_test - dataset.y.mean() if tested else (dataset.y - dataset.y.mean()) * count / (count - 1)
-        )
-        found = Diagnosis(result, left_out, held.together, _worst_rows(result, left_out, quiet), _rmse(mean_errors))
-        monitor.publish(found)
-        linear = pipeline.train(dataset, Settings(kernel="linear", preprocess=result.model.settings.preprocess), quiet)
-        monitor.check()
-        found = replace(
-            found, linear_rmse=linear.test.rmse if linear.test else _rmse(linear.checks.held_out(quiet).residuals)
+        found = Diagnosis(
+            result=result,
+            validation=result.checks.validation(quiet),
+            left_out=left_out,
+            worst=_worst_rows(result, left_out, quiet),
+            mean_rmse=validated(dataset, kernel="linear", ridge=1.0, scales=(0,) * len(dataset.inputs)),
+            linear_rmse=validated(dataset, kernel="linear"),
         )
         monitor.publish(found)
-        X, y = (dataset.X_test, dataset.y_test) if len(dataset.y_test) >= 10 else (dataset.X, dataset.y)
-        return replace(found, importance=_importance(result.model, X, y, quiet))
+        sample = np.sort(folds.distinct_sample(dataset, stress.MOST_ROWS, settings.seed))
+        usual_rmse = validated(dataset.divided(sample, sample[:0]), folds=None)
+        found = replace(found, usual_rmse=usual_rmse, jumps=tuple(stress.jumps(dataset, result.model, sharing, quiet)))
+        monitor.publish(found)
+        return replace(found, importance=importances(dataset, result.model, quiet))
 
 
 def coverage(result: TrainingResult, level: float, monitor: Monitor) -> Coverage | None:
-    rows = slice(None, None, 1 + len(result.dataset.y_test) // MOST_CHECKED_ROWS)
-    actual = result.dataset.y_test[rows]
-    forecast = result.model.forecast(result.dataset.X_test[rows], level, monitor)
-    if (share := forecast.coverage(actual)) is None:
+    dataset = result.dataset
+    rows = np.arange(0, len(dataset.y_test), 1 + len(dataset.y_test) // MOST_CHECKED_ROWS)
+    if not len(rows):
         return None
-    return Coverage(share, float(np.median(forecast.high - forecast.low)), int(forecast.outside.sum()), len(actual))
+    actual, forecast = dataset.y_test[rows], result.model.forecast(dataset.X_test[rows], level, monitor)
+    missed = rows[(actual < forecast.low) | (forecast.high < actual)]
+    return Coverage(
+        level=level,
+        share=1 - len(missed) / len(rows),
+        width=float(np.median(forecast.high - forecast.low)),
+        outside=int(forecast.outside.sum()),
+        rows=len(rows),
+        units=min(len(rows), 25) if dataset.is_structured else len(rows),
+        missed=tuple(missed.tolist()),
+    )
 
 
 def _worst_rows(result: TrainingResult, left_out: Floats, monitor: Monitor) -> tuple[Miss, ...]:
@@ -117,24 +136,3 @@ def _worst_rows(result: TrainingResult, left_out: Floats, monitor: Monitor) -> t
         outside = test and bool(model.forecast(row, monitor=monitor).outside[0])
         misses.append(Miss(place, test, actual, actual - float(residuals[index]), outside, tuple(similar)))
     return tuple(misses)
-
-
-def _importance(model: TrainedModel, X: Floats, y: Floats, monitor: Monitor) -> Floats:
-    """Of very many inputs, only those that go most closely with the predictions are tried."""
-    tried = min(X.shape[1], MOST_RANKED_INPUTS)
-    work_per_row = tried * (len(model.terms()[1]) + 30) * (1 + model.centers.shape[1] / 80)
-    random = np.random.default_rng(0)
-    rows = np.resize(random.permutation(len(y)), int(np.clip(2e8 / work_per_row, 30, 1500)))  # small sets are repeated
-    X, y = X[rows], y[rows]
-    predicted = model.predict(X, monitor)
-    closeness = np.abs(correlations(X, predicted))
-    columns, shuffle = np.argsort(-closeness)[:tried].tolist(), random.permutation(len(y))
-
-    def rise(column: int) -> float:
-        shuffled = X.copy()
-        shuffled[:, column] = X[shuffle, column]
-        return _rmse(model.predict(shuffled, monitor) - y) - _rmse(predicted - y)
-
-    importance = np.full(X.shape[1], np.nan)
-    importance[columns] = list(in_order(rise, columns))
-    return importance

@@ -17,7 +17,7 @@ from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.table import CLOSED_FORM
 from krr_gui.core.types import Floats, KrrError
 from krr_gui.core.validation import folds
-from krr_gui.core.validation.spectrum import Spectrum
+from krr_gui.core.validation.spectrum import RidgeValidation
 
 MOST_ROWS = 1000
 SGD_ENTRIES = 3e8  # kernel entries that one SGD fit of a sweep may visit
@@ -41,6 +41,7 @@ class ErrorMap:
     values: Floats
     errors: Floats
     rows: int
+    method: str = "validation"
 
 
 def _values(name: str, dataset: Dataset, settings: Settings, count: int) -> Floats:
@@ -96,32 +97,35 @@ def sweep(dataset: Dataset, settings: Settings, name: str, monitor: Monitor = UN
     return found
 
 
-def leave_one_out_map(
+def ridge_map(
     dataset: Dataset, settings: Settings, gammas: Floats, ridges: Floats, monitor: Monitor = UNWATCHED
 ) -> ErrorMap:
-    """Exact, on every row, with the preparation held fixed."""
+    """Exact, on every distinct row, with the preparation held fixed."""
     preparation, X = dataset.prepared(settings.preprocess)
     cost.require_memory(40.0 * CORES * len(X) ** 2, f"A map of {len(X):,} rows", "Use a sample of them.")
     if not (np.isfinite(ridges) & (ridges > 0)).all():
         raise KrrError("Every ridge of a map must be a number above 0.")
 
+    rows = np.unique(dataset.copies)
+    held_out = folds.folds_of(dataset, rows, settings.folds, settings.seed)
+
     def errors_at(gamma: float) -> Floats:
         monitor.check()
         kernel = replace(settings, gamma=gamma).make_kernel(preparation.feature_scales(settings.scales))
-        spectrum = Spectrum.of(kernel, X, dataset.y, settings.intercept)
-        return np.asarray((spectrum.leave_one_out(ridges) ** 2).mean(axis=1))
+        validation = RidgeValidation(kernel, X[rows], dataset.y[rows], settings.intercept, held_out)
+        return np.asarray((validation.residuals(ridges) ** 2).mean(axis=1))
 
-    found = ErrorMap("ridge", gammas, ridges, np.full((len(gammas), len(ridges)), np.nan), len(X))
+    found = ErrorMap("ridge", gammas, ridges, np.full((len(gammas), len(ridges)), np.nan), len(rows), held_out.method)
     _fill(found.errors, errors_at, list(gammas), lambda out: replace(found, errors=out), monitor)
     return found
 
 
 def settings_map(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED) -> ErrorMap:
-    """Gamma against ridge by leave-one-out, or for SGD against decay on held-back rows. Large data is sampled."""
+    """Gamma against ridge by the exact formula, or for SGD against decay on held-back rows. Large data is sampled."""
     gammas = _values("gamma", dataset, settings, 13)
     if not settings.method.by_epoch:
         rows = np.sort(folds.distinct_sample(dataset, MOST_ROWS, settings.seed))
-        return leave_one_out_map(
+        return ridge_map(
             dataset.divided(rows, rows[:0]), settings, gammas, _values("ridge", dataset, settings, 23), monitor
         )
     part, settings = _for_validation(dataset, settings, monitor)

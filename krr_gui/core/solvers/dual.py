@@ -6,8 +6,8 @@ from contextlib import suppress
 import numpy as np
 
 from krr_gui.core import cost
-from krr_gui.core.kernels.neighbours import first_copies
 from krr_gui.core.monitor import Monitor
+from krr_gui.core.numerics.copies import first_copies
 from krr_gui.core.plan import Plan
 from krr_gui.core.solvers.factored import Factored
 from krr_gui.core.solvers.iterated import Iterated

@@ -116,7 +116,9 @@ class _Descent:
         self.epoch, self.rates = (before.epochs, before.rates) if before else (0, plan.rates)
         self.recorder = Recorder(start.history if start else History())
         self.weights = (
-            start.weights * kernel.largest if start else np.random.default_rng(plan.seed).uniform(-0.1, 0.1, count)
+            start.weights * kernel.largest
+            if start
+            else np.random.default_rng(plan.seed).uniform(-0.1, 0.1, count) * np.abs(self.y).max()
         )
         self.adopt(plan.rates)
         self.watched_kernel = kernel.basis.matrix(problem.X_watched, monitor)

@@ -8,21 +8,25 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from krr_gui.core.cost import FLOPS, Cost, Size, kernel_seconds
 from krr_gui.core.history import History, Recorder, row_counts
-from krr_gui.core.kernels.neighbours import Neighbours, first_copies
+from krr_gui.core.kernels.neighbours import Neighbours
 from krr_gui.core.monitor import Monitor, Stopped
 from krr_gui.core.numerics import lapack
 from krr_gui.core.numerics.cholesky import GrowingCholesky
+from krr_gui.core.numerics.copies import first_copies
 from krr_gui.core.numerics.parallel import CORES, for_each, spans
 from krr_gui.core.numerics.triangle import blocks_of
 from krr_gui.core.plan import Plan
 from krr_gui.core.solvers.problem import Problem, Solution, singular
 from krr_gui.core.types import Floats, KrrError
 
+TINY_RIDGE = 1e-13  # of the largest sum of squares
+DEPENDENT = 2e-14  # a smaller singular value is only the rounding of columns that are sums of others
 BLOCK_ROWS = 1536
 SAMPLE_ROWS = 1000  # for the training curve
 
@@ -34,6 +38,10 @@ def solve_primal(problem: Problem, plan: Plan, monitor: Monitor) -> Solution:
         return replace(fit, weights=np.zeros(len(problem.y)), slopes=scaled(fit.weights))
 
     solution = _NormalEquations(problem, plan, scaled, np.eye(problem.X.shape[1])).stream(monitor, as_solution)
+    if solution.complete and plan.ridge <= TINY_RIDGE * len(problem.y) * float(
+        scaled(problem.X[:100]).var(axis=0).max()
+    ):
+        solution = replace(solution, **_by_orthogonal_factors(problem, plan, monitor))
     assert solution.slopes is not None
     line = problem.X @ solution.slopes
     per_row: Floats
@@ -42,6 +50,22 @@ def solve_primal(problem: Problem, plan: Plan, monitor: Monitor) -> Solution:
     else:  # the smallest weights that give these slopes
         per_row = np.linalg.lstsq(scaled(scaled(problem.X)).T, solution.slopes)[0]
     return replace(solution, weights=per_row, fitted=line + solution.bias)
+
+
+def _by_orthogonal_factors(problem: Problem, plan: Plan, monitor: Monitor) -> dict[str, Any]:
+    """The normal equations square the condition number, which loses a polynomial of high degree. QR does not."""
+    X, size = problem.X, problem.X.shape[1]
+    centre, mean = (X.mean(axis=0), float(problem.y.mean())) if plan.intercept else (np.zeros(size), 0.0)
+    triangle = np.eye(size, size + 1) * plan.ridge**0.5
+    for rows in spans(len(X), max(4 * size, 500_000 // size)):
+        monitor.check()
+        block = np.column_stack([plan.kernel.scaled(X[rows] - centre), problem.y[rows] - mean])
+        triangle = np.linalg.qr(np.vstack([triangle, block]), mode="r")
+    lengths = np.linalg.norm(triangle[:, :-1], axis=0)
+    lengths[lengths == 0] = 1
+    weights = np.linalg.lstsq(triangle[:, :-1] / lengths, triangle[:, -1], rcond=DEPENDENT)[0] / lengths
+    slopes = plan.kernel.scaled(weights)
+    return {"slopes": slopes, "bias": mean - float(centre @ slopes)}
 
 
 def primal_cost(size: Size) -> Cost:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from krr_gui.core.monitor import Monitor
+from krr_gui.core.preparation import tame_variances
 from krr_gui.core.settings import Settings
 from krr_gui.core.types import Floats, Indices
 from krr_gui.core.validation.exact import weights_map
@@ -41,25 +42,31 @@ class Likelihood:
 @dataclass(frozen=True, eq=False)
 class Candidate:
     settings: Settings
-    residuals: Floats  # leave-one-out
+    residuals: Floats  # held out
     freedom: float  # how many parameters were in effect fitted
     negative_log_evidence: float = 0.0
     parameters: Floats = field(default_factory=lambda: np.empty(0))
     spread: float = 0.0
+    independent: int = 0  # how many residuals they are worth, if fewer than they are
 
     @property
     def error(self) -> float:
         return self.error_on(len(self.residuals))
 
     def error_on(self, rows: int) -> float:
-        """The leave-one-out MSE of the first rows, raised for what was fitted to them and what could have been."""
-        optimism = (4 * self.freedom + len(self.settings.scales or ()) / 2) / len(self.residuals)
-        return float(np.mean(self.residuals[:rows] ** 2)) * math.exp(optimism)
+        """The held-out MSE of the first rows, raised for what was fitted to them and what could have been."""
+        return float(np.mean(self.residuals[:rows] ** 2)) * self.optimism**2
+
+    @property
+    def optimism(self) -> float:
+        """About by how much the fitted parameters flatter the RMSE."""
+        fitted = 2 * self.freedom + len(self.settings.scales or ()) / 4
+        return math.exp(fitted / (self.independent or len(self.residuals)))
 
 
 def first_guess(settings: Settings, sample: Sample) -> Floats:
-    variances = np.bincount(sample.owner, (sample.X - sample.X[0]).var(axis=0)).astype(float)
-    return np.log([0.3 * settings.family.default_gamma(variances), 0.05])
+    variances = np.bincount(sample.owner, tame_variances(sample.X)).astype(float)
+    return np.log([0.3 * settings.family.default_gamma(variances), settings.ridge or 0.05])
 
 
 def _scales(settings: Settings, offsets: Floats) -> Floats:
@@ -96,7 +103,7 @@ def likelihood_at(settings: Settings, sample: Sample, parameters: Floats) -> Lik
 def maximise_likelihood(
     settings: Settings, sample: Sample, start: Floats, spread: float, steps: int, monitor: Monitor
 ) -> Candidate:
-    """`start` has offsets only if `spread` is above zero."""
+    """`start` has offsets only if `spread` is above zero. A ridge in the settings stays as it is."""
     point, damping = likelihood_at(settings, sample, start), 0.3
     size, usual = len(start), float(first_guess(settings, sample)[0])
 
@@ -125,13 +132,13 @@ def maximise_likelihood(
             [[GAMMA_PULL * (point.parameters[0] - usual), 0], offsets / (spread or 1)]
         )
         curvature = point.information + np.diag(precision() + damping)
-        if point.parameters[1] <= LOG_RIDGE_LIMITS[0] and gradient[1] > 0:
+        if settings.ridge or (point.parameters[1] <= LOG_RIDGE_LIMITS[0] and gradient[1] > 0):
             curvature[1, 1] = 1e12
         move = -np.linalg.solve(curvature, gradient)
         if -gradient @ move < 0.1 + 2e-4 * len(sample.y):
             break
         parameters = point.parameters + move / max(1, np.abs(move).max() / 2)
-        parameters[1] = np.clip(parameters[1], *LOG_RIDGE_LIMITS)
+        parameters[1] = start[1] if settings.ridge else np.clip(parameters[1], *LOG_RIDGE_LIMITS)
         try:
             trial = likelihood_at(settings, sample, parameters)
         except np.linalg.LinAlgError:
@@ -143,6 +150,6 @@ def maximise_likelihood(
         float(f"{value:.3g}") for value in (*np.exp(point.parameters[:2]), *_scales(settings, point.parameters[2:]))
     )
     occam = np.linalg.slogdet(np.eye(size - 2) + spread * point.information[2:, 2:])[1] / 2
-    settings = replace(settings, gamma=gamma, ridge=ridge, scales=tuple(scales) or None)
+    settings = replace(settings, gamma=gamma, ridge=settings.ridge or ridge, scales=tuple(scales) or None)
     evidence = negative_log_posterior(point) + occam
     return Candidate(settings, point.residuals, 2 + freedom(), evidence, point.parameters, spread)

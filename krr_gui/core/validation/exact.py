@@ -1,4 +1,4 @@
-"""The closed form's leave-one-out residuals without refitting: w = P y, and row i's residual is w_i / P_ii."""
+"""The closed form's held-out residuals without refitting: w = P y, and the rows H left out err by P_HH⁻¹ w_H."""
 
 import math
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from krr_gui.core.numerics import lapack
 from krr_gui.core.types import Floats
+from krr_gui.core.validation.folds import Folds, Split
 
 
 def weights_map(system: Floats, intercept: bool) -> tuple[Floats, float]:
@@ -23,3 +24,22 @@ def weights_map(system: Floats, intercept: bool) -> tuple[Floats, float]:
         inverse -= np.outer(ones, ones / ones.sum())
         log_determinant += math.log(ones.sum())
     return inverse, log_determinant
+
+
+def exact_residuals(system: Floats, y: Floats, intercept: bool, folds: Folds) -> Floats:
+    """For one ridge, from K + ridge I, which is overwritten."""
+    y = y - y.mean() if intercept else y
+    if folds.trained is not None:
+        return np.concatenate([_forecast_errors(system, y, intercept, split) for split in folds.splits()])
+    to_weights, _ = weights_map(system, intercept)
+    weights = to_weights @ y
+    if len(folds.held) == len(y):
+        return np.asarray(weights / to_weights.diagonal())[folds.rows]
+    return np.concatenate([np.linalg.solve(to_weights[np.ix_(held, held)], weights[held]) for held in folds.held])
+
+
+def _forecast_errors(system: Floats, y: Floats, intercept: bool, split: Split) -> Floats:
+    train, held = split
+    weights, ones = np.linalg.solve(system[np.ix_(train, train)], np.column_stack([y[train], np.ones(len(train))])).T
+    bias = weights.sum() / ones.sum() if intercept else 0
+    return np.asarray(y[held] - system[np.ix_(held, train)] @ (weights - bias * ones) - bias)

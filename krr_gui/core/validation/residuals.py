@@ -1,5 +1,6 @@
 """A model's residuals on training rows that it was not shown."""
 
+import math
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -13,65 +14,121 @@ from krr_gui.core.monitor import Monitor
 from krr_gui.core.solvers.sgd import Replay
 from krr_gui.core.types import Floats, Indices
 from krr_gui.core.validation import folds
-from krr_gui.core.validation.exact import weights_map
-from krr_gui.core.validation.spectrum import Spectrum
+from krr_gui.core.validation.exact import exact_residuals
+from krr_gui.core.validation.folds import FittingOrder, Folds
+from krr_gui.core.validation.intervals import Validation
+from krr_gui.core.validation.spectrum import RidgeValidation
 
 MOST_REFITTED_ROWS = 3000
 MOST_ROWS_FOR_EVERY_FOLD = 1000
+REFITS, STRETCHES_OF_TIME = 5, 6
 
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
     """Actual minus predicted for some training rows."""
 
+    method: str
     rows: Indices
     residuals: Floats
-    together: bool = True  # whether they were held back in blocks, and not left out one at a time
+    units: Indices  # residuals of one unit tend to err together: copies, a group, or a stretch of time
+    ahead: Floats | None = None  # with a time, how far each row lay past those that predicted it
+
+    @classmethod
+    def of(cls, dataset: Dataset, method: str, splits: list[folds.Split], residuals: Floats) -> "HeldOut":
+        """Without a time, only the held side of each split is read."""
+        rows, times = np.concatenate([held for _, held in splits]), dataset.times
+        if times is None:
+            return cls(method, rows, residuals, (dataset.copies if dataset.groups is None else dataset.groups)[rows])
+        edges = np.quantile(times[rows], np.linspace(0, 1, STRETCHES_OF_TIME + 1)[1:-1])
+        ahead = np.concatenate([times[held] - times[train].max() for train, held in splits])
+        return cls(method, rows, residuals, np.searchsorted(edges, times[rows]), np.nan_to_num(ahead, posinf=0))
+
+    def clustering(self, values: Floats) -> float:
+        """How many of these values are worth one independent value: the design effect of their mean."""
+        deviations, count = values - values.mean(), len(np.unique(self.units))
+        if count < 2 or not (largest := np.abs(deviations).max()):
+            return 1.0
+        deviations /= largest
+        between = (np.bincount(self.units, deviations) ** 2).sum() * count / (count - 1)
+        return max(1.0, float(between / (deviations**2).sum()))
+
+    def validation(self, optimism: float) -> Validation:
+        unit = float(np.abs(self.residuals).max()) or 1.0
+        squares = (self.residuals / unit) ** 2
+        rmse = math.sqrt(squares.mean())
+        error = math.sqrt(squares.var() * self.clustering(squares) / len(squares)) / (2 * rmse or 1)
+        return Validation(self.method, rmse * unit * optimism, error * unit * optimism)
 
 
 def held_out_residuals(
     dataset: Dataset, model: TrainedModel, history: History, complete: bool, monitor: Monitor
 ) -> HeldOut:
     """By the exact formula where there is one, and otherwise by training again without some rows."""
-    method, distinct = model.settings.method, np.unique(dataset.copies)
-    has_formula = complete and not (method.by_epoch or method.approximate)
-    if has_formula and 3 <= len(distinct) <= folds.MOST_LEFT_OUT_ROWS:
+    settings, distinct = model.settings, np.unique(dataset.copies)
+    if len(distinct) < 3:
+        every = np.arange(len(dataset.y))
+        return HeldOut("each row against another", every, dataset.y - dataset.y[::-1], every)
+    has_formula = complete and not (settings.method.by_epoch or settings.method.approximate)
+    is_small = len(distinct) <= folds.MOST_LEFT_OUT_ROWS
+    if has_formula and (is_small or not settings.folds):
+        rows = (
+            distinct
+            if is_small
+            else np.sort(dataset.copies[folds.distinct_sample(dataset, MOST_REFITTED_ROWS, settings.seed)])
+        )
         with suppress(np.linalg.LinAlgError):
-            residuals = _left_out(dataset, model, distinct, monitor)
-            return HeldOut(np.arange(len(dataset.y)), residuals[np.searchsorted(distinct, dataset.copies)], False)
+            return _exact(dataset, model, rows, monitor)
     return _refitted(dataset, model, history, monitor)
 
 
-def predicted_by(model: TrainedModel, dataset: Dataset, rows: Indices, monitor: Monitor) -> HeldOut:
-    """For a model that has not seen these rows."""
-    return HeldOut(rows, dataset.y[rows] - model.predict(dataset.X[rows], monitor))
+def from_checkpoint(model: TrainedModel, dataset: Dataset, order: FittingOrder, monitor: Monitor) -> HeldOut:
+    residuals = dataset.y[order.held] - model.predict(dataset.X[order.held], monitor)
+    return HeldOut.of(dataset, order.method, [(order.rows[: order.seen], order.held)], residuals)
 
 
-def _left_out(dataset: Dataset, model: TrainedModel, distinct: Indices, monitor: Monitor) -> Floats:
+def _method(found: Folds, sample: Indices, dataset: Dataset) -> str:
+    return found.method + (f", on {len(sample):,} rows" if len(sample) < len(np.unique(dataset.copies)) else "")
+
+
+def _exact(dataset: Dataset, model: TrainedModel, rows: Indices, monitor: Monitor) -> HeldOut:
     settings, kernel = model.settings, model.kernel
-    X, y = dataset.prepared(settings.preprocess)[1][distinct], dataset.y[distinct]
+    X, y = dataset.prepared(settings.preprocess)[1][rows], dataset.y[rows]
+    found = folds.folds_of(dataset, rows, settings.folds, settings.seed)
     if kernel.has_primal:
-        return Spectrum.of(kernel, X, y, settings.intercept).best_ridge(settings.ridge)[1]
-    system = kernel.basis(X).matrix(X, monitor)
-    # m copies of a row pull as hard as one row with an m-th of the ridge.
-    system[np.diag_indices(len(X))] += (settings.ridge or 0) / np.bincount(dataset.copies)[distinct]
-    to_weights, _ = weights_map(system, settings.intercept)
-    return np.asarray(to_weights @ (y - y.mean() if settings.intercept else y) / to_weights.diagonal())
+        residuals = RidgeValidation(kernel, X, y, settings.intercept, found).best_ridge(settings.ridge)[1]
+    else:
+        system = kernel.basis(X).matrix(X, monitor)
+        # m copies of a row pull as hard as one row with an m-th of the ridge.
+        system[np.diag_indices(len(X))] += (settings.ridge or 0) / np.bincount(dataset.copies)[rows]
+        residuals = exact_residuals(system, y, settings.intercept, found)
+    method = _method(found, rows, dataset)
+    if found.trained is not None:
+        return HeldOut.of(dataset, method, [(rows[train], rows[held]) for train, held in found.splits()], residuals)
+    by_row = np.full(len(dataset.y), np.nan)
+    by_row[rows[found.rows]] = residuals
+    by_row = by_row[dataset.copies] + dataset.y - dataset.y[dataset.copies]
+    known = np.flatnonzero(~np.isnan(by_row))
+    return HeldOut.of(dataset, method, [(known[:0], known)], by_row[known])
 
 
 def _refitted(dataset: Dataset, model: TrainedModel, history: History, monitor: Monitor) -> HeldOut:
-    """Five folds, or one if they are large. A closed form that was stopped is refitted on as many rows as it used."""
-    settings = model.settings
-    used = len(dataset.y) if settings.method.by_epoch or not len(history.steps) else int(history.steps[-1])
-    rows = folds.distinct_sample(dataset, max(3, min(used, MOST_REFITTED_ROWS)), settings.seed)
-    if len(rows) < 3:
-        return HeldOut(rows, dataset.y[rows] - dataset.y[rows][::-1])
-    parts = []
-    for train, held in folds.k_folds(rows, 5)[: 5 if len(rows) <= MOST_ROWS_FOR_EVERY_FOLD else 1]:
+    """The folds that were asked for, on every row. Or else five on a sample, or one of them if they are large."""
+    settings = model.settings.but(**history.first_values())
+    stopped_at = len(dataset.y) if settings.method.by_epoch or not len(history.steps) else int(history.steps[-1])
+    most = stopped_at if settings.folds else min(stopped_at, MOST_REFITTED_ROWS)
+    rows = folds.distinct_sample(dataset, max(5, most), settings.seed)
+    count = settings.folds or (REFITS if dataset.time is None else None)
+    found = folds.folds_of(dataset, rows, count, settings.seed)
+    splits, method = [(rows[train], rows[held]) for train, held in found.splits()], _method(found, rows, dataset)
+    if not (settings.folds or dataset.is_structured) and len(rows) > MOST_ROWS_FOR_EVERY_FOLD:
+        splits, method = splits[:1], f"a fifth of {len(rows):,} rows held back"
+    residuals = []
+    for train, held in splits:
         fitting = Fitting(
-            dataset.divided(train, held), settings.but(**history.first_values()), Replay(monitor, history)
+            dataset.divided(np.resize(train, max(2, len(train))), held), settings, Replay(monitor, history)
         )
         refit = fitting.model(fitting.solve())
         monitor.check()
-        parts.append(predicted_by(refit, dataset, held, monitor))
-    return HeldOut(np.concatenate([part.rows for part in parts]), np.concatenate([part.residuals for part in parts]))
+        residuals.append(dataset.y[held] - refit.predict(dataset.X[held], monitor))
+    return HeldOut.of(dataset, method, splits, np.concatenate(residuals))

@@ -3,7 +3,11 @@
 import numpy as np
 
 from krr_gui.core.kernels.kernel import Kernel
-from krr_gui.core.types import Floats
+from krr_gui.core.numerics.parallel import spans
+from krr_gui.core.types import Floats, Indices
+from krr_gui.core.validation.folds import Folds
+
+FEW_FOLDS = 8  # so few are quicker to solve one by one than through the formula
 
 
 class Spectrum:
@@ -41,24 +45,65 @@ class Spectrum:
             biases = (inverse @ (self._ones * self._targets)) / (inverse @ self._ones**2)
         return (inverse * (self._targets - biases[:, None] * self._ones)) @ self.vectors.T, biases + self._mean
 
-    def leave_one_out(self, ridges: Floats) -> Floats:
-        """Exact residuals, ridges × rows: w_i / P_ii, where P = G − u uᵀ / Σu, G = (K + ridge I)⁻¹ and u = G 1."""
-        inverse = 1 / (self.values + ridges[:, None])
+    def predict(self, across: Floats, ridges: Floats) -> Floats:
+        """Ridges × new rows, from their kernel with these. Where K is only rounding, a tiny ridge would magnify it."""
+        kept = self.values > 1e-15 * self.values.max()
+        weights, biases = self.solve(ridges)
+        return np.asarray(weights @ self.vectors[:, kept] @ (across @ self.vectors[:, kept]).T + biases[:, None])
+
+    def left_out(self, ridges: Floats, blocks: list[Indices] | None = None) -> Floats:
+        """Exact residuals, ridges × rows, with each row or each block of rows left out in turn. See `exact.py`."""
+        inverse, weights = 1 / (self.values + ridges[:, None]), self.solve(ridges)[0]
+        is_thin = self.vectors.shape[1] < len(self.vectors)
+        u = (inverse * self._ones) @ self.vectors.T
+        shares = u / u.sum(axis=1, keepdims=True) if self._intercept else np.zeros_like(u)
         squares = self.vectors**2
-        diagonal = inverse @ squares.T
-        if squares.shape[1] < len(squares):
+        diagonal = inverse @ squares.T - u * shares
+        if is_thin:
             diagonal += (1 - squares.sum(axis=1)).clip(0) / ridges[:, None]
-        if self._intercept:
-            u = (inverse * self._ones) @ self.vectors.T
-            diagonal -= u**2 / u.sum(axis=1, keepdims=True)
-        return np.asarray(self.solve(ridges)[0] / diagonal)
+        residuals = weights / diagonal
+        for held in (block for block in blocks or () if len(block) > 1):
+            vectors = self.vectors[held]
+            beyond = np.eye(len(held)) - vectors @ vectors.T if is_thin else 0
+            for at in spans(len(ridges), 2_000_000 // (len(held) * max(vectors.shape))):
+                corners = (vectors * inverse[at, None]) @ vectors.T + beyond / ridges[at, None, None]
+                corners -= u[at, held, None] * shares[at, None, held]
+                residuals[at, held] = np.linalg.solve(corners, weights[at, held, None])[..., 0]
+        return np.asarray(residuals)
+
+
+class RidgeValidation:
+    """The held-out residuals of the closed form, for any ridge."""
+
+    def __init__(self, kernel: Kernel, X: Floats, y: Floats, intercept: bool, folds: Folds) -> None:
+        if (origin := kernel.origin(X, intercept)) is not None:
+            X = X - origin
+        self._folds, self._y, self._largest = folds, y, float(kernel.diagonal(X).max())
+        self._whole: Spectrum | None = None
+        self._parts: list[tuple[Spectrum, Floats]] = []  # with the kernel from each fold's held rows to its others
+        if folds.trained is None and (len(folds.held) > FEW_FOLDS or len(folds.held) == len(y)):
+            self._whole = Spectrum.of(kernel, X, y, intercept)
+            return
+        for train, held in folds.splits():
+            moved = X if (origin := kernel.origin(X[train], intercept)) is None else X - origin
+            spectrum = Spectrum.of(kernel, moved[train], y[train], intercept)
+            self._parts.append((spectrum, kernel.basis(moved[train]).matrix(moved[held])))
+
+    def residuals(self, ridges: Floats) -> Floats:
+        """Ridges × the rows of the folds."""
+        if self._whole:
+            return self._whole.left_out(ridges, self._folds.held)[:, self._folds.rows]
+        forecasts = [spectrum.predict(across, ridges) for spectrum, across in self._parts]
+        return np.asarray(self._y[self._folds.rows] - np.hstack(forecasts))
 
     def best_ridge(self, given: float | None = None) -> tuple[float, Floats]:
-        """The ridge with the least leave-one-out error, to two figures, or else the one given; and its residuals."""
+        """The ridge with the least error, to two figures, or else the one given; and its residuals."""
         if given is not None:
-            return given, self.leave_one_out(np.array([max(given, 1e-12 * self.largest)]))[0]
-        ridges = np.array([float(f"{ridge:.2g}") for ridge in (self.largest or 1) * np.logspace(3, -9, 97)])
-        residuals = self.leave_one_out(ridges)
+            return given, self.residuals(np.array([max(given, 1e-12 * self._largest, 1e-300)]))[0]
+        ridges = np.array([float(f"{ridge:.2g}") for ridge in (self._largest or 1) * np.logspace(3, -9, 97)])
+        residuals = self.residuals(ridges)
         errors = (residuals**2).mean(axis=1)
+        if self._folds.trained is not None:  # a forecast can be right by luck, so its neighbours must be good too
+            errors = np.lib.stride_tricks.sliding_window_view(np.pad(errors, 4, "edge"), 9).mean(axis=1)
         best = int(np.argmax(errors <= errors.min() * 1.0005))  # of those that tie, the largest is the safest
         return float(ridges[best]), residuals[best]

@@ -11,7 +11,7 @@ from krr_gui.session.lessons.generators import SHAPES, Recipe
 from krr_gui.session.training.trainer import Trainer
 from krr_gui.session.workspace import Workspace
 from krr_gui.study.run import Run
-from krr_gui.study.selection import Selection, Split, Study, build_study
+from krr_gui.study.selection import Excluded, Selection, Split, Study, build_study
 from krr_gui.tables.table import Reading, Table
 
 MOST_POINTS = 5000
@@ -121,4 +121,6 @@ def _rows(study: Study) -> Floats:
 
 def _with_rows(study: Study, rows: Floats) -> Study:
     split = replace(study.selection.split, count=min(study.selection.split.count, len(rows)))
-    return build_study(replace(study.selection, table=_table(study.selection.table.name, rows), split=split))
+    return build_study(
+        replace(study.selection, table=_table(study.selection.table.name, rows), split=split, excluded=Excluded())
+    )

@@ -114,7 +114,8 @@ class Trainer(QObject):
     # Settings
 
     def change(self, **changes: Any) -> None:
-        self.use(self.settings.but(**changes))
+        is_another_model = changes.keys() & {"kernel", "scales"}  # than the one that Auto-tune flattered
+        self.use(self.settings.but(**({"optimism": 1.0} if is_another_model else {}) | changes))
 
     def use(self, settings: Settings) -> None:
         if settings == self.settings:

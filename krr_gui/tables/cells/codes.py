@@ -13,7 +13,9 @@ from krr_gui.wording import counted, listed
 
 LEAST_ROWS = 8
 MOST_SLIPS = 20
-_NINES = re.compile(r"-?(9{2,}|9+\.9+|0\.99|9{2,}[78]|3276[78]|65535|2147483648)|-?[\d.]+e\+[23]\d")
+_NINES = re.compile(
+    r"-?(9{2,}|9+\.9+|0\.99|9{2,}[78]|3276[78]|65535|2147483648)|-?(1|9\.9\d*|3\.40\d*|1\.70\d*)e\+[23]\d"
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -115,6 +115,8 @@ def _find_kind(column: Column, wanted: str | None, usual: Spelling) -> None:
         text = series.cast(pl.String)
         text = text.str.strip_suffix(".0") if series.dtype.is_float() else text.str.strip_chars()
         return keep_as_text(column, text, wanted)
+    if series.dtype == pl.String and wanted is None and _are_bands(series):
+        return keep_as_text(column, series.str.strip_chars(), None)
     if series.dtype == pl.String and column.parsed.stray.any():
         return _from_words(column, series.str.strip_chars(), wanted, usual)
     if series.dtype in (pl.Duration, pl.Time):
@@ -130,6 +132,12 @@ def _find_kind(column: Column, wanted: str | None, usual: Spelling) -> None:
         if wanted or days is not None:
             column.kind, column.parsed.values = "date", column.values if days is None else days
     return column.report_unreadable(column.parsed.stray, "a number")
+
+
+def _are_bands(text: pl.Series) -> bool:
+    """Such as the ages 50-, 55- and 60+, where the sign is no accountant's minus."""
+    band = r"^\s*\d+[-+]\s*$"
+    return re.match(band, text[0] or "") is not None and text.str.contains(band).all()
 
 
 def _from_words(column: Column, text: pl.Series, wanted: str | None, usual: Spelling) -> None:

@@ -90,6 +90,11 @@ def _detected(finder: "_Finder", reading: Reading) -> Layout:
     return found
 
 
+def _are_years(values: list[float]) -> bool:
+    in_order = values in (sorted(set(values)), sorted(set(values), reverse=True))
+    return len(values) >= 5 and in_order and all(value.is_integer() and 1800 <= value <= 2100 for value in values)
+
+
 class _Finder:
     def __init__(self, rows: list[Row], skip: int) -> None:
         self.rows, self.skip, self.width = rows, skip, usual_width(rows[skip:])
@@ -242,6 +247,10 @@ class _Finder:
         values = list(self._numbers(self.rows[index]).values())
         if len(values) < 2 or values not in (sorted(set(values)), sorted(set(values), reverse=True)):
             return False
+        if _are_years(values) and not any(
+            _are_years(list(self._numbers(row).values())) for row in self.rows[index + 1 : index + 6]
+        ):
+            return True
         far, whole = self._foreign_share(index)
         if counting := self._counts_up(index):
             unnamed_index = not self.rows[index][self.used[0]]

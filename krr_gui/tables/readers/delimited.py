@@ -95,6 +95,8 @@ def _plain_columns(
             decisive = any(map(decimals.fullmatch, cells))
             if 0 < marked < len(cells) and not decisive and not reading.decimal:
                 continue  # 7.715 beside 507 may be thousands
+            if keep_text and mark == "comma":
+                continue  # it is written out again, and must look the same in every piece of the file
             if kind is None and (keep_text or reading.kinds) and (not marked or mark == "comma"):
                 continue  # it may hold codes such as 007, which must stay as they are written
             plain.append(column)

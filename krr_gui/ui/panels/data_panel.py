@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtWidgets import QWidget
@@ -18,6 +19,7 @@ from krr_gui.ui.widgets.number_box import NumberBox
 from krr_gui.wording import counted
 
 SPLITS = {"random": "Random share", "first": "After the first rows", "file": "Separate file…", "none": "None"}
+STRUCTURE = {"group": "Rows of one group stay together.", "time": "Rows are predicted only from earlier ones."}
 
 
 class DataPanel(QWidget):
@@ -38,9 +40,19 @@ class DataPanel(QWidget):
         self._share_line = box(row(label("Held back (%)"), STRETCH, self.shuffle, self.share))
         self._count_line = box(row(label("Train on the first"), STRETCH, self.count))
         self._sketch, self.recipe = session.sketch, RecipeForm(session)
+        self.structure = {}
+        for role, tip in STRUCTURE.items():
+            choice = Choice(role.capitalize(), tip)
+            choice.chosen.connect(partial(self._set_structure, role))
+            self.structure[role] = choice, field(role.capitalize(), choice)
+            self.structure[role][1].hide()
         self._file_lines = box(
             column(
-                field("Target", self.target), field("Inputs", self.inputs), field("Test rows", self.split), spacing=5
+                field("Target", self.target),
+                field("Inputs", self.inputs),
+                *(line for _, line in self.structure.values()),
+                field("Test rows", self.split),
+                spacing=5,
             )
         )
         self._analyses = session.analyses
@@ -65,7 +77,7 @@ class DataPanel(QWidget):
                 spacing=5,
             )
         )
-        self.target.chosen.connect(self._set_target)
+        self.target.chosen.connect(session.choose_target)
         self.split.chosen.connect(self._set_kind)
         for number_box in (self.share, self.count):
             number_box.refused.connect(lambda text: say(self.problem, text or self._workspace.problem))
@@ -96,9 +108,25 @@ class DataPanel(QWidget):
         )
         self.target.offer({place: name for place, name in enumerate(table.names) if table.kinds[place] in NUMERIC})
         self.target.display(next(iter(selection.columns("target")), None))
-        self.inputs.setText(f"{len(selection.columns('input')):,} of {counted(len(table.names), 'column')}…")
+        self.inputs.setText(f"{len(selection.inputs):,} of {counted(len(table.names), 'column')}…")
+        self.shuffle.setVisible("time" not in selection.roles or "group" in selection.roles)
+        for role, (choice, line) in self.structure.items():
+            current = selection.column(role)
+            line.setVisible(current is not None)
+            if current is not None:
+                choice.offer({current: table.names[current], None: "None"})
+                choice.display(current)
+        drawn = (
+            "Latest share"
+            if "time" in selection.roles
+            else "Random groups"
+            if "group" in selection.roles
+            else SPLITS["random"]
+        )
         self.split.offer(
-            SPLITS | ({"file": selection.test_table.name} if kind == "file" and selection.test_table else {})
+            SPLITS
+            | {"random": drawn}
+            | ({"file": selection.test_table.name} if kind == "file" and selection.test_table else {})
         )
         self.split.display(kind)
         self.share.display(round(selection.split.share * 100, 6))
@@ -107,15 +135,15 @@ class DataPanel(QWidget):
     def _show_account(self) -> None:
         selection = self._workspace.selection
         lines = self._analyses.account_of(selection, self._workspace.study) if selection else []
-        count = sum(line.is_notable for line in lines)
+        count = sum(line.is_notable and line.kind != "structure" for line in lines)
         self.account.setText(f"{counted(count, 'note')} on this table…")
         self.account.setToolTip(plain_tip("\n".join(line.text for line in lines[:20] if line.is_notable)))
         self.account.setVisible(count > 0)
         say(self.warnings, "\n".join([line.text for line in lines if line.kind == "suspicious"][:1]))
 
-    def _set_target(self, target: int) -> None:
-        if (selection := self._workspace.selection) and selection.roles[target] != "target":
-            self._workspace.select(roles=with_role(selection.roles, [target], "target"))
+    def _set_structure(self, role: str, column: int | None) -> None:
+        if column is None and (selection := self._workspace.selection):
+            self._workspace.select(roles=with_role(selection.roles, selection.columns(role), "input"))
 
     def _set_split(self, **changes: Any) -> None:
         if selection := self._workspace.selection:

@@ -17,7 +17,7 @@ from krr_gui.ui.widgets.grid import GridModel, table_view
 from krr_gui.ui.widgets.layout import column, row
 
 NAME = HEADINGS.index("Method")
-WIDTHS = (2.4, 15.6, 0, 7, 6, 5.8, 4.8, 5)  # in line heights; 0 takes what is left
+WIDTHS = (2.2, 12.5, 0, 7.5, 5.6, 8.2, 3.6, 5.4, 4.6, 4.8)  # in line heights; 0 takes what is left
 
 
 class RunsPanel(QWidget):
@@ -50,6 +50,7 @@ class RunsPanel(QWidget):
         self.setLayout(column(self._top, row(self.table, margins=(6, 0, 6, 0)), spacing=0))
         self.table.selectionModel().selectionChanged.connect(self._picked)
         session.runs.changed.connect(self._refill)
+        session.validator.changed.connect(self._show_validation)
         session.runs.selection_changed.connect(self._show_selection)
         session.workspace.changed.connect(self.table.viewport().update)
         self._refill()
@@ -109,6 +110,15 @@ class RunsPanel(QWidget):
             else "Select several to overlay their curves."
         )
         self.hint.setText(several if len(rows) > 1 else "" if rows else "Every finished run is kept here.")
+
+    def _show_validation(self) -> None:
+        """In place, so that a name that is being typed is left alone."""
+        if self.table.horizontalHeader().sortIndicatorSection() > max(TEXT_COLUMNS):
+            self._refill()
+            return
+        letters = data_letters(self._session.runs.all)
+        self._values = [values_of(run, letters) for run in self.runs]
+        self.table.viewport().update()
 
     def _show_selection(self) -> None:
         if self._updating:

@@ -33,7 +33,7 @@ OPTIONS: dict[str, dict[Any, str]] = {
 }
 MODEL = ("kernel", "nu", "degree", "gamma", "coef0")
 TRAINING = ("solver", "form", "centers", "ridge", "decay", "learning_rate", "epochs")
-MORE = ("preprocess", "intercept", "tolerance", "absolute_tolerance", "seed")
+MORE = ("preprocess", "intercept", "tolerance", "absolute_tolerance", "folds", "seed")
 NOTICEABLE_SECONDS = 2
 
 
@@ -68,7 +68,9 @@ class SettingsPanel(QWidget):
         self.more.setText("More")
         self.more.setCheckable(True)
         self.more.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        describe(self.more, "More settings", "Show preprocessing, the intercept, the tolerance and the seed.")
+        describe(
+            self.more, "More settings", "Show preprocessing, the intercept, the tolerance, the folds and the seed."
+        )
         self._headings = [label("MODEL", "heading"), label("TRAINING", "heading")]
         for heading in self._headings:
             heading.setContentsMargins(0, 6, 0, 0)

@@ -40,7 +40,7 @@ class Points:
     colour: str
     legend: str = ""
     describe: Callable[[int], str] | None = None
-    choose: Callable[[int], object] | None = None
+    choose: Callable[[list[int], bool], object] | None = None  # these points, and whether to add them to the others
     style: str = "dot"  # or "stem" (from zero), "bar" (sideways from zero), "mark", "ring", "star" or "diamond"
     values: Floats | None = None  # fills each dot from the colours of the figure's `Field`
 

@@ -34,3 +34,14 @@ def cell_at(figure: Figure, place: Pair) -> tuple[Field, int, int] | None:
             across, up = np.abs(placed(layer.x, figure.x) - place[0]), np.abs(placed(layer.y, figure.y) - place[1])
             return layer, int(across.argmin()), int(up.argmin())
     return None
+
+
+def points_within(figure: Figure, corner: Pair, opposite: Pair) -> list[tuple[Points, list[int]]]:
+    (left, right), (bottom, top) = (sorted(ends) for ends in zip(corner, opposite, strict=True))
+    found = []
+    for layer in figure.layers:
+        if isinstance(layer, Points):
+            across, up = placed(layer.x, figure.x), placed(layer.y, figure.y)
+            if len(inside := np.flatnonzero((left < across) & (across < right) & (bottom < up) & (up < top))):
+                found.append((layer, inside.tolist()))
+    return found

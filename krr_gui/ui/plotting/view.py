@@ -4,15 +4,15 @@ import html
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, Qt, QTimer, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QContextMenuEvent, QFont, QMouseEvent, QPen, QResizeEvent
-from PySide6.QtWidgets import QApplication, QGraphicsGridLayout, QGraphicsItem, QGraphicsTextItem, QToolTip
+from PySide6.QtWidgets import QApplication, QGraphicsGridLayout, QGraphicsItem, QGraphicsTextItem, QRubberBand, QToolTip
 
 from krr_gui.ui.plotting.axes import PlainAxis, ranges_of
 from krr_gui.ui.plotting.colour_bar import ColourBar
 from krr_gui.ui.plotting.figure import Axis, Band, Field, Figure, Line, Points, Range
 from krr_gui.ui.plotting.items import ITEMS, Canvas
-from krr_gui.ui.plotting.picking import cell_at, nearest_point
+from krr_gui.ui.plotting.picking import cell_at, nearest_point, points_within
 from krr_gui.ui.theme import Look
 from krr_gui.ui.widgets.basics import plain_tip, reporting
 from krr_gui.wording import shortened
@@ -21,7 +21,7 @@ _DASH_SWATCHES = ("—", "- -", "···", "–·–", "— —", "· ·", "–·
 
 
 class PlotView(pg.GraphicsView):
-    """Drag pans, the wheel zooms, and a double click shows everything again."""
+    """Drag pans, the wheel zooms, and a double click shows everything again. Shift and a drag picks points."""
 
     menu_wanted = Signal(object, object)  # this view, and where on the screen
 
@@ -52,6 +52,7 @@ class PlotView(pg.GraphicsView):
         self._dressed: object = None
         self._zoomed = False
         self._pressed = QPointF()
+        self._band: QRubberBand | None = None
         self._refill = QTimer(self, singleShot=True, interval=0)
         self._refill.timeout.connect(self._fill)
         self.box.sigRangeChangedManually.connect(self._moved_by_hand)
@@ -208,6 +209,9 @@ class PlotView(pg.GraphicsView):
 
     @reporting
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._band:
+            self._band.setGeometry(QRectF(self._pressed, event.position()).normalized().toRect())
+            return
         super().mouseMoveEvent(event)
         if not event.buttons():
             QToolTip.showText(event.globalPosition().toPoint(), plain_tip(self.description_at(event.position())), self)
@@ -215,21 +219,35 @@ class PlotView(pg.GraphicsView):
     @reporting
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed = event.position()
-        if event.button() != Qt.MouseButton.RightButton:
+        if event.button() == Qt.MouseButton.LeftButton and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self._band = self._band or QRubberBand(QRubberBand.Shape.Rectangle, self)
+            self._band.resize(0, 0)
+            self._band.show()
+        elif event.button() != Qt.MouseButton.RightButton:
             super().mousePressEvent(event)
 
     @reporting
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        super().mouseReleaseEvent(event)
+        if self._band:
+            self._band.deleteLater()
+            self._band = None
+            self._pick_within(self.data_position(self._pressed), self.data_position(event.position()))
+        else:
+            super().mouseReleaseEvent(event)
         if event.button() == Qt.MouseButton.LeftButton and (event.position() - self._pressed).manhattanLength() < 4:
             if (point := self.point_at(event.position())) and point[0].choose:
-                point[0].choose(point[1])
+                point[0].choose([point[1]], bool(event.modifiers()))
             elif (cell := self._cell_at(event.position())) and cell[0].choose:
                 cell[0].choose(*cell[1:])
 
     @reporting
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.show_everything()
+
+    def _pick_within(self, corner: tuple[float, float], opposite: tuple[float, float]) -> None:
+        for layer, places in points_within(self.figure, corner, opposite) if self.figure else ():
+            if layer.choose:
+                layer.choose(places, True)
 
     def show_everything(self) -> None:
         self._zoomed = False

@@ -137,6 +137,23 @@ class Menus:
 
         menu.addSeparator()
         add("paste", "&Paste cells", "Use cells copied from a spreadsheet.", self.files.paste, keys=Key.Paste)
+        tip = "Leave out the highlighted rows, and fit again. Click a row, or drag over some with Shift."
+        add(
+            "exclude",
+            "E&xclude highlighted rows",
+            tip,
+            session.chosen.exclude,
+            when=lambda: session.chosen.rows,
+            keys="Ctrl+K",
+        )
+        tip = "Use every excluded row again."
+        add(
+            "bring_back",
+            "&Bring back excluded rows",
+            tip,
+            session.chosen.bring_back,
+            when=lambda: session.chosen.any_excluded,
+        )
         menu.addSeparator()
         tip = "Copy the Runs table, to paste into a spreadsheet."
         add("copy_tsv", "&Copy runs", tip, partial(panel.copy, "tsv"), when=has_runs, keys=Key.Copy).setIconText("Copy")

@@ -20,11 +20,21 @@ from krr_gui.ui.tabs.diagnose import figures as diagnosis
 from krr_gui.ui.tabs.figure_parts import Rows
 from krr_gui.ui.tabs.training import figures as training
 from krr_gui.ui.widgets.file_dialogs import ask_to_save
+from krr_gui.wording import counted
 
 
 def show_plot_menu(session: Session, view: PlotView, position: QPoint) -> None:
     menu = QMenu(view)
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    if (
+        (point := view.point_at(view.mapFromGlobal(position).toPointF()))
+        and point[0].choose
+        and not session.chosen.rows
+    ):
+        point[0].choose([point[1]], False)
+    if count := len(session.chosen.rows):
+        menu.addAction(f"E&xclude the {counted(count, 'highlighted row')}", session.chosen.exclude)
+        menu.addSeparator()
     menu.addAction("&Copy picture", partial(copy_plot, session, view))
     menu.addAction("&Save picture…", partial(save_plot, session, view))
     menu.addAction("Show &everything", view.show_everything)
@@ -83,6 +93,14 @@ def _write_report(session: Session, run: Run, runs: list[Run], path: Path) -> No
     def examined(found: Diagnosis) -> None:
         weights = training.row_weights(run, rows) if run.model.slopes is None else training.input_weights(run)
         curves = [training.curves(run, [], measure) for measure in ("mse", "accuracy")]
-        draw([*curves, weights, training.predicted_against_actual(result, rows), *diagnosis.all_figures(found, rows)])
+        draw(
+            [
+                *curves,
+                weights,
+                training.predicted_against_actual(result, rows),
+                *diagnosis.all_figures(found, rows),
+                diagnosis.importance(found),
+            ]
+        )
 
     session.diagnose_for_report(result, examined)

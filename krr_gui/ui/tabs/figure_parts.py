@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from krr_gui.core.types import Floats
-from krr_gui.session.session import RowChoice, Session
+from krr_gui.session.chosen_rows import RowChoice
+from krr_gui.session.session import Session
 from krr_gui.study.selection import Study
 from krr_gui.ui.plotting.figure import Axis, Figure, Layer, Points, padded
 from krr_gui.wording import number
@@ -16,16 +17,16 @@ MOST_NAMED_BARS = 12
 
 @dataclass(frozen=True)
 class Rows:
-    """How a plot's points name their rows, and which row is highlighted."""
+    """How a plot's points name their rows, and which rows are highlighted."""
 
     study: Study
-    chosen: RowChoice | None = None
-    choose: Callable[[RowChoice | None], object] = lambda _: None
+    chosen: tuple[RowChoice, ...] = ()
+    pick: Callable[[list[RowChoice], bool], object] = lambda rows, add: None
 
     @classmethod
     def of(cls, session: Session, study: Study) -> "Rows":
         is_open = session.workspace.study and session.workspace.study.fingerprint == study.fingerprint
-        return cls(study, session.chosen_row, session.choose_row) if is_open else cls(study)
+        return cls(study, session.chosen.rows, session.chosen.pick) if is_open else cls(study)
 
     def points(
         self,
@@ -41,17 +42,16 @@ class Rows:
         def describe(index: int) -> str:
             return f"{self.study.row_name(index, test)}\n{detail(index)}"
 
-        def choose(index: int) -> None:
-            self.choose(None if self.chosen == (index, test) else RowChoice(index, test))
+        def choose(places: list[int], add: bool) -> None:
+            self.pick([RowChoice(place, test) for place in places], add)
 
         part = "test" if test else "train"
         layers: list[Layer] = []
         if len(x):
             name = (legend or part) if style == "dot" else ""
             layers.append(Points(x, y, part, name, describe=describe, choose=choose, style=style, values=values))
-        if self.chosen and self.chosen.test == test:
-            place = slice(self.chosen.place, self.chosen.place + 1)
-            layers.append(Points(x[place], y[place], "text", style="ring"))
+        if places := [row.place for row in self.chosen if row.test == test and row.place < len(x)]:
+            layers.append(Points(x[places], y[places], "text", style="ring"))
         return layers
 
 

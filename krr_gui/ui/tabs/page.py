@@ -3,7 +3,7 @@
 from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt, QTimer, Signal, SignalInstance
-from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtGui import QHideEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from krr_gui.session.session import Session
@@ -45,6 +45,13 @@ class Page(QWidget):
 
     def refresh_soon(self) -> None:
         self._pending.start()
+
+    def offer_exclusion(self, rows: QWidget) -> None:
+        """In the menu of a list whose selected rows are the highlighted ones."""
+        rows.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        exclude = rows.addAction("E&xclude these rows", self.session.chosen.exclude)
+        exclude.setShortcut(QKeySequence.StandardKey.Delete)
+        exclude.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
 
     def add_plot(self) -> PlotView:
         return self.adopt_plot(PlotView(self.theme.look))

@@ -4,11 +4,13 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from krr_gui.core.metrics import Scores
 from krr_gui.core.settings import Settings
-from krr_gui.study.descriptions import score_texts
+from krr_gui.study.descriptions import score_texts, validation_text
 from krr_gui.study.run import Run
 from krr_gui.ui.theme import Theme
+
+VALIDATION = "Validation RMSE"
+WIDTHS = (1, 1, 1, 0.95, 1.9, 1.7)  # of the five errors, and of the validation
 
 
 class ScoresStrip(QWidget):
@@ -18,49 +20,60 @@ class ScoresStrip(QWidget):
         super().__init__()
         self._theme = theme
         self.rows: dict[str, dict[str, str]] = {}
+        self.validation = ("", "")
+        self._hollow: list[str] = []  # the parts whose accuracy is no success
         self.setAccessibleName("Errors")
         self.setToolTip(
-            "Errors on the rows that the model learned from (train), and on those held back from it (test)."
+            "Errors on the rows that the model learned from (train), and on those held back from it (test). "
+            "Validation holds out training rows in turn, so use it to choose between runs."
         )
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
 
-    def display(self, settings: Settings, **scores: Scores | None) -> None:
-        rows = {part: score_texts(values, settings) for part, values in scores.items()}
-        if rows == self.rows:
-            return
-        self.rows = rows
-        self.setAccessibleDescription(
-            "; ".join(f"{part} {name} {text}" for part, row in self.rows.items() for name, text in row.items())
-        )
-        self.update()
-
     def display_run(self, run: Run | None, settings: Settings) -> None:
         train, test = (run.result.train, run.result.test) if run and run.result else (None, None)
-        self.display(run.model.settings if run else settings, train=train, test=test)
+        settings, found = run.model.settings if run else settings, run.validation if run else None
+        rows = {"train": score_texts(train, settings), "test": score_texts(test, settings)}
+        validation = (validation_text(found), found.method if found else "")
+        if (rows, validation) == (self.rows, self.validation):
+            return
+        self.rows, self.validation = rows, validation
+        self._hollow = [
+            part for part, scores in (("train", train), ("test", test)) if scores and scores.accuracy_is_hollow
+        ]
+        texts = [f"{part} {name} {text}" for part, row in rows.items() for name, text in row.items()]
+        self.setAccessibleDescription("; ".join([*texts, f"{VALIDATION} {', '.join(validation)}"]))
+        self.update()
 
     def sizeHint(self) -> QSize:
         line = self.fontMetrics().height()
-        return QSize(42 * line, round(3.5 * line))
+        return QSize(50 * line, round(3.5 * line))
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(26 * self.fontMetrics().height(), self.sizeHint().height())
+        return QSize(34 * self.fontMetrics().height(), self.sizeHint().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         look, plain, strong = self._theme.look, self.font(), QFont(self.font())
         strong.setWeight(QFont.Weight.DemiBold)
         strong.setPointSizeF(plain.pointSizeF() * 1.08)
         line, margin = self.height() / 3, QFontMetricsF(strong).horizontalAdvance("Train") * 1.5
-        width = (self.width() - margin) / 5
+        width = (self.width() - margin) / sum(WIDTHS)
+        lefts = [margin + width * sum(WIDTHS[:place]) for place in range(len(WIDTHS))]
         with QPainter(self) as painter:
 
             def write(row: int, left: float, text: str, colour: str, font: QFont) -> None:
                 painter.setFont(font)
                 painter.setPen(QColor(colour))
-                painter.drawText(QRectF(left, row * line, 2 * width, line), Qt.AlignmentFlag.AlignVCenter, text)
+                painter.drawText(QRectF(left, row * line, 3 * width, line), Qt.AlignmentFlag.AlignVCenter, text)
 
             for row, (part, texts) in enumerate(self.rows.items(), 1):
                 write(row, 0, part.capitalize(), getattr(look, part), strong)
                 for place, (name, text) in enumerate(texts.items()):
-                    write(row, margin + place * width, text, look.text, strong)
+                    is_hollow = place == len(texts) - 1 and part in self._hollow
+                    write(
+                        row, lefts[place], text, look.muted if is_hollow else look.text, plain if is_hollow else strong
+                    )
                     if row == 1:
-                        write(0, margin + place * width, name, look.muted, plain)
+                        write(0, lefts[place], name, look.muted, plain)
+            write(0, lefts[-1], VALIDATION, look.muted, plain)
+            write(1, lefts[-1], self.validation[0], look.validation, strong)
+            write(2, lefts[-1], self.validation[1], look.muted, plain)

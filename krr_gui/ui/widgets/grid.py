@@ -113,3 +113,10 @@ def table_view(name: str) -> QTableView:
     view.verticalHeader().setMinimumSectionSize(1)
     view.verticalHeader().setDefaultSectionSize(view.fontMetrics().height() + 7)
     return view
+
+
+def selected_rows(view: QTableView) -> list[int]:
+    """From the selection's ranges: Qt's own list would ask about every cell."""
+    chosen = view.selectionModel().selection()
+    parts = map(chosen.at, range(chosen.count()))
+    return sorted({place for part in parts for place in range(part.top(), part.bottom() + 1)})

@@ -8,19 +8,21 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QStyledItemDelegate, QStyleOptionViewItem, QTableView, QWidget
 
 from krr_gui.session.workspace import Workspace
-from krr_gui.study.roles import ROLES, with_role
+from krr_gui.study.roles import ONE_OF_EACH, ROLES, with_more_inputs, with_role, with_target
 from krr_gui.study.selection import Selection
 from krr_gui.tables.summaries import BARS, Summaries
 from krr_gui.tables.table import KINDS, NUMERIC
 from krr_gui.ui.theme import Theme
 from krr_gui.ui.widgets.basics import button, describe
 from krr_gui.ui.widgets.choices import Choice
-from krr_gui.ui.widgets.grid import GridModel, Index, table_view
-from krr_gui.ui.widgets.layout import STRETCH, column, row
+from krr_gui.ui.widgets.grid import GridModel, Index, selected_rows, table_view
+from krr_gui.ui.widgets.layout import column, row
 
 ROLE_TIPS = {
     "target": "Predict the selected column.",
     "input": "Learn from the selected columns.",
+    "time": "Learn from the selected column, and predict rows only from those earlier in it.",
+    "group": "Keep rows that share its value together, to learn the error for a new subject, batch or site.",
     "label": "Use the selected columns only to name rows.",
     "ignored": "Leave the selected columns out.",
 }
@@ -72,7 +74,7 @@ class ColumnsView(QWidget):
         )
         self.kind.chosen.connect(self._give_kind)
         self.kind.setPlaceholderText("Kind")
-        self.setLayout(column(self.search, self.list, row(*self.roles.values(), STRETCH, self.kind, spacing=4)))
+        self.setLayout(column(row(self.search, self.kind), self.list, row(*self.roles.values(), spacing=4)))
 
     def display(self, selection: Selection | None, summaries: Summaries | None) -> None:
         before, self._selection, self.summaries = self._selection, selection, summaries
@@ -97,9 +99,7 @@ class ColumnsView(QWidget):
         return role_colour(self._selection.roles[place], self.theme) if self._selection else None
 
     def selected(self) -> list[int]:
-        chosen = self.list.selectionModel().selection()
-        parts = map(chosen.at, range(chosen.count()))
-        return sorted({place for part in parts for place in range(part.top(), part.bottom() + 1)})
+        return selected_rows(self.list)
 
     def _select_matching(self, text: str) -> None:
         if self._selection is None:
@@ -127,7 +127,9 @@ class ColumnsView(QWidget):
         places, table = self.selected(), self._selection and self._selection.table
         kinds = {table.kinds[place] for place in places} if table else set()
         for role, control in self.roles.items():
-            control.setEnabled(len(places) == 1 and kinds <= set(NUMERIC) if role == "target" else bool(places))
+            control.setEnabled(
+                len(places) == 1 and (role == "group" or kinds <= set(NUMERIC)) if role in ONE_OF_EACH else bool(places)
+            )
         self.kind.setEnabled(bool(places and table and table.source))
         self.kind.display(kinds.pop() if len(kinds) == 1 else None)
 
@@ -136,7 +138,13 @@ class ColumnsView(QWidget):
             places = self.selected()
             if len(places) > 1:  # selecting everything should not cost the target
                 places = [place for place in places if self._selection.roles[place] != "target"]
-            self._workspace.select(roles=with_role(self._selection.roles, places, role))
+            table, roles = self._selection.table, self._selection.roles
+            if role == "target":
+                self._workspace.select(roles=with_target(table, roles, places[0]))
+            elif role == "input":
+                self._workspace.select(roles=with_more_inputs(table, roles, places))
+            else:
+                self._workspace.select(roles=with_role(roles, places, role))
 
     def _give_kind(self, kind: str) -> None:
         if self._selection:
@@ -147,4 +155,10 @@ class ColumnsView(QWidget):
 
 
 def role_colour(role: str, theme: Theme) -> str | None:
-    return {"target": theme.look.link, "label": theme.look.muted, "ignored": theme.look.faint}.get(role)
+    return {
+        "target": theme.look.link,
+        "time": theme.look.validation,
+        "group": theme.look.validation,
+        "label": theme.look.muted,
+        "ignored": theme.look.faint,
+    }.get(role)

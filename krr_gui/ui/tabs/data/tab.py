@@ -1,11 +1,13 @@
 """The Data tab: the table, how it was read, and what each column is for."""
 
 import numpy as np
-from PySide6.QtCore import QModelIndex
-from PySide6.QtWidgets import QSplitter, QTableView
+from PySide6.QtCore import QItemSelection, QItemSelectionModel
+from PySide6.QtWidgets import QSplitter
 
-from krr_gui.session.session import RowChoice, Session
+from krr_gui.session.chosen_rows import RowChoice
+from krr_gui.session.session import Session
 from krr_gui.study.account import Line
+from krr_gui.study.selection import Study
 from krr_gui.tables.table import NUMERIC, Table
 from krr_gui.ui.tabs.data.account_view import AccountView
 from krr_gui.ui.tabs.data.columns_view import ColumnsView, role_colour
@@ -13,8 +15,10 @@ from krr_gui.ui.tabs.data.reading_form import ReadingForm
 from krr_gui.ui.tabs.page import Page
 from krr_gui.ui.theme import Theme
 from krr_gui.ui.widgets.choices import Segments
-from krr_gui.ui.widgets.grid import GridModel, fit_columns, table_view
+from krr_gui.ui.widgets.grid import GridModel, fit_columns, selected_rows, table_view
 from krr_gui.ui.widgets.layout import box, column
+
+MOST_SELECTED = 20_000
 
 
 class DataTab(Page):
@@ -22,7 +26,8 @@ class DataTab(Page):
         super().__init__(session, theme)
         self._workspace = session.workspace
         self._table: Table | None = None
-        self._followed: RowChoice | None = None
+        self._followed: tuple[RowChoice, ...] = ()
+        self._following = False
         self.watch(session.analyses.summaries)
         self.reading, self.columns = ReadingForm(), ColumnsView(session.workspace, theme)
         self.account = AccountView(session.workspace)
@@ -33,8 +38,8 @@ class DataTab(Page):
         self.rows, self._grid = table_view("Rows"), GridModel(self)
         self._grid.colour, self._grid.row_name = self._colour, self._row_name
         self.rows.setModel(self._grid)
-        self.rows.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.rows.selectionModel().currentRowChanged.connect(self._row_clicked)
+        self.rows.selectionModel().selectionChanged.connect(self._rows_picked)
+        self.offer_exclusion(self.rows)
         self.reading.changed.connect(lambda name, value: self._workspace.reread(**{name: value}))
         halves = QSplitter(handleWidth=0, childrenCollapsible=False)
         halves.addWidget(self.columns)
@@ -46,7 +51,7 @@ class DataTab(Page):
         self.follow(self.which.chosen)
 
     def refresh(self) -> None:
-        selection, study, chosen = self._workspace.selection, self._workspace.study, self.session.chosen_row
+        selection, study, chosen = self._workspace.selection, self._workspace.study, self.session.chosen.rows
         self.reading.setVisible(bool(selection and selection.table.source))
         if selection is None:
             self.account.display([Line("source", "Open a table, drop one here, or paste cells from a spreadsheet.")])
@@ -58,7 +63,7 @@ class DataTab(Page):
         self.account.display(self.session.analyses.account_of(selection, study))
         self.which.setVisible(test_table is not None)
         if chosen and chosen != self._followed:
-            self.which.display(chosen.test)
+            self.which.display(chosen[-1].test)
         shown = test_table if test_table and self.which.value else table
         if shown is not self._table:
             self._table = shown
@@ -69,10 +74,22 @@ class DataTab(Page):
         self.rows.verticalHeader().viewport().update()
         if chosen != self._followed:
             self._followed = chosen
-            if chosen and study:
-                self.rows.selectRow(int((study.test_rows if chosen.test else study.train_rows)[chosen.place]))
-            else:
-                self.rows.clearSelection()
+            self._follow(study)
+
+    def _follow(self, study: Study | None) -> None:
+        """Select the highlighted rows."""
+        selection, last = QItemSelection(), self._grid.columnCount() - 1
+        for place, test in self._followed[-MOST_SELECTED:]:
+            if study and study.selection.table_of(test) is self._table:
+                first = self._grid.index(int((study.test_rows if test else study.train_rows)[place]), 0)
+                selection.select(first, first.siblingAtColumn(last))
+        self._following = True
+        self.rows.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        self._following = False
+        if not selection.isEmpty():
+            self.rows.selectionModel().setCurrentIndex(
+                selection.last().topLeft(), QItemSelectionModel.SelectionFlag.NoUpdate
+            )
 
     def _choice_at(self, row: int) -> RowChoice | None:
         study = self._workspace.study
@@ -86,15 +103,17 @@ class DataTab(Page):
 
     def _row_name(self, row: int) -> str:
         choice = self._choice_at(row)
-        return f"{row + 1}  test" if choice and choice.test else str(row + 1)
+        return str(row + 1) + ("  out" if choice is None else "  test" if choice.test else "")
 
     def _colour(self, row: int, column: int) -> str | None:
         selection = self._workspace.selection
+        if selection and row in selection.excluded[selection.table is not self._table]:
+            return self.theme.look.faint
         return (
             role_colour(selection.roles[column], self.theme) if selection and selection.table is self._table else None
         )
 
-    def _row_clicked(self, index: QModelIndex) -> None:
-        if index.isValid():
-            self._followed = self._choice_at(index.row())
-            self.session.choose_row(self._followed)
+    def _rows_picked(self) -> None:
+        if not self._following:
+            self._followed = tuple(filter(None, map(self._choice_at, selected_rows(self.rows)[:MOST_SELECTED])))
+            self.session.chosen.choose(self._followed)

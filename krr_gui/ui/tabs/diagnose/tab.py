@@ -1,67 +1,80 @@
-"""The Diagnose tab: residuals, baselines, the inputs that matter, and the worst rows."""
+"""The Diagnose tab: a verdict, then residuals, baselines, the worst rows and the inputs that matter."""
 
 import numpy as np
-from PySide6.QtCore import QModelIndex
-from PySide6.QtWidgets import QTableView
 
 from krr_gui.core.analysis.diagnosis import Coverage, Diagnosis
-from krr_gui.session.session import RowChoice, Session
+from krr_gui.session.chosen_rows import RowChoice
+from krr_gui.session.session import Session
 from krr_gui.study.selection import Study
+from krr_gui.study.verdict import verdict
 from krr_gui.ui.plotting.figure import Figure
 from krr_gui.ui.tabs.diagnose import figures as diagnosis
+from krr_gui.ui.tabs.diagnose.importance_list import ImportanceList
+from krr_gui.ui.tabs.diagnose.verdict_view import VerdictView
 from krr_gui.ui.tabs.figure_parts import Rows
 from krr_gui.ui.tabs.level_choice import LevelChoice
 from krr_gui.ui.tabs.page import Page
 from krr_gui.ui.theme import Theme
 from krr_gui.ui.widgets.basics import ElidedLabel, label
-from krr_gui.ui.widgets.grid import GridModel, fit_columns, table_view
+from krr_gui.ui.widgets.grid import GridModel, fit_columns, selected_rows, table_view
 from krr_gui.ui.widgets.layout import column, row
 from krr_gui.wording import counted, number
 
-HEADINGS = ("Worst-predicted rows", "Judged as", "Actual", "Predicted", "Targets of the most similar training rows")
+HEADINGS = ("Worst rows", "Judged in", "Actual", "Predicted", "Most similar training rows")
 
 
 class DiagnoseTab(Page):
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__(session, theme)
         self.watch(session.analyses.diagnosis, session.analyses.coverage)
+        self.follow(session.activity_changed)
         self._listed: Diagnosis | None = None
-        self._drawn: tuple[object, RowChoice | None] = (None, None)
+        self._drawn: object = None
+        self.verdict, self.importance = VerdictView(session), ImportanceList(theme)
         self.level, self.coverage = LevelChoice(session), ElidedLabel()
-        grid = self.add_four_plots()
+        plots = row(*(self.add_plot() for _ in diagnosis.TITLES), spacing=2)
+        for place, stretch in enumerate((4, 3, 3)):
+            plots.setStretch(place, stretch)
         self.worst, self._grid = table_view("Worst-predicted rows"), GridModel(self)
         self.worst.setModel(self._grid)
         self.worst.verticalHeader().hide()
         self.worst.horizontalHeader().setStretchLastSection(True)
-        self.worst.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.worst.selectionModel().currentRowChanged.connect(self._row_clicked)
-        top = row(label("Intervals of"), self.level, self.coverage, margins=(12, 0, 12, 0))
-        top.setStretch(2, 1)
-        layout = column(top, grid, row(self.worst, margins=(8, 0, 8, 0)), margins=(4, 6, 4, 8), spacing=4)
-        layout.setStretch(1, 5)
-        layout.setStretch(2, 2)
+        self.worst.selectionModel().selectionChanged.connect(self._rows_picked)
+        self.offer_exclusion(self.worst)
+        intervals = row(label("Intervals of"), self.level, self.coverage, margins=(8, 0, 8, 0))
+        intervals.setStretch(2, 1)
+        lists = row(self.worst, self.importance.view, margins=(8, 0, 8, 0), spacing=8)
+        lists.setStretch(0, 5)
+        lists.setStretch(1, 3)
+        layout = column(row(self.verdict, margins=(8, 0, 8, 0)), plots, intervals, lists, margins=(4, 8, 4, 8))
+        layout.setStretch(1, 3)
+        layout.setStretch(3, 2)
         self.setLayout(layout)
 
     def refresh(self) -> None:
-        run, analyses = self.session.selected, self.session.analyses
-        found, covered, message = None, "", "Train a model to check it here."
-        if run and run.result:
-            found = analyses.diagnosis_of(run.result)
+        session, run, analyses = self.session, self.session.selected, self.session.analyses
+        found, findings, covered, message = None, [], "", "Train a model to check it here."
+        if run and run.result and run.study:
+            found = analyses.diagnosis_of(run.result, run.study)
             message = analyses.diagnosis.problem or "Checking the model…"
             if found:  # by now the residuals that it needs are there
-                coverage = analyses.coverage_of(run.result, self.session.level)
-                covered = "" if analyses.coverage.runner.busy else self._coverage_text(coverage)
+                coverage = analyses.coverage_of(run.result, session.level)
+                if not analyses.coverage.runner.busy:
+                    findings, covered = verdict(run.study, found, coverage), self._coverage_text(coverage)
         self.coverage.setText(covered)
-        if (state := (found or message, self.session.chosen_row)) == self._drawn:
+        self.verdict.display(
+            findings, message, bool(run and run.is_on(session.workspace.study)) and session.trainer.can_train
+        )
+        self.importance.display(found)
+        if (state := (id(found.left_out) if found else message, session.chosen.rows, run)) == self._drawn:
             return
-        (before, chosen_before), self._drawn = self._drawn, state
+        self._drawn = state
         if found and run and run.study:
-            figures = list(zip(self.plots, diagnosis.all_figures(found, Rows.of(self.session, run.study)), strict=True))
-            same_residuals = isinstance(before, Diagnosis) and before.left_out is found.left_out
-            self.draw_in_turn(dict(figures[2:] if same_residuals and chosen_before == state[1] else figures))
+            figures = diagnosis.all_figures(found, Rows.of(session, run.study))
+            self.draw_in_turn(dict(zip(self.plots, figures, strict=True)))
             self._list(found, run.study)
         else:
-            self.draw_at_once([Figure(title, message=message) for title in diagnosis.TITLES])
+            self.draw_at_once([Figure(title) for title in diagnosis.TITLES])
             self._listed = None
             self._grid.fill(HEADINGS, 0, self._grid.cell, lambda _: False)
 
@@ -70,10 +83,8 @@ class DiagnoseTab(Page):
         if found is None:
             return "need test rows to be checked."
         outside = f" Outside the training data: {counted(found.outside, 'test row')}." if found.outside else ""
-        return (
-            f"cover {found.share:.1%} of {counted(found.rows, 'test row')}, and are "
-            f"typically ±{number(found.width / 2, 3)}.{outside}"
-        )
+        covered = f"{found.share:.1%} of {counted(found.rows, 'test row')}"
+        return f"cover {covered}, and are typically {number(found.width, 3)} wide.{outside}"
 
     def _list(self, found: Diagnosis, study: Study) -> None:
         if self._listed and self._listed.worst is found.worst:
@@ -82,7 +93,7 @@ class DiagnoseTab(Page):
 
         def cell(place: int, column: int) -> str:
             miss = found.worst[place]
-            judged = ("test, outside" if miss.outside else "test") if miss.test else diagnosis.left_out_name(found)
+            judged = ("test, outside" if miss.outside else "test") if miss.test else "validation"
             similar = ";\n".join(
                 f"{number(study.dataset.y[other])} for {study.row_name(other)}" for other in miss.similar
             )
@@ -91,12 +102,12 @@ class DiagnoseTab(Page):
 
         checked = np.count_nonzero(~np.isnan(found.left_out)) + len(study.dataset.y_test)
         rows = len(study.dataset.y) + len(study.dataset.y_test)
-        title = HEADINGS[0] + (f" (a sample of {checked:,} of {rows:,})" if checked < rows else "")
+        title = HEADINGS[0] + (f" of {checked:,}" if checked < rows else "")
         self._grid.fill((title, *HEADINGS[1:]), len(found.worst), cell, lambda column: column in (2, 3))
-        fit_columns(self.worst, self._grid, widest=330)
+        fit_columns(self.worst, self._grid, widest=280)
 
-    def _row_clicked(self, index: QModelIndex) -> None:
+    def _rows_picked(self) -> None:
         run = self.session.selected
-        if self._listed and index.isValid() and run and run.is_on(self.session.workspace.study):
-            miss = self._listed.worst[index.row()]
-            self.session.choose_row(RowChoice(miss.place, miss.test))
+        if self._listed and run and run.is_on(self.session.workspace.study):
+            misses = (self._listed.worst[place] for place in selected_rows(self.worst))
+            self.session.chosen.choose(RowChoice(miss.place, miss.test) for miss in misses)

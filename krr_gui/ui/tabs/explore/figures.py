@@ -125,7 +125,7 @@ def sweep_figures(found: Sweep, current: float | None) -> list[Figure]:
 def map_figure(
     found: ErrorMap, current: tuple[float | None, float | None], choose: Callable[[float, float], object]
 ) -> Figure:
-    title = f"{'Leave-one-out' if found.name == 'ridge' else 'Validation'} error, {found.rows:,} rows"
+    title = f"{found.method.capitalize()} error, {found.rows:,} rows"
     axes = Axis("Gamma", log=True), Axis(setting_title(found.name), log=True)
     known = found.errors[found.errors > 0]
     if not len(known):

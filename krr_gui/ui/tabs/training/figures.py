@@ -51,6 +51,12 @@ def curves(
     x = Axis("Epoch" if settings.method.by_epoch else "Rows used", range=(0, end), whole=True)
     if measure == "mse":
         return Figure("Mean squared error", x, Axis("MSE", log=True), layers)
+    if (judged := run.result.test or run.result.train) and judged.accuracy_is_hollow:
+        layers.append(
+            Line(
+                np.array([0.0, end]), np.full(2, 100 * judged.accuracy_of_mean), "muted", "the mean", width=1.4, dash=2
+            )
+        )
     return Figure(f"Accuracy, {accuracy_name(settings).lower()}", x, Axis("Rows (%)", range=(-3, 104)), layers)
 
 

@@ -37,7 +37,7 @@ class TrainingTab(Page):
         state = (
             run,
             session.runs.selected,
-            session.chosen_row,
+            session.chosen.rows,
             session.overlay.result_for(run),
             trainer.holding,
             self.weights_by.value,

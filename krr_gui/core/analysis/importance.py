@@ -1,0 +1,59 @@
+"""Which inputs matter: the rise in the validation error when the model is fitted again without them.
+
+No row is made up, as shuffling would, so the answer stays on the data. Inputs that move together can stand in for each
+other, so they are left out together.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from krr_gui.core.dataset import Dataset
+from krr_gui.core.metrics import correlations
+from krr_gui.core.model import TrainedModel
+from krr_gui.core.monitor import Monitor
+from krr_gui.core.numerics.parallel import in_order
+from krr_gui.core.types import Floats
+from krr_gui.core.validation import folds
+from krr_gui.core.validation.spectrum import RidgeValidation
+
+TOGETHER = 0.85  # the correlation at which inputs count as one
+MOST_SETS, MOST_ROWS = 40, 700
+
+
+@dataclass(frozen=True)
+class Importance:
+    inputs: tuple[int, ...]
+    rise: float  # in the RMSE
+
+
+def importances(dataset: Dataset, model: TrainedModel, monitor: Monitor) -> tuple[Importance, ...]:
+    """Every input is in one of them. The largest comes first."""
+    settings, features = model.settings, dataset.prepared(model.settings.preprocess)[1]
+    rows = folds.distinct_sample(dataset, min(MOST_ROWS, int((2e9 / features.shape[1]) ** 0.5)), settings.seed)
+    X, y, held_out = features[rows], dataset.y[rows], folds.folds_of(dataset, rows)
+
+    def rmse_without(inputs: tuple[int, ...]) -> float:
+        monitor.check()
+        scales = model.kernel.scaled(np.where(np.isin(model.preparation.owner, inputs), 0.0, 1.0))
+        validation = RidgeValidation(replace(model.kernel, scales=scales), X, y, settings.intercept, held_out)
+        return float(np.sqrt(np.mean(validation.best_ridge()[1] ** 2)))
+
+    sets = _moving_together(np.where(model.preparation.is_category, np.nan, dataset.X[rows]), y)
+    whole, *rest = in_order(rmse_without, [(), *sets])
+    found = (Importance(inputs, error - whole) for inputs, error in zip(sets, rest, strict=True))
+    return tuple(sorted(found, key=lambda each: -each.rise))
+
+
+def _moving_together(X: Floats, y: Floats) -> list[tuple[int, ...]]:
+    """Each set gathers round the input that is closest to the target, of those left. The last takes the rest."""
+    is_category = np.isnan(X).all(axis=0)
+    left, sets = np.argsort(-np.abs(correlations(X, y)) - is_category, kind="stable"), list[tuple[int, ...]]()
+    while len(left) and len(sets) < MOST_SETS - 1:
+        leader = X[:, left[0]]
+        known = ~np.isnan(leader)
+        joins = np.abs(correlations(X[np.ix_(known, left)], leader[known])) >= TOGETHER
+        joins[0] = True
+        sets.append(tuple(left[joins].tolist()))
+        left = left[~joins]
+    return [*sets, tuple(left.tolist())] if len(left) else sets

@@ -1,0 +1,42 @@
+"""What a missing input could have been, going by the training rows that are most alike in the other inputs."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from krr_gui.core.numerics.parallel import spans
+from krr_gui.core.preparation import UNSEEN, Preparation
+from krr_gui.core.types import Floats
+
+DONORS, MOST_CANDIDATES = 20, 1000
+
+
+def gap_spreads(X: Floats, preparation: Preparation, known: Floats, predict: Callable[[Floats], Floats]) -> Floats:
+    """How far each prediction moves when its gaps and unseen categories take those rows' values.
+
+    It is about the standard deviation of a normal with the same 90th percentile.
+    `known` holds prepared training rows, and `predict` takes prepared rows.
+    """
+    spreads, unknown = np.zeros(len(X)), np.isnan(X) | (preparation.is_category & (X == UNSEEN))
+    gappy = np.flatnonzero(unknown.any(axis=1))
+    if not len(gappy):
+        return spreads
+    known = known[:: 1 + len(known) // MOST_CANDIDATES]
+    middle, unit = (
+        known.mean(axis=0),
+        np.where(preparation.is_category[preparation.owner], 1, known.std(axis=0) + 1e-150),
+    )
+    points, donors = (known - middle) / unit, min(DONORS, len(known))
+    was_filled = (known == preparation.apply(preparation.fill[None])) & ~preparation.is_category[preparation.owner]
+    for part in spans(len(gappy), max(1, 200_000 // (DONORS * known.shape[1] + len(known)))):
+        rows = gappy[part]
+        features, absent = preparation.apply(X[rows]), unknown[rows][:, preparation.owner]
+        present = np.where(absent, 0, (features - middle) / unit).clip(-1e6, 1e6)
+        distances = ~absent @ (points**2).T - 2 * present @ points.T + 1e3 * (absent @ was_filled.T.astype(float))
+        # The tiny slope breaks ties in one way, whichever other rows are asked about.
+        distances = distances.round(6) + 1e-7 * (np.arange(len(known)) * 0.618034 % 1)
+        nearest = np.argpartition(distances, donors - 1, axis=1)[:, :donors]
+        filled = np.where(absent[:, None], known[nearest], features[:, None])
+        changes = predict(filled.reshape(-1, known.shape[1])).reshape(len(rows), donors) - predict(features)[:, None]
+        spreads[rows] = np.quantile(np.abs(changes), 0.9, axis=1, method="weibull") / 1.55
+    return spreads

@@ -1,0 +1,82 @@
+"""Finding the column that names repeated subjects, and the one that is the time."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from krr_gui.core.numerics.copies import first_copies
+from krr_gui.core.types import Floats, Indices
+from krr_gui.tables.table import NUMERIC, Table, unnamed
+
+LEAST_GROUPS, LEAST_TIMES = 5, 10
+_SUBJECTS = (
+    "subject|subj|patient|participant|individual|respondent|volunteer|donor|operator|speaker|animal|mouse|rat|chick|"
+    "cow|pig|dog|bird|tree|plant|seed|specimen|sample|batch|wafer|plate|site|station|plot|hospital|clinic|cluster"
+)
+_ALSO_AMOUNTS = "person|child|student|worker|user|customer|household|family|litter|lot|school|device|engine|unit"
+_ID = r"[ _.-]?(?:id|no|nr|code|name|#)\.?"
+_GROUP_NAME = re.compile(
+    rf"(?i)(?:id[ _.-]?)?(?:{_SUBJECTS})(?:{_ID}|[ _.-]?num(?:ber)?)?|(?:{_ALSO_AMOUNTS}){_ID}|p?id"
+)
+_YEAR_NAME = re.compile(r"(?i)(?:decimal[ _.]?)?(?:year|yr|date|time|jahr)(?:[ _.]?decimal)?")
+
+
+def group_numbers(table: Table, column: int) -> Indices:
+    """Rows with a blank label are one group."""
+    if table.kinds[column] in NUMERIC:
+        return np.asarray(np.unique(table.numbers(column), return_inverse=True)[1])
+    return np.asarray(table.texts(column).fill_null("").rank("dense") - 1, int)
+
+
+def names_subjects(table: Table, column: int) -> bool:
+    """It is named like a subject or an id, and labels a good many sets of rows."""
+    kind, name = table.kinds[column], table.names[column]
+    if kind == "date" or not (
+        _GROUP_NAME.fullmatch(name) or (kind != "number" and re.fullmatch(_ALSO_AMOUNTS, name.lower()))
+    ):
+        return False
+    if kind == "number" and ((table.numbers(column) % 1 > 0).any() or table.names[column] in table.spelling.units):
+        return False
+    sizes = np.bincount(group_numbers(table, column))
+    return len(sizes) >= LEAST_GROUPS and bool(sizes[sizes > 1].sum() > len(table) / 3 and sizes.max() < len(table) / 2)
+
+
+def has_one_row_each(times: Floats, sets: Sequence[Any]) -> bool:
+    """Whether nearly every row has a time of its own, overall or within one of these ways of dividing the rows."""
+    known = ~np.isnan(times)
+    if known.mean() < 0.9 or len(np.unique(times[known])) < LEAST_TIMES:
+        return False
+    # A fine division would make any times look unique, so each of its parts must be a series.
+    divisions = [labels for labels in sets if labels is not None and len(np.unique(labels)) <= len(times) / 3]
+    counts = (
+        len(np.unique(first_copies(labels[known, None], times[known]))) for labels in [0 * times, *divisions[:30]]
+    )
+    return any(count >= 0.97 * known.sum() for count in counts)
+
+
+def is_time(table: Table, column: int, inputs: Sequence[int], group: int | None) -> bool:
+    """A date, or a number of years such as 1958.2027."""
+    name, kind = table.names[column], table.kinds[column]
+    if kind not in NUMERIC:
+        return False
+    values, is_named = table.numbers(column), _YEAR_NAME.fullmatch(name)
+    if kind == "number" and not 1700 < values[0] < 2101:
+        return False
+    if kind == "number" and not (
+        (is_named or name == unnamed(column)) and 1700 < np.fmin.reduce(values) < np.fmax.reduce(values) < 2101
+    ):
+        return False
+    if kind == "number" and not (is_named or (np.diff(values) > 0).all()):
+        return False
+    others = [
+        each for each in inputs if each != column and (table.kinds[each] == "category" or _counts_a_cycle(table, each))
+    ]
+    return has_one_row_each(values, [group_numbers(table, each) for each in [group, *others[:30]] if each is not None])
+
+
+def _counts_a_cycle(table: Table, column: int) -> bool:
+    """Such as the hour beside a date, or the month beside a year."""
+    name = table.names[column]
+    return bool(re.fullmatch(r"(?i)time|hour|hr|month|mon|quarter|qtr|week", name)) and table.kinds[column] == "number"

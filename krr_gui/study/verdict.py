@@ -1,0 +1,146 @@
+"""A few plain sentences on whether to trust a model, each with its remedy."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from krr_gui.core.analysis.diagnosis import Coverage, Diagnosis
+from krr_gui.core.types import Indices
+from krr_gui.study.selection import Study
+from krr_gui.study.structure import group_numbers
+from krr_gui.tables.table import NUMERIC
+from krr_gui.wording import counted, number, shortened
+
+MOST_GROUPINGS = 12
+Remedy = Literal["", "tune", "linear", "data", "group", "time", "last rows", "exclude", "show"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: Literal["sound", "mean", "line", "overfitted", "intervals", "test", "later rows", "shared value", "few rows"]
+    text: str
+    remedy: Remedy = ""
+    button: str = ""
+    column: int = 0  # that would become the group or the time
+    places: tuple[int, ...] = ()  # of the training rows to exclude, or of the test rows to show
+
+
+def possible_groups(study: Study) -> dict[str, Indices]:
+    """Columns whose values each cover several training rows. Those that are not learned from are the likelier."""
+    selection, found = study.selection, dict[str, Indices]()
+    table, rows = selection.table, study.train_rows
+    for column in [*selection.columns("label"), *selection.columns("ignored"), *selection.columns("input")][:200]:
+        if (
+            table.kinds[column] in NUMERIC
+            and len(np.unique(table.numbers(column)[rows[:2000]])) > min(2000, len(rows)) * 0.9
+        ):
+            continue
+        labels = group_numbers(table, column)[rows]
+        sizes = np.bincount(labels)
+        if 8 <= np.count_nonzero(sizes) <= len(rows) / 2 and sizes.max() < len(rows) / 5:
+            found[table.names[column]] = labels
+        if len(found) == MOST_GROUPINGS:
+            break
+    return found
+
+
+def verdict(study: Study, found: Diagnosis, coverage: Coverage | None) -> list[Finding]:
+    """The faults, or else one sentence that says there are none. Nothing is said until every check has run."""
+    if found.jumps is None:
+        return []
+    faults = [
+        *_against_baselines(found),
+        *_jumps(study, found),
+        *_on_test_rows(found),
+        *_intervals(coverage),
+        *_few_rows(found),
+    ]
+    if faults:
+        return faults
+    share = found.validation.rmse / (found.mean_rmse or 1)
+    held = ", and its intervals held on the test rows" if coverage else ""
+    return [
+        Finding("sound", f"No fault was found. The model's error is {share:.0%} of that of guessing the mean{held}.")
+    ]
+
+
+def _against_baselines(found: Diagnosis) -> list[Finding]:
+    own, model, train = found.validation.rmse, found.result.model, found.result.train
+    faults, is_tuned = [], model.settings.optimism > 1
+    if train and train.rmse < 0.6 * own and own > 1.15 * found.usual_rmse:
+        text = f"It is overfitted: the RMSE is {number(train.rmse, 3)} on its own rows, and {number(own, 3)} on others."
+        faults.append(Finding("overfitted", text, "tune", "Auto-tune"))
+    if own >= 0.97 * found.mean_rmse:
+        text = f"It is no better than guessing the mean (RMSE {number(own, 3)} against {number(found.mean_rmse, 3)})."
+        faults.append(
+            Finding("mean", text, "data", "Check the inputs")
+            if is_tuned
+            else Finding("mean", text, "tune", "Auto-tune")
+        )
+    if not model.kernel.has_primal and own >= 0.98 * found.linear_rmse and found.linear_rmse < 0.97 * found.mean_rmse:
+        text = f"It is no better than a straight line (RMSE {number(own, 3)} against {number(found.linear_rmse, 3)})."
+        faults.append(Finding("line", text, "linear", "Fit the line"))
+    return faults
+
+
+def _jumps(study: Study, found: Diagnosis) -> list[Finding]:
+    selection, table = study.selection, study.selection.table
+    faults = []
+    for jump in sorted(found.jumps or (), key=lambda jump: -jump.factor):
+        grows = f"The error is {jump.factor:.1f} times as large"
+        if jump.column is None and jump.factor > 1.5:
+            faults.append(_later_rows(study, f"{grows} when later rows are predicted from earlier ones."))
+        elif jump.column is not None and not any(fault.kind == "shared value" for fault in faults):
+            column, name = table.names.index(jump.column), shortened(jump.column, 24)
+            if jump.factor > (1.6 if selection.roles[column] == "input" else 1.25):
+                text = f"{grows} for a value of “{name}” that the model has not seen."
+                faults.append(Finding("shared value", text, "group", f"Group by {name}", column))
+    return faults
+
+
+def _later_rows(study: Study, text: str) -> Finding:
+    table = study.selection.table
+    for column in study.selection.columns("input")[:200]:
+        if table.kinds[column] in NUMERIC:
+            steps = np.diff(table.numbers(column)[study.train_rows])
+            if (steps >= 0).all() and np.count_nonzero(steps) >= 10:
+                return Finding(
+                    "later rows", text, "time", f"Use {shortened(table.names[column], 24)} as the time", column
+                )
+    return Finding("later rows", text, "last rows", "Test on the last rows")
+
+
+def _on_test_rows(found: Diagnosis) -> list[Finding]:
+    test, own = found.result.test, found.validation
+    if not test or len(found.result.predicted) < 10 or test.rmse <= 1.5 * own.rmse + 2 * (own.uncertainty or 0):
+        return []
+    errors = f"RMSE {number(test.rmse, 3)} against {number(own.rmse, 3)}"
+    text = f"It does far worse on the test rows than in validation ({errors})."
+    worst = tuple(miss.place for miss in found.worst if miss.test)
+    return [Finding("test", text, "show", "Show the worst", places=worst)]
+
+
+def _intervals(coverage: Coverage | None) -> list[Finding]:
+    if coverage is None:
+        return []
+    level = coverage.level
+    if coverage.share >= level - max(0.04, 3 * math.sqrt(level * (1 - level) / coverage.units)):
+        return []
+    text = f"The {level:.0%} intervals failed: they hold {coverage.share:.0%} of the test rows."
+    return [Finding("intervals", text, "show", "Show the misses", places=coverage.missed)]
+
+
+def _few_rows(found: Diagnosis) -> list[Finding]:
+    squares = np.nan_to_num(found.left_out) ** 2
+    checked, order = int(np.sum(~np.isnan(found.left_out))), np.argsort(-squares)
+    shares = np.cumsum(squares[order]) / (squares.sum() or 1)
+    count = int(np.searchsorted(shares, 0.5)) + 1
+    if checked < 20 or count > min(10, max(1, checked // 50)):
+        return []
+    text = f"{shares[count - 1]:.0%} of the squared error comes from {counted(count, 'training row')}."
+    text += " Exclude only what is known to be wrong."
+    return [
+        Finding("few rows", text, "exclude", f"Exclude {counted(count, 'row')}", places=tuple(order[:count].tolist()))
+    ]

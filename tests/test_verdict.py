@@ -1,0 +1,113 @@
+"""Diagnose says whether to trust a model, and rows can be excluded."""
+
+import numpy as np
+import pytest
+from driver import LEFT, layers, pixel
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from reference import dataset, sample, save_csv
+
+from krr_gui import Settings
+from krr_gui.core import pipeline
+from krr_gui.core.analysis.diagnosis import coverage, diagnose
+from krr_gui.core.analysis.importance import importances
+from krr_gui.core.monitor import UNWATCHED
+from krr_gui.storage.project_file import load_project
+from krr_gui.study.roles import default_roles
+from krr_gui.study.selection import Selection, Split, build_study
+from krr_gui.study.verdict import possible_groups, verdict
+from krr_gui.tables.table import Table
+from krr_gui.ui.plotting.figure import Line
+
+RANDOM = np.random.default_rng(5)
+X, Y = sample(300)
+WALK, OFFSETS = np.cumsum(RANDOM.normal(size=300)), np.repeat(RANDOM.normal(size=(30, 3)), 10, axis=0)
+SHUFFLE = RANDOM.permutation(300)
+NOISE = RANDOM.normal(size=300)
+
+
+def kinds(X, y, split=None, **settings):
+    table = Table("t", (*(f"x{i}" for i in range(X.shape[1])), "y"), ("number",) * (X.shape[1] + 1), (*X.T, y))
+    study = build_study(Selection(table, default_roles(table), split or Split()))
+    result = pipeline.train(study.dataset, Settings(**settings))
+    found = diagnose(result, possible_groups(study), UNWATCHED)
+    return {finding.kind for finding in verdict(study, found, coverage(result, 0.9, UNWATCHED))}
+
+
+def test_each_fault_is_named():
+    assert kinds(X, Y + 0.3 * NOISE) == {"sound"}
+    assert "mean" in kinds(X, NOISE)
+    assert "line" in kinds(X, X[:, 0] + 0.1 * NOISE, gamma=1)
+    assert "overfitted" in kinds(X, Y + 0.3 * NOISE, gamma=1, ridge=1e-8)
+    assert "intervals" in kinds(X, Y + NOISE * (np.arange(300) >= 200), Split("first", count=200))
+    assert "test" in kinds(X, Y + NOISE * (np.arange(300) >= 200), Split("first", count=200))
+    assert "later rows" in kinds(np.arange(300.0)[:, None] / 7, WALK, gamma=30)
+    assert "shared value" in kinds(
+        np.column_stack([OFFSETS[:, :2], X[:, 0]])[SHUFFLE], (OFFSETS[:, 2] + 0.1 * NOISE)[SHUFFLE], gamma=2
+    )
+    assert "few rows" in kinds(X, Y + 40 * (np.arange(300) == 7), Split("none"))
+
+
+def test_inputs_that_move_together_are_judged_together_and_on_the_data():
+    channels = X[:, :1] + 0.01 * RANDOM.normal(size=(300, 60))
+    data = dataset(np.column_stack([X[:, 1:], channels]), Y)
+    found = importances(data, pipeline.fit(data, Settings(scales=(1, 1, *[0.13] * 60))), UNWATCHED)
+    assert sorted(map(sorted, (each.inputs for each in found))) == [[0], [1], list(range(2, 62))]
+    assert found[-1].inputs == (0,) and found[-1].rise < 0.02 and 0.2 < found[1].rise <= found[0].rise < Y.std()
+
+
+def test_an_accuracy_that_the_mean_matches_is_marked(user, tmp_path):
+    user.open(save_csv(tmp_path / "t.csv", X, Y + 1000))
+    run, page = user.train(), user.window.tabs.current
+    assert page.scores.rows["test"]["Within 10%"] == "100.0%, mean 100%" and layers(
+        page.plots[1], Line, legend="the mean"
+    )
+    assert page.scores.validation[1] == "leave-one-out" and f"{run.validation.rmse:.3g} ±" in page.scores.validation[0]
+    assert float(user.window.runs_panel.table.model().index(0, 5).data()) == pytest.approx(
+        run.validation.rmse, rel=1e-3
+    )
+
+
+def test_a_remedy_is_one_click(user, tmp_path):
+    user.open(save_csv(tmp_path / "t.csv", np.arange(300.0)[:, None] / 7, WALK))
+    user.set("gamma", 30)
+    before = user.train().validation.rmse
+    user.tab("Diagnose")
+    user.click("Use x0 as the time")
+    after = user.session.selected
+    assert after.validation.method == "forward in time" and after.validation.rmse > 1.5 * before
+    user.choose(user.window.data_panel.structure["time"][0], "None")
+    assert user.session.workspace.study.dataset.time is None
+
+
+def test_rows_are_excluded_from_a_plot_or_a_list_and_it_shows(user, tmp_path):
+    y = Y + 40 * np.isin(np.arange(300), range(10))
+    user.open(save_csv(tmp_path / "t.csv", X, y))
+    first, plot = user.train(), user.window.tabs.current.plots[3]
+    (_, right), (bottom, top) = plot.box.viewRange()
+    QTest.mousePress(plot.viewport(), LEFT, Qt.KeyboardModifier.ShiftModifier, pixel(plot, 30, top))
+    QTest.mouseRelease(plot.viewport(), LEFT, Qt.KeyboardModifier.ShiftModifier, pixel(plot, right, bottom))
+    user.press("exclude")
+    second, tests = user.session.selected, int(np.sum(first.study.test_rows < 10))
+    assert second.study.selection.excluded.rows == tuple(range(10)) and second.result.test.rmse < 0.5
+    assert set(first.study.test_rows) - set(second.study.test_rows) == set(first.study.test_rows[:tests]) != set()
+    assert user.window.runs_panel.table.model().index(1, 3).data().startswith(f"B −10 rows ({tests} test)")
+    user.press("save_report", wait=False)
+    user.give_file(tmp_path / "report.html")
+    user.until((tmp_path / "report.html").exists)
+    assert f"Excluded 10 rows by hand, {tests} of them from the test rows" in (tmp_path / "report.html").read_text(
+        "utf-8"
+    )
+    page = user.tab("Data")
+    QTest.mouseClick(page.rows.viewport(), LEFT, pos=page.rows.visualRect(page.rows.model().index(12, 0)).center())
+    page.rows.actions()[0].trigger()
+    user.wait()
+    assert len(user.session.selected.study.selection.excluded.rows) == 11
+    user.press("undo")
+    user.session.document.save(tmp_path / "p.krrproj")
+    user.wait()
+    saved = load_project(tmp_path / "p.krrproj")
+    assert saved.selection.excluded.rows == tuple(range(10)) and saved.study.excluded_tests == tests
+    assert saved.runs[1].validation == second.validation
+    user.press("bring_back")
+    assert user.session.selected.is_on(first.study)
