@@ -28,21 +28,24 @@ def _bare_redraw(bench):
     """pyqtgraph alone, given the same curves and points at the same size and with the same pens."""
     import pyqtgraph as pg
 
-    from krr_gui.ui.plotting.figure import Line, Points
+    from krr_gui.ui.plotting.figure import Field, Line, Points
 
     page, canvas, drawn = bench.window.tabs.current, pg.GraphicsLayoutWidget(), []
-    for place, view in enumerate(page.plots):
+    for place, view in enumerate(view for view in page.plots if view.isVisible()):
         plot = canvas.addPlot(
             *divmod(place, 2),
             title=view.figure.title,
             labels={"left": view.figure.y.name, "bottom": view.figure.x.name},
         )
-        plot.setLogMode(y=view.figure.y.log)
+        plot.setLogMode(x=view.figure.x.log, y=view.figure.y.log)
         for layer in view.figure.layers:
             if isinstance(layer, Line):
                 drawn.append((plot.plot(layer.x, layer.y, pen=pg.mkPen("b", width=2)), layer))
             elif isinstance(layer, Points):
                 drawn.append((plot.plot(layer.x, layer.y, pen=None, symbol="o", symbolSize=6), layer))
+            elif isinstance(layer, Field):
+                plot.addItem(image := pg.ImageItem(layer.values, colorMap="viridis"))
+                drawn.append((image, layer))
     canvas.resize(page.size())
     canvas.show()
     bench.run()
@@ -51,7 +54,10 @@ def _bare_redraw(bench):
 
     def redraw():
         for item, layer in drawn:
-            item.setData(layer.x, layer.y * np.random.uniform(0.99, 1.01))
+            if isinstance(layer, Field):
+                item.setImage(layer.values * np.random.uniform(0.99, 1.01))
+            else:
+                item.setData(layer.x, layer.y * np.random.uniform(0.99, 1.01))
 
     seconds = statistics.median(bench.run(redraw) for _ in range(40))
     canvas.close()
@@ -62,6 +68,17 @@ def _drag_demo(solver):
     bench = Bench()
     bench.session.trainer.change(solver=solver, ridge=1e-3)
     bench.press("train")
+    times = _moves(bench, "gamma", painted=True), _bare_redraw(bench)
+    bench.window.close()
+    return times
+
+
+def _drag_with_view(example, view):
+    bench = Bench()
+    bench.session.trainer.set_pace("Full speed")
+    for action in (f"example_{example}", "train", "view_explore"):
+        bench.press(action)
+    bench.run(lambda: bench.session.views.show_beside(view))
     times = _moves(bench, "gamma", painted=True), _bare_redraw(bench)
     bench.window.close()
     return times
@@ -86,6 +103,13 @@ def dragging():
         slower(f"Slider to repainted plots, {title}, against a bare redraw", *in_fresh_process(_drag_demo, solver))
     fitted, painted, theirs = in_fresh_process(_drag_ridge)
     faster("Ridge move to new model, 2,000 rows, against a refit", fitted, theirs, f"; {painted:.3g} s until painted")
+
+
+def views():
+    lessons = [("spectrum", "spectrum"), ("gamma", "matrix"), ("bias", "bias"), ("update", "update")]
+    for example, view in [*lessons, ("demo", "spectrum"), ("demo", "matrix")]:
+        title = f"Slider to repainted plots, {example} example with the {view} view, against a bare redraw"
+        slower(title, *in_fresh_process(_drag_with_view, example, view))
 
 
 def maps():

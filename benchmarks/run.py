@@ -22,6 +22,7 @@ GROUPS = (
     window.responsive,
     window.many_runs,
     explore.dragging,
+    explore.views,
     explore.maps,
 )
 

@@ -124,8 +124,7 @@ class User:
     @property
     def message(self):
         """The problem or hint that is in view."""
-        labels = [self.window.banner.text, *self.window.settings_panel.problems.values()]
-        return " ".join(label.text() for label in labels if label.isVisible())
+        return self.window.banner.text.text() if self.window.banner.isVisible() else ""
 
     def grab_slider(self, name):
         slider, option = self.controls[name].slider, QStyleOptionSlider()

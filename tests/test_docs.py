@@ -56,7 +56,7 @@ def test_commands_and_snippets_run(page, tmp_path):
 def test_links_lead_somewhere(page):
     for target, heading in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
         assert (page.parent / target).exists(), target
-        assert not heading or f"# {heading}\n" in (page.parent / target).read_text("utf-8").lower()
+        assert not heading or f"#-{heading}\n" in (page.parent / target).read_text("utf-8").lower().replace(" ", "-")
 
 
 def test_every_setting_is_listed_with_its_default():

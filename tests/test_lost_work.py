@@ -14,9 +14,9 @@ from reference import sample, save_csv
 
 import krr_gui
 from krr_gui.session.lessons.examples import LESSONS
-from krr_gui.session.lessons.generators import Recipe
 from krr_gui.storage.atomic import atomic_write, write_text
 from krr_gui.storage.project_file import load_project
+from krr_gui.study.generators import Recipe
 
 CELLS = "a\tb\n" + "".join(f"{row / 7:.2f}\t{row % 5 + row / 9:.2f}\n" for row in range(30))
 SKETCH = next(example for example in LESSONS.values() if isinstance(example.rows, Recipe))

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PySide6.QtCore import QLocale, QMimeData, QPointF, QSize, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QSlider, QTableView, QWidget
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QSlider, QSplitter, QTableView, QWidget
 from reference import PLAIN, demo, sample, save_csv
 
 import krr_gui
@@ -116,7 +116,7 @@ def test_divergence_and_bad_files_leave_the_previous_model(user, write):
     good, data = user.train(), user.session.workspace.study
     user.session.trainer.change(learning_rate=3)
     user.train()
-    assert "diverged" in user.window.settings_panel.problems["learning_rate"].text()
+    assert "diverged" in user.message and user.controls["learning_rate"].box.property("blamed")
     assert user.session.usable is good and user.session.runs.all == [good]
     assert all(np.isfinite(line.y).all() for line in layers(user.tab("Training").plots[0], Line))
     for content, cause in (
@@ -160,7 +160,7 @@ def test_the_keyboard_reaches_every_control_and_each_is_named(user):
         for _ in range(90):
             QTest.keyClick(user.window.focusWidget(), Qt.Key.Key_Tab)
             reached.add(user.window.focusWidget())
-        for control in user.window.centralWidget().findChildren(QWidget):
+        for control in user.window.findChild(QSplitter).findChildren(QWidget):
             is_control = isinstance(control, QAbstractButton | QComboBox | QLineEdit | QSlider | QTableView | PlotView)
             if is_control and control.isVisible() and control.isEnabled():
                 name = control.accessibleName() or control.text()
@@ -171,7 +171,7 @@ def test_the_keyboard_reaches_every_control_and_each_is_named(user):
 
 def test_the_layout_and_appearance_are_remembered(user, qtbot):
     user.press("appearance_dark")
-    user.window.centralWidget().setSizes([330, 950])
+    user.window.findChild(QSplitter).setSizes([330, 950])
     width = user.window.data_panel.width()
     user.leave()
     again = User(qtbot)

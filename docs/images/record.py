@@ -1,4 +1,4 @@
-"""Take the manual's pictures from the real window: python docs/images/record.py. Needs a display and Pillow."""
+"""Take the manual's pictures from the real window: python docs/images/record.py. Needs a display."""
 
 import io
 import os
@@ -14,7 +14,9 @@ def main():
     from PIL import Image
     from window import Bench
 
+    from krr_gui.study.display import Display
     from krr_gui.ui.plotting.pictures import as_png
+    from krr_gui.ui.shell.animation import Camera
 
     bench = Bench()
     window, session = bench.window, bench.session
@@ -42,27 +44,17 @@ def main():
     session.runs.replace_all([])
     for action in ("appearance_dark", "example_gamma"):
         bench.press(action)
-    page = window.tabs.current
-    page.interval.click()
-    page.beside.display("map")
-    bench.run(page.refresh)
+    bench.run(lambda: session.views.use(Display(interval=True, beside="map")))
     keep("explore")
 
-    page.interval.click()
-    page.beside.display("gamma")
-    for action in ("appearance_light", "present"):
+    for action in ("appearance_light", "example_spectrum", "lesson_next"):
         bench.press(action)
-    window.showNormal()
-    window.resize(1400, 700)
-    bench.run(page.refresh)
-    slider, frames = window.settings_panel.controls["gamma"].slider, []
-    slider.setSliderDown(True)
-    for position in [*range(0, -72, -4), *range(-72, 100, 4), *range(100, 0, -4)]:
-        slider.setValue(position)
-        frames.append(picture().resize((980, 490), Image.Resampling.LANCZOS))
-    palette = frames[0].quantize(96)
-    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
-    first.save(HERE / "gamma.gif", save_all=True, append_images=rest, duration=80, loop=0, optimize=True)
+    window.resize(1280, 720)
+    bench.run()
+    (gif := HERE / "gamma.gif").unlink()
+    Camera(window.tabs.current, session, "gamma", gif)
+    while not gif.exists():
+        bench.run()
     window.close()
 
 

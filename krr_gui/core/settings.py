@@ -124,6 +124,11 @@ class Settings:
     def closeness(self) -> Tolerance:
         return Tolerance(self.tolerance, self.absolute_tolerance)
 
+    @property
+    def of_kernel(self) -> tuple[object, ...]:
+        """Those that decide the kernel matrix of a dataset."""
+        return self.kernel, self.gamma, self.nu, self.degree, self.coef0, self.scales, self.preprocess
+
     def applies(self, name: str) -> bool:
         """Whether a setting has any effect, given the kernel and the solver."""
         if any(name in family.parameters for family in KERNELS.values()):

@@ -46,6 +46,9 @@ class Analyses:
         self, study: Study, settings: Settings, varied: tuple[str, ...], dragging: bool
     ) -> sweeps.Sweep | sweeps.ErrorMap | None:
         """The error along one setting, or a map of two. A drag keeps the one that it began with."""
+        if varied == ("epochs",):
+            work = partial(sweeps.along_epochs, study.dataset, settings)
+            return self.sweep.request((study, settings, varied), work, follow=dragging)
         if dragging and self.sweep.key:
             return self.sweep.value
         # What is varied is left out of the request, so that changing it only moves the marker.

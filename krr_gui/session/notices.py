@@ -14,6 +14,7 @@ from krr_gui.core.types import KrrError
 from krr_gui.places import state_folder
 from krr_gui.tables.table import Ambiguous
 
+TYPED = "a typed value"
 LOG_NAME = "krr-gui.log"
 log = logging.getLogger("krr_gui")
 
@@ -65,6 +66,13 @@ class Notices(QObject):
         question = error.question
         choices = {label: partial(retry, **changes) for label, changes in question.answers.items()}
         self.show(Notice(prefix + question.text, "question", choices=choices))
+
+    def refuse(self, reason: str) -> None:
+        """Of a typed value. No reason means that one has now been accepted."""
+        if reason:
+            self.show(Notice(reason, "error", about=TYPED))
+        elif self.current and self.current.about == TYPED:
+            self.show(None)
 
     def clear_error(self) -> None:
         if self.current and self.current.kind == "error":

@@ -16,16 +16,20 @@ from krr_gui.session.batch import Batch
 from krr_gui.session.chosen_rows import ChosenRows
 from krr_gui.session.document import Document
 from krr_gui.session.history import History
-from krr_gui.session.lessons.examples import RIDGE_LAB, Bundled, Example
+from krr_gui.session.lessons.course import Course
+from krr_gui.session.lessons.examples import LESSONS, RIDGE_LAB, Bundled, Example
 from krr_gui.session.lessons.lab import LAB_RUNS, arranged_for_lab
-from krr_gui.session.lessons.sketch import Sketch, generate
+from krr_gui.session.lessons.sketch import Sketch
 from krr_gui.session.notices import Notice, Notices
 from krr_gui.session.overlay import ExactOverlay
 from krr_gui.session.runs import Runs
 from krr_gui.session.tasks import Job, Runner
+from krr_gui.session.teaching import Teaching
+from krr_gui.session.timeline import Timeline
 from krr_gui.session.training.pacing import FULL_SPEED, SLOW, WATCH
 from krr_gui.session.training.trainer import State, Trainer
 from krr_gui.session.validator import Validator
+from krr_gui.session.views import Views
 from krr_gui.session.workspace import Workspace
 from krr_gui.session.writer import Writer
 from krr_gui.storage.archive import kind_of
@@ -33,6 +37,7 @@ from krr_gui.storage.atomic import refuse_overwriting
 from krr_gui.storage.model_file import load_model
 from krr_gui.storage.project_file import Project
 from krr_gui.study.account import Line, account_for
+from krr_gui.study.display import Display
 from krr_gui.study.roles import with_target
 from krr_gui.study.run import Run
 from krr_gui.tables.table import Reading, Source
@@ -58,7 +63,9 @@ class Session(QObject):
         self.runs = Runs(self, self.history)
         self.trainer = Trainer(self, self.workspace, self.runs, self.notices)
         self.writer = Writer(self, self.notices, self._input_files)
-        self.analyses = Analyses(self)
+        self.analyses, self.teaching = Analyses(self), Teaching(self)
+        self.views = Views(self)
+        self.timeline = Timeline(self, self.trainer, self.runs, self.views)
         self.sketch = Sketch(self.workspace, self.trainer, self.history)
         self.overlay = ExactOverlay(self)
         self.level = 0.9  # of prediction intervals
@@ -72,6 +79,9 @@ class Session(QObject):
             writer=self.writer,
             snapshot=self._snapshot,
             adopt=self._adopt,
+        )
+        self.course = Course(
+            self.workspace, self.trainer, self.runs, self.views, self.view_wanted.emit, self.document.mark_example_run
         )
         self._warmer = Runner(self, self.notices.report)
         self.chosen = ChosenRows(self, self.workspace, self.trainer, self.history)
@@ -88,11 +98,13 @@ class Session(QObject):
             self.overlay.analysis.changed,
             self.chosen.changed,
             self.validator.changed,
+            self.timeline.changed,
         ):
             signal.connect(self.shown_changed)
         self.workspace.changed.connect(self._study_changed)
         self.workspace.edited.connect(self.notices.clear_passing)
         self.trainer.began.connect(self.notices.clear_passing)
+        self.trainer.moved.connect(lambda name: self.views.change(dragged=name))
         self.workspace.opened.connect(self._table_opened)
         for signal in (self.workspace.changed, self.trainer.settings_changed, self.runs.changed):
             signal.connect(self.document.note_change)
@@ -100,8 +112,13 @@ class Session(QObject):
 
     @property
     def shown(self) -> Run | None:
-        """What the plots show: the run under way, or else the selected one."""
-        return self.trainer.shown
+        """What the plots show: the run under way, or else the selected one, at the timeline's epoch."""
+        return self.timeline.frame or self.trainer.shown
+
+    @property
+    def holding(self) -> bool:
+        """Whether the axes should hold still, so that the eye can see what moves."""
+        return self.trainer.holding or self.timeline.frame is not None
 
     @property
     def selected(self) -> Run | None:
@@ -110,7 +127,7 @@ class Session(QObject):
     @property
     def usable(self) -> Run | None:
         """The run whose model is saved or predicts."""
-        return self.selected if self.trainer.state is State.DIVERGED else self.shown
+        return self.selected if self.trainer.state is State.DIVERGED else self.trainer.shown
 
     @property
     def idle(self) -> bool:
@@ -199,6 +216,11 @@ class Session(QObject):
             self.overlay.want(example.overlay)
             if self.trainer.pace != FULL_SPEED:
                 self.trainer.set_pace(SLOW if example.slow else WATCH)
+            if example.steps:
+                self.notices.show(None)
+                self.course.go_to(next(name for name, each in LESSONS.items() if each is example), 0)
+                return
+            self.views.use(Display(side_panel=self.views.state.side_panel, runs_panel=self.views.state.runs_panel))
             choices = {"Fill the eight rows": self.fill_lab_table} if example is RIDGE_LAB else {}
             self.notices.show(Notice(example.advice, choices=choices))
             self.view_wanted.emit(example.view)
@@ -208,8 +230,7 @@ class Session(QObject):
         if isinstance(rows := example.rows, Bundled):
             self.workspace.open(rows.source, Reading(names=rows.names), rows.arrange, then)
         else:
-            self.sketch.recipe = rows
-            self.workspace.restore(generate(rows))
+            self.workspace.restore(self.sketch.generate(rows))
             self._table_opened()
             then()
 
@@ -237,6 +258,8 @@ class Session(QObject):
         if (run := self.selected) and (study := run.study) and not self.trainer.busy:
 
             def bring_back() -> None:
+                if not run.is_on(self.workspace.study):
+                    self.course.end()
                 self.workspace.restore(study)
                 self.trainer.use(run.requested)
 
@@ -296,12 +319,16 @@ class Session(QObject):
             view=self.view,
             overlay=self.overlay.wanted,
             level=self.level,
+            display=self.views.state,
+            recipe=self.sketch.recipe,
         )
 
     def _adopt(self, project: Project) -> None:
         self.trainer.cancel()
         self.notices.show(None)
         self.runs.replace_all(project.runs)
+        if project.selection and project.recipe:
+            self.sketch.remember(project.selection, project.recipe)
         if project.study:
             self.workspace.restore(project.study)
         elif project.selection:
@@ -311,6 +338,7 @@ class Session(QObject):
         self.level = project.level
         self.overlay.want(project.overlay)
         self.runs.select(project.selected)
+        self.views.use(project.display)
         self.view_wanted.emit(project.view)
 
     def _adopt_model(self, model: TrainedModel, path: Path) -> None:
@@ -324,11 +352,13 @@ class Session(QObject):
         self.trainer.wind_up()
         self.trainer.dismiss_preview()
         self.runs.select([])
+        self.course.end()
 
     def _study_changed(self) -> None:
         if study := self.workspace.study:
             names = [item.name for item in study.dataset.inputs]
             if names != self._input_names:
                 self.trainer.change(scales=None)  # they belonged to the old inputs
+                self.views.forget_inputs()
             self._input_names = names
         self.shown_changed.emit()

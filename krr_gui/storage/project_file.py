@@ -13,6 +13,8 @@ from krr_gui.storage import archive
 from krr_gui.storage.archive import Member
 from krr_gui.storage.run_entry import RunEntry, describe_run, restore_run
 from krr_gui.storage.table_entry import TableEntry, describe_table, restore_table
+from krr_gui.study.display import Display
+from krr_gui.study.generators import Recipe
 from krr_gui.study.roles import ONE_OF_EACH, ROLES
 from krr_gui.study.run import Run
 from krr_gui.study.selection import NONE_EXCLUDED, Excluded, Selection, Split, Study, build_study
@@ -32,6 +34,8 @@ class Project:
     view: str
     overlay: bool
     level: float
+    display: Display
+    recipe: Recipe | None  # of the open data, if it is made up
 
 
 class SelectionEntry(Struct, omit_defaults=True):
@@ -56,6 +60,8 @@ class ProjectEntry(Struct):
     level: float
     datasets: list[SelectionEntry]
     tables: list[TableEntry]
+    display: Display = Display()
+    recipe: Recipe | None = None
 
 
 class _Shelf(Generic[Item, Entry]):
@@ -98,6 +104,8 @@ def save_project(project: Project, path: Path, monitor: Monitor = UNWATCHED) -> 
             view=project.view,
             overlay=project.overlay,
             level=project.level,
+            display=project.display,
+            recipe=project.recipe,
             datasets=studies.entries,
             tables=tables.entries,
         )
@@ -127,6 +135,8 @@ def load_project(path: Path, monitor: Monitor = UNWATCHED) -> Project:
             view=manifest.view,
             overlay=manifest.overlay,
             level=manifest.level,
+            display=manifest.display,
+            recipe=manifest.recipe,
         )
 
 

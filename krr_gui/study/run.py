@@ -36,6 +36,13 @@ class Run:
         """None until it has been worked out."""
         return self.result.checks.known_validation if self.result else self.model.calibration(UNWATCHED).validation
 
+    @property
+    def is_as_requested(self) -> bool:
+        """Not stopped, steered or continued."""
+        result = self.result
+        is_whole = result is not None and result.complete and not result.history.marks
+        return is_whole and self.model.settings.epochs == self.requested.epochs
+
     def is_on(self, study: Study | None) -> bool:
         return bool(study and self.study and study.fingerprint == self.study.fingerprint)
 

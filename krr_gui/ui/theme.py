@@ -4,7 +4,7 @@ import functools
 from dataclasses import asdict, dataclass, replace
 from string import Template
 
-from PySide6.QtCore import QByteArray, QObject, Qt, Signal
+from PySide6.QtCore import QByteArray, QObject, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
@@ -36,6 +36,8 @@ class Look:
     test: str = "#d96a00"
     exact: str = "#009e73"
     validation: str = "#a3508b"
+    wave: str = "#c8283c"  # what is pointed at or has just changed
+    variance: str = "#6f5bd0"
     zoom: float = 1.0  # of type and lines
 
 
@@ -46,7 +48,7 @@ DARK = Look(
     faint="#5f6874", border="#383e47",
     hover="#2d323a", accent="#2479bd", link="#7cc0f5", selection="#20374d", warning="#efc264",
     warning_ground="#3d331c", error="#ff9088", error_ground="#462524", train="#56b4e9", test="#f0a030", exact="#3fcfa0",
-    validation="#dd9ac4",
+    validation="#dd9ac4", wave="#ff7b88", variance="#a99bf5",
 )  # fmt: skip
 
 
@@ -55,7 +57,7 @@ class Theme(QObject):
 
     def __init__(self, parent: QObject, appearance: str) -> None:
         super().__init__(parent)
-        self.appearance, self.presenting = appearance, False
+        self.appearance, self.presenting, self._zoom = appearance, False, 1.0
         self.look = LIGHT
         if isinstance(application := QApplication.instance(), QApplication) and not application.styleSheet():
             application.setStyle("Fusion")  # the one style that takes a palette and a style sheet alike everywhere
@@ -69,15 +71,17 @@ class Theme(QObject):
         self.appearance = appearance
         self.apply()
 
-    def present(self, presenting: bool) -> None:
-        self.presenting = presenting
+    def present(self, screen: QSize | None) -> None:
+        """With type as large as this screen has room for. None ends it."""
+        self.presenting = screen is not None
+        self._zoom = min(max(min(screen.width() / 1024, screen.height() / 576), 1.0), 1.55) if screen else 1.0
         self.apply()
 
     def apply(self) -> None:
         dark = APPEARANCES.get(self.appearance)
         if dark is None:
             dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
-        self.look = look = replace(DARK if dark else LIGHT, zoom=1.55 if self.presenting else 1.0)
+        self.look = look = replace(DARK if dark else LIGHT, zoom=self._zoom)
         knob = 2 * round(6 * look.zoom)
         sizes = {"font": self.font_size, "small": self.font_size * 0.92, "large": self.font_size * 1.35}
         slider = {"knob": knob, "overhang": knob // 2, "radius": knob // 2 + 2, "handle": knob + 6}

@@ -22,6 +22,10 @@ class Cut:
     bumps: bool = False
     level: float | None = None  # of the intervals
 
+    @property
+    def bare(self) -> "Cut":
+        return Cut(self.inputs, self.spans)
+
 
 @dataclass(frozen=True, eq=False)
 class Slice:

@@ -49,13 +49,16 @@ def _values(name: str, dataset: Dataset, settings: Settings, count: int) -> Floa
     return np.array([float(f"{value:.2g}") for value in np.geomspace(*span, count)])
 
 
-def _for_validation(dataset: Dataset, settings: Settings, monitor: Monitor) -> tuple[Dataset, Settings]:
-    rows = MOST_ROWS
+def _most_rows(settings: Settings) -> int:
     if settings.method.by_epoch:
-        rows = int(np.clip((SGD_ENTRIES / settings.epochs) ** 0.5, 100, MOST_ROWS))
-    else:
+        return int(np.clip((SGD_ENTRIES / settings.epochs) ** 0.5, 100, MOST_ROWS))
+    return MOST_ROWS
+
+
+def _for_validation(dataset: Dataset, settings: Settings, monitor: Monitor) -> tuple[Dataset, Settings]:
+    if not settings.method.by_epoch:
         settings = replace(settings, solver=CLOSED_FORM)
-    part = folds.with_validation(dataset, rows, settings.seed)
+    part = folds.with_validation(dataset, _most_rows(settings), settings.seed)
     return part, spelled_out(settings, make_plan(part, settings, monitor))
 
 
@@ -95,6 +98,24 @@ def sweep(dataset: Dataset, settings: Settings, name: str, monitor: Monitor = UN
         monitor,
     )
     return found
+
+
+class _WithCurves(Quiet):
+    wants_curves = True
+
+
+def along_epochs(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED) -> Sweep:
+    """SGD's curves, averaged over five folds."""
+    rows = folds.distinct_sample(dataset, _most_rows(settings), settings.seed)
+    found = folds.folds_of(dataset, rows, settings.folds or 5, settings.seed)
+    epochs = np.unique(np.geomspace(1, settings.epochs, 200).round())
+    outcomes = np.zeros((len(epochs), 3))
+    for train, held in found.splits():
+        history = pipeline.train(dataset.divided(rows[train], rows[held]), settings, _WithCurves(monitor)).history
+        monitor.check()
+        for column, curve in enumerate(("train_mse", "test_mse")):
+            outcomes[:, column] += history.curve(curve)[epochs.astype(int) - 1] * len(held) / len(found.rows)
+    return Sweep("epochs", epochs, outcomes, len(rows))
 
 
 def ridge_map(

@@ -19,6 +19,7 @@ from krr_gui.core.types import Floats, Indices, KrrError
 ENTRIES_PER_REPORT = 4e7, 4e8  # at first, and later: each report may have to wait for the window to finish drawing
 MOST_FLOAT64_ROWS = 3000  # an epoch is bound by memory speed, so larger kernels are rounded. Sums stay in float64.
 STABLE_BELOW = 2.0
+START_SHARE = 0.1  # of the largest target, which bounds the random starting weights
 
 
 class Diverged(KrrError):
@@ -118,7 +119,7 @@ class _Descent:
         self.weights = (
             start.weights * kernel.largest
             if start
-            else np.random.default_rng(plan.seed).uniform(-0.1, 0.1, count) * np.abs(self.y).max()
+            else np.random.default_rng(plan.seed).uniform(-START_SHARE, START_SHARE, count) * np.abs(self.y).max()
         )
         self.adopt(plan.rates)
         self.watched_kernel = kernel.basis.matrix(problem.X_watched, monitor)

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field, replace
 from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.table import CLOSED_FORM, SGD
 from krr_gui.places import bundled
-from krr_gui.session.lessons.generators import Recipe
+from krr_gui.session.lessons import steps
 from krr_gui.session.lessons.lab import LAB_RUNS, TRAINING_ROWS
+from krr_gui.session.lessons.steps import Step
 from krr_gui.session.tasks import Job
 from krr_gui.session.workspace import read
+from krr_gui.study.generators import Recipe
 from krr_gui.study.roles import default_roles, find_columns
 from krr_gui.study.selection import Selection, Split
 from krr_gui.tables.table import Reading, Source, Table
@@ -36,13 +38,15 @@ class Bundled:
 @dataclass(frozen=True)
 class Example:
     title: str
-    advice: str  # two sentences on what to try
+    advice: str  # what to try, or for a lesson, what it shows
     rows: Bundled | Recipe
     settings: Settings = field(default_factory=Settings)
     view: str = "Training"
     trains: bool = True
     overlay: bool = False
     slow: bool = False
+    steps: tuple[Step, ...] = ()  # which make it a lesson
+    controls: tuple[str, ...] = ()  # that Present keeps, beyond the sliders
 
 
 _SYNTHETIC = Bundled(
@@ -65,35 +69,56 @@ LESSONS = {
     ),
     "gamma": Example(
         "Gamma too small and too large",
-        "Drag gamma left, and the curve is too stiff to follow the points. Drag it right, "
-        "and it chases the noise and misses the test points.",
+        "From a curve that is too stiff to one that chases the noise.",
         Recipe(),
         replace(_DRAWN, gamma=1, ridge=0.1),
-        view="Explore",
+        steps=steps.GAMMA,
+    ),
+    "spectrum": Example(
+        "The spectrum",
+        "Gamma, ridge and early stopping in one picture.",
+        Recipe(),
+        replace(_DRAWN, gamma=1, ridge=0.1, intercept=False),
+        steps=steps.SPECTRUM_STEPS,
+        controls=("solver",),
+    ),
+    "bias": Example(
+        "Bias and variance",
+        "What twenty other samples would have taught the same model.",
+        Recipe(),
+        replace(_DRAWN, gamma=1, ridge=0.01),
+        steps=steps.BIAS_STEPS,
+        controls=("recipe",),
+    ),
+    "update": Example(
+        "One update, slowly",
+        "A single step of SGD, with its numbers.",
+        Recipe(size=10, noise=0.15),
+        replace(_DRAWN, solver=SGD, intercept=False, gamma=2, decay=0.2, learning_rate=0.5, epochs=1),
+        steps=steps.ONE_UPDATE,
     ),
     "decay": Example(
         "Decay as ridge",
-        "SGD settles on the dashed closed form, whose ridge is the decay over the learning "
-        "rate. Drag decay, and watch the two flatten together.",
+        "SGD settles on the closed form whose ridge is the decay over the learning rate.",
         Recipe(),
         replace(_DRAWN, solver=SGD, intercept=False, gamma=2, decay=3e-3, learning_rate=0.01, epochs=1000),
-        view="Explore",
         overlay=True,
+        steps=steps.DECAY,
     ),
     "early_stopping": Example(
         "Early stopping",
-        "The training error keeps falling, but the test error turns back up. "
-        "Press Train, and Stop when the orange curve is lowest.",
+        "The training error keeps falling, but the validation error turns back up.",
         Recipe(size=30, noise=0.45, seed=6),
-        replace(_DRAWN, solver=SGD, intercept=False, gamma=8, decay=0, learning_rate=0.002, epochs=1500),
+        replace(_DRAWN, solver=SGD, intercept=False, gamma=8, decay=0, learning_rate=0.01, epochs=5000),
         slow=True,
+        steps=steps.EARLY_STOPPING,
     ),
     "divergence": Example(
         "Learning rate to divergence",
-        "Drag the learning rate up: training gets quicker, then noisier. Past "
-        "2 each step overshoots, and the error explodes.",
+        "Training gets quicker, then noisier, and then explodes.",
         _SYNTHETIC,
         replace(_PUBLISHED, learning_rate=0.01, epochs=200),
+        steps=steps.DIVERGENCE,
     ),
     "sketch": Example(
         "Sketch pad",

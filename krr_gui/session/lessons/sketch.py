@@ -2,19 +2,18 @@
 
 from dataclasses import replace
 from functools import partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from krr_gui.core.types import Floats, KrrError
+from krr_gui.core.types import Floats
 from krr_gui.session.history import Change, History
-from krr_gui.session.lessons.generators import SHAPES, Recipe
 from krr_gui.session.training.trainer import Trainer
 from krr_gui.session.workspace import Workspace
+from krr_gui.study.generators import SHAPES, Recipe
 from krr_gui.study.run import Run
 from krr_gui.study.selection import Excluded, Selection, Split, Study, build_study
 from krr_gui.tables.table import Reading, Table
-
-MOST_POINTS = 5000
 
 
 def _table(name: str, rows: Floats) -> Table:
@@ -22,7 +21,7 @@ def _table(name: str, rows: Floats) -> Table:
     return Table(name, names, ("number",) * len(names), tuple(rows.T), Reading(header=True))
 
 
-def generate(recipe: Recipe) -> Study:
+def _generate(recipe: Recipe) -> Study:
     table, test = _table(recipe.shape, recipe.draw()), _table("Fresh points", recipe.draw(test=True))
     roles = (*("input" for _ in table.names[:-1]), "target")
     return build_study(Selection(table, roles, Split("file"), test))
@@ -39,7 +38,7 @@ class _Stroke(Change):
 class Sketch:
     def __init__(self, workspace: Workspace, trainer: Trainer, history: History) -> None:
         self._workspace, self._trainer, self._history = workspace, trainer, history
-        self.recipe = Recipe()
+        self._recipes: WeakKeyDictionary[Table, Recipe] = WeakKeyDictionary()  # by the test table, which edits keep
         self._before: Study | None = None  # as it was when the gesture began
         self._held = 0
         self._tables: object = None  # those that the steps in the history lead to
@@ -55,12 +54,29 @@ class Sketch:
         study = self._workspace.study
         return self.is_generated and study is not None and study.selection.roles == ("input", "target")
 
+    @property
+    def recipe(self) -> Recipe | None:
+        """Of the open data, if that is known."""
+        selection = self._workspace.selection
+        return self._recipes.get(selection.test_table) if selection and selection.test_table else None
+
+    @property
+    def has_truth(self) -> bool:
+        recipe, study = self.recipe, self._workspace.study
+        return bool(recipe and study and study.selection.roles == (*["input"] * SHAPES[recipe.shape].inputs, "target"))
+
+    def generate(self, recipe: Recipe) -> Study:
+        study = _generate(recipe)
+        self.remember(study.selection, recipe)
+        return study
+
+    def remember(self, selection: Selection, recipe: Recipe) -> None:
+        if selection.test_table:
+            self._recipes[selection.test_table] = recipe
+
     def regenerate(self, **changes: object) -> None:
-        recipe = replace(self.recipe, **changes)  # type: ignore[arg-type]
-        if not 2 <= recipe.size <= MOST_POINTS or not 0 <= recipe.noise <= 100:
-            raise KrrError(f"Use 2 to {MOST_POINTS:,} points, and noise from 0 to 100.")
-        self.recipe = recipe
-        self._record("new points", self._workspace.study, generate(recipe))
+        recipe = replace(self.recipe or Recipe(), **changes)  # type: ignore[arg-type]
+        self._record("new points", self._workspace.study, self.generate(recipe))
 
     def grab(self, index: int | None, x: float, y: float) -> None:
         """Take hold of a training point, or of a new one."""

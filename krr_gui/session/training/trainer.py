@@ -15,6 +15,7 @@ from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.sgd import Diverged
 from krr_gui.core.solvers.table import CLOSED_FORM
+from krr_gui.core.teaching.replay import ended_at
 from krr_gui.core.tuning.search import BestSoFar, tune
 from krr_gui.session.notices import Notice, Notices
 from krr_gui.session.runs import Runs
@@ -41,6 +42,7 @@ class Trainer(QObject):
     settings_changed = Signal()
     preview_changed = Signal()
     began = Signal()
+    moved = Signal(str)  # the name of a setting that the plots are now following
 
     def __init__(self, parent: QObject, workspace: Workspace, runs: Runs, notices: Notices) -> None:
         super().__init__(parent)
@@ -167,6 +169,12 @@ class Trainer(QObject):
             job = TrainingJob(settings, play_seconds(self.pace, self.outlook))
             self._start(run.study, self.settings, job, partial(pipeline.continue_sgd, run.result, settings))
 
+    def end_earlier(self, run: Run, epoch: int) -> None:
+        """Make a run of an SGD run as it was at this epoch."""
+        if run.study and run.result:
+            work, job = partial(ended_at, run.result, epoch), TrainingJob(run.model.settings)
+            self._start(run.study, run.requested, job, work, name=f"ended at epoch {epoch:,}")
+
     def toggle_pause(self) -> None:
         if job := self.job:
             job.paused = not job.paused
@@ -259,13 +267,23 @@ class Trainer(QObject):
         self.dragging = True
 
     def drag(self, name: str, value: float) -> None:
+        self.grab()
+        self._follow(self._moving(name, value))
+
+    def preview_at(self, name: str, value: float) -> None:
+        """As one step of a drag, but at any size, and without making a run."""
+        self.change(**self._moving(name, value))
+        self.moved.emit(name)
+        if study := self._workspace.study:
+            self._fit_preview(study, self._show, lambda *_: None)
+
+    def _moving(self, name: str, value: float) -> dict[str, float | None]:
         changes: dict[str, float | None] = {name: value}
         if name == "gamma" and self.settings.ridge is None and self.settings.applies("ridge"):
             # A ridge that chose itself again at each step would hide what the slider does.
             shown = self.shown
             changes["ridge"] = shown.chosen("ridge") if shown and shown.is_on(self._workspace.study) else None
-        self.grab()
-        self._follow(changes)
+        return changes
 
     def enter(self, **changes: Any) -> None:
         """Values that were typed or clicked. A slow fit then waits for Train."""
@@ -294,6 +312,7 @@ class Trainer(QObject):
 
     def _follow(self, changes: dict[str, Any]) -> None:
         self.change(**changes)
+        self.moved.emit(next(iter(changes)))
         if self.state is State.TUNING:
             return  # a search is not thrown away
         if self._steerable_job() and changes.keys() <= set(Rates._fields):

@@ -80,7 +80,7 @@ class DataPanel(QWidget):
         self.target.chosen.connect(session.choose_target)
         self.split.chosen.connect(self._set_kind)
         for number_box in (self.share, self.count):
-            number_box.refused.connect(lambda text: say(self.problem, text or self._workspace.problem))
+            number_box.refused.connect(session.notices.refuse)
         self._workspace.changed.connect(self.refresh)
         self.refresh()
 

@@ -1,13 +1,11 @@
 """The controls that make up data: a shape, a size and some noise."""
 
-from functools import partial
-
 from PySide6.QtWidgets import QWidget
 
 from krr_gui.core.types import KrrError
-from krr_gui.session.lessons.generators import SHAPES
 from krr_gui.session.session import Session
-from krr_gui.ui.widgets.basics import button, label, say
+from krr_gui.study.generators import SHAPES, Recipe
+from krr_gui.ui.widgets.basics import button, label
 from krr_gui.ui.widgets.choices import Choice
 from krr_gui.ui.widgets.layout import STRETCH, column, row
 from krr_gui.ui.widgets.number_box import NumberBox
@@ -28,22 +26,21 @@ class RecipeForm(QWidget):
             lambda noise: sketch.regenerate(noise=noise or 0),
         )
         self.again = button(
-            "Draw again", "Draw other random points.", lambda: sketch.regenerate(seed=sketch.recipe.seed + 1)
+            "Draw again",
+            "Draw other random points.",
+            lambda: sketch.regenerate(seed=(sketch.recipe or Recipe()).seed + 1),
         )
-        self.problem = label(style="error", wrap=True)
-        self.problem.hide()
         for number_box in (self.points, self.noise):
-            number_box.refused.connect(partial(say, self.problem))
+            number_box.refused.connect(session.notices.refuse)
         top = row(self.shape, self.again)
         top.setStretch(0, 1)
-        self.setLayout(
-            column(top, row(label("Points"), self.points, STRETCH, label("Noise"), self.noise), self.problem, spacing=5)
-        )
+        self.setLayout(column(top, row(label("Points"), self.points, STRETCH, label("Noise"), self.noise), spacing=5))
 
     def display(self, shape: str) -> None:
         self.shape.display(shape)
-        self.points.display(self._sketch.recipe.size)
-        self.noise.display(self._sketch.recipe.noise)
+        recipe = self._sketch.recipe
+        self.points.display(recipe.size if recipe else None)
+        self.noise.display(recipe.noise if recipe else None)
 
     def _set_size(self, size: float | None) -> None:
         if size is None or not size.is_integer():

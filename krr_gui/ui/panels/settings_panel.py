@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QLabel, QToolButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QToolButton, QWidget
 
 from krr_gui.core.analysis.ranges import setting_span
 from krr_gui.core.kernels.families import KERNELS
@@ -16,7 +16,7 @@ from krr_gui.session.training.pacing import PACES
 from krr_gui.study.descriptions import cost_text, setting_title
 from krr_gui.ui.panels.duality_note import DualityNote
 from krr_gui.ui.theme import Theme
-from krr_gui.ui.widgets.basics import ElidedLabel, button, describe, label, say
+from krr_gui.ui.widgets.basics import ElidedLabel, button, describe, label, restyle, say
 from krr_gui.ui.widgets.choices import Choice, Segments
 from krr_gui.ui.widgets.layout import STRETCH, box, column, field, row
 from krr_gui.ui.widgets.log_slider import LogSlider
@@ -43,11 +43,8 @@ class SettingsPanel(QWidget):
         self._session, self._theme, self._trainer = session, theme, session.trainer
         self.controls: dict[str, Any] = {}
         self._lines: dict[str, QWidget] = {}
-        self.problems: dict[str, QLabel] = {}
         for name in (*MODEL, *TRAINING, *MORE):
-            self.problems[name] = label(style="error", wrap=True)
-            self._lines[name] = box(column(self._line(name), self.problems[name], spacing=2))
-            self.problems[name].hide()
+            self._lines[name] = self._line(name)
         self.like_ridge, self.cost = ElidedLabel("hint"), label(style="hint", wrap=True)
         self.like_ridge.setToolTip("With enough epochs, SGD settles near the closed form with this ridge.")
         self.overlay = QCheckBox("Show it")
@@ -79,15 +76,17 @@ class SettingsPanel(QWidget):
             column(
                 self._headings[0], *(lines[name] for name in MODEL), self._scales_line,
                 self._headings[1], *(lines[name] for name in TRAINING[:5]), self._ridge_line,
-                *(lines[name] for name in TRAINING[5:]), self._pace_line, self.duality, self.cost,
-                row(self.more, STRETCH), *(lines[name] for name in MORE), spacing=5,
+                *(lines[name] for name in TRAINING[5:]), self._pace_line, self.duality,
+                row(self.more, STRETCH), *(lines[name] for name in MORE), self.cost, spacing=5,
             )
         )  # fmt: skip
         self._trainer.settings_changed.connect(self._refresh_unless_dragging)
         session.shown_changed.connect(self._refresh_unless_dragging)
         self.more.toggled.connect(self._restyle)
         theme.changed.connect(self._restyle)
-        session.notices.changed.connect(self._show_problem)
+        session.notices.changed.connect(self._mark_problem)
+        session.views.changed.connect(self._refresh_for_lesson)
+        self._lesson = ""
 
     def _line(self, name: str) -> QWidget:
         title, rule = setting_title(name), RULES[name]
@@ -98,7 +97,7 @@ class SettingsPanel(QWidget):
             control.dragged.connect(partial(self._trainer.drag, name))
             control.released.connect(self._trainer.release)
             control.entered.connect(lambda value: self._trainer.enter(**{name: value}))
-            control.box.refused.connect(partial(say, self.problems[name]))
+            control.box.refused.connect(self._session.notices.refuse)
         elif name in OPTIONS:
             control = (
                 Segments(rule.help, OPTIONS[name])
@@ -113,7 +112,7 @@ class SettingsPanel(QWidget):
             control.clicked.connect(lambda checked: self._change(name, checked))
         else:
             control = NumberBox(title, rule.help, partial(self._change, name), whole=rule.type is int)
-            control.refused.connect(partial(say, self.problems[name]))
+            control.refused.connect(self._session.notices.refuse)
             line = box(row(label(title), STRETCH, control))
         self.controls[name] = control
         return line
@@ -125,14 +124,17 @@ class SettingsPanel(QWidget):
         self.more.setIcon(self._theme.icon("less" if self.more.isChecked() else "more", self._theme.look.muted))
         self.refresh()
 
-    def claims(self, about: str) -> bool:
-        """Whether a problem with this setting can be shown beside it."""
-        return about in self._lines and not self._lines[about].isHidden()
-
-    def _show_problem(self) -> None:
+    def _mark_problem(self) -> None:
+        """The banner says what is wrong. Words here would move the controls below."""
         notice = self._session.notices.current
-        for name, problem in self.problems.items():
-            say(problem, notice.text if notice and notice.about == name else "")
+        for name, control in self.controls.items():
+            if isinstance(number_box := getattr(control, "box", control), NumberBox):
+                restyle(number_box, "blamed", notice is not None and notice.about == name)
+
+    def _refresh_for_lesson(self) -> None:
+        if (lesson := self._session.views.state.lesson) != self._lesson:
+            self._lesson = lesson
+            self.refresh()
 
     def _refresh_unless_dragging(self) -> None:
         """A drag can change only the sliders, and the plots need the time."""
@@ -153,9 +155,10 @@ class SettingsPanel(QWidget):
     def refresh(self) -> None:
         self._refresh_sliders()
         settings, planned = self._trainer.settings, self._trainer.outlook.planned
-        full = not self._theme.presenting
+        full, lesson = not self._theme.presenting, self._session.course.lesson
+        kept = (*SLIDERS, "epochs", *(lesson.controls if lesson else ()))
         for name, control in self.controls.items():
-            wanted = self.more.isChecked() and full if name in MORE else full or name in (*SLIDERS, "epochs")
+            wanted = self.more.isChecked() and full if name in MORE else full or name in kept
             self._lines[name].setVisible(wanted and planned.applies(name))
             value = getattr(settings, name)
             if isinstance(control, QCheckBox):

@@ -38,7 +38,7 @@ class PlainAxis(pg.AxisItem):
         room = max(2.0, size / (letter * (2.6 if upright else 7.5)))
         span = max(high - low, 1e-300)
         if self.axis.names is not None:
-            every = math.ceil(len(self.axis.names) / (room * (2 if upright else 1)))
+            every = max(1, math.ceil(len(self.axis.names) / (room * (2 if upright else 1))))
             return [(1, [i for i in range(0, len(self.axis.names), every) if low <= i <= high])]
         if self.axis.log and span < 1:
             values = _round_steps(10**low, 10**high, room)[1]
@@ -90,6 +90,8 @@ def ranges_of(figure: Figure) -> list[Range]:
             ranges.append((low, high))
         else:
             ranges.append(_roomy(list(_framed(figure, place)), axis))
+    if figure.square and not field:
+        return [(min(low for low, _ in ranges), max(high for _, high in ranges))] * 2
     return ranges
 
 

@@ -89,6 +89,7 @@ class Figure:
     y: Axis = field(default_factory=Axis)
     layers: Sequence[Layer] = ()
     message: str = ""  # shown when there is nothing to draw
+    square: bool = False  # with one range on both axes
 
 
 def padded(low: float, high: float, share: float = 0.06) -> Range:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QContextMenuEvent, QFont, QMouseEvent, QPen, QResizeEvent
+from PySide6.QtGui import QColor, QContextMenuEvent, QFont, QFontMetrics, QMouseEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QApplication, QGraphicsGridLayout, QGraphicsItem, QGraphicsTextItem, QRubberBand, QToolTip
 
 from krr_gui.ui.plotting.axes import PlainAxis, ranges_of
@@ -24,6 +24,7 @@ class PlotView(pg.GraphicsView):
     """Drag pans, the wheel zooms, and a double click shows everything again. Shift and a drag picks points."""
 
     menu_wanted = Signal(object, object)  # this view, and where on the screen
+    pointed = Signal(float, float)  # where the mouse is, in the units of the axes
 
     def __init__(self, look: Look) -> None:
         self.figure: Figure | None = None
@@ -95,7 +96,7 @@ class PlotView(pg.GraphicsView):
         }
         scale = next((layer.scale for layer in figure.layers if isinstance(layer, Field)), None)
         axes = [(axis.name, axis.log, axis.names, axis.dates, axis.whole) for axis in (figure.x, figure.y)]
-        dressing = (look, figure.title, legend, axes, figure.message, bool(figure.layers), scale)
+        dressing = (look, figure.title, legend, axes, figure.message, bool(figure.layers), scale, figure.square)
         if dressing == self._dressed:
             return
         self._dressed, font = dressing, self.text_font()
@@ -110,15 +111,27 @@ class PlotView(pg.GraphicsView):
             self._heading, f"<b style='color: {look.text}'>{html.escape(shortened(figure.title, 90))}</b> {keys}"
         )
         self._write(self._message, f"<center>{html.escape(figure.message)}</center>")
-        self._place_text()
         for side, axis in (("bottom", figure.x), ("left", figure.y)):
             self._dress_axis(self.axes[side], axis, font, bool(figure.layers))
         self._dress_colour_bar(scale, font)
+        self._place_text()
 
     def _place_text(self) -> None:
-        self._heading.setTextWidth(self.width() - 12)
+        self._heading.setTextWidth(self.width() - 32 * self.look.zoom)
         self._heading.setPos(8, 0)
-        self.grid.setContentsMargins(4, self._heading.boundingRect().height() + 5, 18 * self.look.zoom, 2)
+        top, right, bottom = self._heading.boundingRect().height() + 3, 16 * self.look.zoom, 2.0
+        if self.figure and self.figure.square:
+            bar = self._colour_bar.preferredWidth() if self._colour_bar and self._colour_bar.isVisible() else 0
+            wide = self.width() - 4 - right - self.axes["left"].fixedWidth - bar
+            high = self.height() - top - bottom - self.axes["bottom"].fixedHeight
+            right, bottom = right + max(0, wide - high), bottom + max(0, high - wide)
+        self.grid.setContentsMargins(4, top, right, bottom)
+        for side, room in (("bottom", self.width() - right), ("left", self.height() - top - bottom)):
+            item = self.axes[side]
+            name = QFontMetrics(item.label.font()).elidedText(
+                item.axis.name, Qt.TextElideMode.ElideRight, int(room) - 30
+            )
+            item.setLabel(html.escape(name), color=self.look.muted)
         self._message.setTextWidth(self.width() * 0.7)
         self._message.setPos(self.width() * 0.19, (self.height() - self._message.boundingRect().height() - 16) / 2)
 
@@ -136,10 +149,9 @@ class PlotView(pg.GraphicsView):
         item.setStyle(tickFont=font, showValues=ticks, hideOverlappingLabels=False, tickLength=0)
         item.setGrid(30 if ticks else False)
         item.label.setFont(font)
-        item.setLabel(html.escape(shortened(axis.name, 44)), color=self.look.muted)
         line = self._heading.font().pointSizeF() * self.logicalDpiY() / 72
         if item.orientation == "bottom":
-            item.setHeight(3.1 * line)
+            item.setHeight(((1.4 if axis.name else 0) + (0.3 if axis.names == () else 1.7)) * line)
         else:
             letters = min(22, max(map(len, axis.names), default=0)) if axis.names is not None else 6
             item.setWidth(((1.9 if axis.name else 0) + 0.62 * letters + 0.5) * line)
@@ -215,6 +227,11 @@ class PlotView(pg.GraphicsView):
         super().mouseMoveEvent(event)
         if not event.buttons():
             QToolTip.showText(event.globalPosition().toPoint(), plain_tip(self.description_at(event.position())), self)
+            if self.figure and self.figure.layers and self.box.sceneBoundingRect().contains(event.position()):
+                x, y = self.data_position(event.position())
+                self.pointed.emit(
+                    10 ** min(x, 300) if self.figure.x.log else x, 10 ** min(y, 300) if self.figure.y.log else y
+                )
 
     @reporting
     def mousePressEvent(self, event: QMouseEvent) -> None:

@@ -1,4 +1,4 @@
-"""The strip above the tabs that carries a hint, a question or a problem."""
+"""The strip above the plots that carries a hint, a question or a problem."""
 
 from collections.abc import Callable
 from functools import partial
@@ -13,17 +13,18 @@ from krr_gui.ui.widgets.layout import row
 
 
 class Banner(QFrame):
-    def __init__(self, notices: Notices, theme: Theme, shown_elsewhere: Callable[[str], bool]) -> None:
+    def __init__(self, notices: Notices, theme: Theme) -> None:
         super().__init__()
         self.setObjectName("banner")
-        self._notices, self._theme, self._shown_elsewhere = notices, theme, shown_elsewhere
+        self._notices, self._theme = notices, theme
+        self.shows_passing = True
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._choices = row()
         self._dismiss = QToolButton()
         describe(self._dismiss, "Dismiss", "Hide this message.")
         self._dismiss.clicked.connect(lambda: notices.show(None))
-        layout = row(self.text, self._choices, self._dismiss, margins=(14, 4, 6, 4), spacing=10)
+        layout = row(self.text, self._choices, self._dismiss, margins=(10, 2, 4, 2), spacing=10)
         layout.setStretch(0, 1)
         self.setLayout(layout)
         notices.changed.connect(self.refresh)
@@ -35,7 +36,7 @@ class Banner(QFrame):
         while (item := self._choices.takeAt(0)) and (old := item.widget()):
             old.hide()
             old.deleteLater()
-        self.setVisible(notice is not None and not self._shown_elsewhere(notice.about))
+        self.setVisible(notice is not None and (self.shows_passing or not notice.passing))
         if notice:
             self._dismiss.setIcon(self._theme.icon("close"))
             restyle(self, "kind", notice.kind)

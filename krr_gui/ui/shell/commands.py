@@ -76,6 +76,21 @@ class Commands(QObject):
             made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             made.setObjectName("primary" if name == "train" else "")
 
+    def button_for(self, name: str) -> QToolButton:
+        made = QToolButton()
+        made.setDefaultAction(self.with_icon(self.actions[name], name))
+        made.setObjectName("corner")
+        made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        return made
+
+    def fit_toolbar(self) -> None:
+        """In a narrow window, the buttons that everyone knows from a player lose their words."""
+        is_narrow = self._window.width() < 70 * self.toolbar.fontMetrics().height()
+        styles = Qt.ToolButtonStyle
+        for name in ("pause", "step", "stop", "continue"):
+            if isinstance(made := self.toolbar.widgetForAction(self.actions[name]), QToolButton):
+                made.setToolButtonStyle(styles.ToolButtonIconOnly if is_narrow else styles.ToolButtonTextBesideIcon)
+
     def refresh(self) -> None:
         for action, enabled in self._enabled_when.items():
             action.setEnabled(bool(enabled()))
@@ -94,6 +109,5 @@ class Commands(QObject):
         self.toolbar.setIconSize(QSize(18, 18) * self._theme.look.zoom)
         for action, name in self._icons.items():
             action.setIcon(self._theme.icon(name, "white" if name == "train" else None))
-        for name in ("export", "tune"):  # large type leaves no room for them
-            self.actions[name].setVisible(not self._theme.presenting)
+        self.fit_toolbar()
         self.refresh()

@@ -14,7 +14,9 @@ from krr_gui.places import state_folder
 from krr_gui.session.lessons.examples import LESSONS, REAL_DATA
 from krr_gui.session.notices import Notice
 from krr_gui.session.session import Session
+from krr_gui.study.descriptions import setting_title
 from krr_gui.ui.panels.runs_panel import RunsPanel
+from krr_gui.ui.panels.settings_panel import SLIDERS
 from krr_gui.ui.preferences import Preferences
 from krr_gui.ui.shell.commands import Commands, Key
 from krr_gui.ui.shell.file_commands import FileCommands
@@ -37,6 +39,7 @@ class Menus:
     theme: Theme
     preferences: Preferences
     toggle_presenting: Callable[[], None]
+    wants_runs: Callable[[], bool]
 
     def build(self) -> None:
         bar, commands, session = self.window.menuBar(), self.commands, self.session
@@ -60,6 +63,9 @@ class Menus:
         buttons = [commands.with_icon(actions[name], icon) for name, icon in icons.items()]
         entries = [*(f"copy_{kind}" for kind in FORMATS), "save_runs", "rename", "delete"]
         self.runs_panel.offer(buttons, [actions[name] for name in entries])
+        for name in ("side_panel", "runs_panel"):
+            self.tabs.corner.addWidget(made := commands.button_for(name))
+        made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.tabs.plot_menu_wanted.connect(partial(show_plot_menu, session))
         for signal in (
             session.activity_changed,
@@ -118,7 +124,28 @@ class Menus:
         menu.addSeparator()
         plots = menu.addMenu("P&lot")
         menu.aboutToShow.connect(list_plots)
+        self._animations(menu.addMenu("&Animation"))
         add("save_report", "&Report…", "The errors, plots and runs on one web page.", report, when=trained)
+
+    def _animations(self, menu: QMenu) -> None:
+        session, trainer = self.session, self.session.trainer
+
+        def can_film(name: str) -> bool:
+            if self.tabs.current_title not in ("Training", "Explore") or not trainer.can_train:
+                return False
+            return len(session.timeline.stops) > 1 if name == "epochs" else trainer.settings.applies(name)
+
+        def film(name: str) -> None:
+            from krr_gui.ui.shell.animation import save_animation
+
+            save_animation(self.tabs.current, session, name)
+
+        titles = {"epochs": "This training run…"} | {
+            name: f"Sweep of {setting_title(name).lower()}…" for name in SLIDERS
+        }
+        for name, title in titles.items():
+            tip = "A GIF of the plots in view, for slides."
+            self.commands.add(menu, f"animate_{name}", title, tip, partial(film, name), when=partial(can_film, name))
 
     def _edit(self, menu: QMenu) -> None:
         add, session, panel = partial(self.commands.add, menu), self.session, self.runs_panel
@@ -130,10 +157,14 @@ class Menus:
             self.commands.adopt(menu, name, action)
 
         def has_runs() -> object:
-            return session.runs.all and not panel.isHidden()
+            return session.runs.all and self.tabs.has_runs
+
+        def rename() -> None:
+            session.views.change(runs_panel=True)
+            panel.start_renaming()
 
         def has_selected() -> object:
-            return session.selected and not panel.isHidden()
+            return session.selected and self.tabs.has_runs
 
         menu.addSeparator()
         add("paste", "&Paste cells", "Use cells copied from a spreadsheet.", self.files.paste, keys=Key.Paste)
@@ -162,7 +193,7 @@ class Menus:
                 tip = f"Copy the Runs table as {title}."
                 add(f"copy_{kind}", f"Copy runs as {title}", tip, partial(panel.copy, kind), when=has_runs)
         menu.addSeparator()
-        add("rename", "Re&name run", "Give the selected run a name.", panel.start_renaming, when=has_selected)
+        add("rename", "Re&name run", "Give the selected run a name.", rename, when=has_selected)
         tip = "Delete the selected runs; Undo brings them back."
         delete = add("delete", "&Delete run", tip, session.runs.delete_selected, when=has_selected, keys=Key.Delete)
         delete.setIconText("Delete")
@@ -215,6 +246,28 @@ class Menus:
         for number, title in enumerate(self.tabs.titles, 1):
             showing = partial(self.tabs.show_page, title)
             add(f"view_{title.lower()}", title, f"Show the {title} tab.", showing, keys=f"Ctrl+{number}")
+        menu.addSeparator()
+        views, course = self.session.views, self.session.course
+        add(
+            "side_panel",
+            "&Side panel",
+            "Fold the side panel away, or bring it back.",
+            lambda: views.change(side_panel=not views.state.side_panel),
+            keys="F9",
+            checked=lambda: views.state.side_panel,
+        )
+        add(
+            "runs_panel",
+            "R&uns",
+            "Fold the Runs table away, or bring it back.",
+            lambda: views.change(runs_panel=not self.wants_runs()),
+            when=lambda: self.tabs.has_runs and not theme.presenting,
+            keys="Shift+F9",
+            checked=lambda: not self.runs_panel.isHidden(),
+        )
+        for name, by, key in (("back", -1, "PgUp"), ("next", 1, "PgDown")):  # as a presenter's remote sends them
+            text, moving = f"{name.capitalize()} in the lesson", partial(course.move, by)
+            add(f"lesson_{name}", text, "", moving, when=partial(course.can_move, by), keys=key)
         menu.addSeparator()
         tip, keys = "Fill the screen with just the plots and sliders; Esc comes back.", "F11 Ctrl+Shift+P"
         add("present", "P&resent", tip, self.toggle_presenting, keys=keys, checked=lambda: theme.presenting)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QSize, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QFontMetrics, QPaintEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QFontMetrics, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QScrollArea, QSplitter
 
 from krr_gui.session.lessons.examples import DEMO
@@ -17,6 +17,7 @@ from krr_gui.ui.preferences import Preferences
 from krr_gui.ui.shell.banner import Banner
 from krr_gui.ui.shell.commands import Commands
 from krr_gui.ui.shell.file_commands import FileCommands
+from krr_gui.ui.shell.lesson_bar import LessonBar
 from krr_gui.ui.shell.menus import Menus
 from krr_gui.ui.shell.status_bar import StatusBar
 from krr_gui.ui.tabs.host import Tabs
@@ -25,6 +26,7 @@ from krr_gui.ui.widgets.basics import reporting
 from krr_gui.ui.widgets.layout import STRETCH, box, column
 
 USUAL_SIZE, TITLE_BAR = QSize(1360, 860), 28
+TALL_ENOUGH_FOR_RUNS = 780
 FULL_SCREEN = Qt.WindowState.WindowFullScreen
 
 
@@ -43,14 +45,19 @@ class MainWindow(QMainWindow):
         self.files = FileCommands(self, session)
         self.data_panel = DataPanel(session, self.files.open_test_file)
         self.settings_panel = SettingsPanel(session, self.theme)
-        self.banner = Banner(session.notices, self.theme, self.settings_panel.claims)
-        self.recovery = Banner(session.document.recovery, self.theme, self.settings_panel.claims)
+        self.banner = Banner(session.notices, self.theme)
+        self.recovery = Banner(session.document.recovery, self.theme)
+        self._messages = box(column(self.recovery, self.banner, margins=(8, 0, 8, 0), spacing=2))
+        self.lesson_bar = LessonBar(session, self.theme)
+        self._parts: object = None
         self.tabs = Tabs(session, self.theme)
         self.runs_panel = RunsPanel(session, self.theme)
         self.status = StatusBar(session)
         self.commands = Commands(self, self.theme)
         self._lay_out()
-        self.tabs.currentChanged.connect(self._show_parts)
+        self.tabs.currentChanged.connect(self._move_messages)
+        for signal in (self.tabs.currentChanged, session.views.changed, session.runs.changed):
+            signal.connect(self._show_parts)
         self._menus = Menus(
             window=self,
             session=session,
@@ -61,8 +68,10 @@ class MainWindow(QMainWindow):
             theme=self.theme,
             preferences=self.preferences,
             toggle_presenting=self.toggle_presenting,
+            wants_runs=self._wants_runs,
         )
         self._menus.build()
+        self._move_messages()
         self._show_parts()
         self.theme.apply()  # last, as every widget that is placed under a style sheet is styled again
         session.document.changed.connect(self._show_title)
@@ -93,7 +102,7 @@ class MainWindow(QMainWindow):
 
     def toggle_presenting(self) -> None:
         presenting = not self.theme.presenting
-        self.theme.present(presenting)
+        self.theme.present(self.screen().size() if presenting else None)
         self._show_parts()
         self.setWindowState(
             self.windowState() & ~FULL_SCREEN | (FULL_SCREEN if presenting else Qt.WindowState.WindowNoState)
@@ -104,12 +113,32 @@ class MainWindow(QMainWindow):
         self.setWindowTitle(f"{document.path.stem}[*] – krr-gui" if document.path else "krr-gui[*]")
         self.setWindowModified(document.unsaved)
 
+    def _wants_runs(self) -> bool:
+        wanted = self.session.views.state.runs_panel
+        return self.height() >= TALL_ENOUGH_FOR_RUNS if wanted is None else wanted
+
+    def _move_messages(self) -> None:
+        self.tabs.current.messages.addWidget(self._messages)
+        self.banner.shows_passing = self.tabs.current_title != "Data"  # which has the summary in full
+        self.banner.refresh()
+
     def _show_parts(self) -> None:
-        presenting = self.theme.presenting
-        for part in (self.menuBar(), self.status, self.data_panel):
+        presenting, state, lesson = self.theme.presenting, self.session.views.state, self.session.course.lesson
+        runs = self._wants_runs() and self.tabs.has_runs and not presenting
+        parts = (presenting, state.side_panel, runs, state.lesson, state.step, len(self.session.runs.all))
+        if parts == self._parts:
+            return
+        self._parts = parts
+        for part in (self.menuBar(), self.status):
             part.setVisible(not presenting)
-        self._side.setMinimumWidth(max(19 * QFontMetrics(QApplication.font()).height(), 330 if presenting else 0))
-        self.runs_panel.setVisible(not presenting and self.tabs.current_title in ("Training", "Explore"))
+        self.data_panel.setVisible(not presenting or (lesson is not None and "recipe" in lesson.controls))
+        self._side.setMinimumWidth(
+            round(QFontMetrics(QApplication.font()).height() * max(18, 15 * self.theme.look.zoom))
+        )
+        self._side.setVisible(state.side_panel)
+        self.runs_panel.setVisible(runs)
+        count = len(self.session.runs.all)
+        self.commands.actions["runs_panel"].setIconText(f"Runs ({count})" if count else "Runs")
         self.commands.refresh()
 
     def _lay_out(self) -> None:
@@ -125,15 +154,15 @@ class MainWindow(QMainWindow):
         self._down.setCollapsible(0, False)
         self._down.setStretchFactor(0, 1)
         self._make_room_for_runs(0)
-        results = column(self.recovery, self.banner, self._down, spacing=0)
-        results.setStretch(2, 1)
         self._across = QSplitter(handleWidth=1, childrenCollapsible=False)
         self._across.addWidget(self._side)
-        self._across.addWidget(box(results, "results"))
+        self._across.addWidget(box(column(self._down), "results"))
         self._across.setStretchFactor(1, 1)
         self._across.setSizes([290, 990])
         self._splitters = {"side_panel": self._across, "runs_panel": self._down}
-        self.setCentralWidget(self._across)
+        whole = column(self.lesson_bar, self._across, spacing=0)
+        whole.setStretch(1, 1)
+        self.setCentralWidget(box(whole))
         self.setStatusBar(self.status)
         self.resize(USUAL_SIZE.boundedTo(self.screen().availableSize() - QSize(0, TITLE_BAR)))
         if geometry := self.preferences.get("geometry"):
@@ -142,9 +171,16 @@ class MainWindow(QMainWindow):
                 splitter.restoreState(self.preferences.get(name, b""))
 
     def _make_room_for_runs(self, count: int) -> None:
+        if count:
+            self.session.views.change(runs_panel=True)
         wanted = (max(count, 2) + 2) * self.runs_panel.table.verticalHeader().defaultSectionSize() + 18
         if not count or self._down.sizes()[1] < wanted:
             self._down.setSizes([max(self._down.height(), 600) - wanted, wanted])
+
+    @reporting
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.commands.fit_toolbar()
+        self._show_parts()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

@@ -40,7 +40,8 @@ class Tabs(QTabWidget):
         for title, holder in self._holders.items():
             self.addTab(box(holder), title)
         self.stale = label(style="badge")
-        self.setCornerWidget(box(row(self.stale, margins=(0, 2, 10, 3))))
+        self.corner = row(self.stale, margins=(0, 2, 8, 2), spacing=2)
+        self.setCornerWidget(box(self.corner))
         self.currentChanged.connect(self._turned)
         session.view_wanted.connect(self.show_page)
         for signal in (session.shown_changed, session.activity_changed, session.trainer.settings_changed):
@@ -51,6 +52,11 @@ class Tabs(QTabWidget):
     @property
     def current_title(self) -> str:
         return self.titles[self.currentIndex()]
+
+    @property
+    def has_runs(self) -> bool:
+        """Whether the Runs table belongs under this tab."""
+        return self.current_title in ("Training", "Explore")
 
     @property
     def current(self) -> Page:

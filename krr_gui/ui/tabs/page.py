@@ -4,14 +4,16 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt, QTimer, Signal, SignalInstance
 from PySide6.QtGui import QHideEvent, QKeySequence, QShowEvent
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from krr_gui.session.session import Session
 from krr_gui.session.tasks import Analysis
 from krr_gui.ui.plotting.figure import Figure
 from krr_gui.ui.plotting.view import PlotView
+from krr_gui.ui.tabs.plot_area import Arrangement, PlotArea
 from krr_gui.ui.theme import Theme
 from krr_gui.ui.widgets.basics import reporting
+from krr_gui.ui.widgets.layout import column
 
 View = TypeVar("View", bound=PlotView)
 
@@ -19,6 +21,7 @@ View = TypeVar("View", bound=PlotView)
 class Page(QWidget):
     """Refreshes once however many things change together, and does no work while it is hidden."""
 
+    title = ""
     plot_menu_wanted = Signal(object, object)
 
     def __init__(self, session: Session, theme: Theme) -> None:
@@ -26,15 +29,19 @@ class Page(QWidget):
         self.setObjectName("page")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.session, self.theme = session, theme
-        self.plots: list[PlotView] = []
+        self.messages = column(
+            spacing=0
+        )  # for the banner: where it takes room from plots or rows, and moves no control
+        self.area = PlotArea(theme, self)
+        self.area.fill_wanted.connect(self._fill_with)
+        self.plots = self.area.plots
         self._analyses: list[Analysis[Any]] = []
         self._pending = QTimer(self, singleShot=True, interval=0)
         self._pending.timeout.connect(self._refresh_if_visible)
         self._undrawn: dict[PlotView, Figure] = {}
         self._turn = QTimer(self, singleShot=True, interval=0)
         self._turn.timeout.connect(self._draw_next)
-        theme.changed.connect(self._restyle)
-        self.follow(session.shown_changed, theme.changed)
+        self.follow(session.shown_changed, session.views.changed, theme.changed)
 
     def refresh(self) -> None:
         raise NotImplementedError
@@ -56,14 +63,22 @@ class Page(QWidget):
     def add_plot(self) -> PlotView:
         return self.adopt_plot(PlotView(self.theme.look))
 
-    def add_four_plots(self) -> QGridLayout:
-        grid = QGridLayout()
-        grid.setSpacing(2)
-        for place in range(4):
-            grid.addWidget(self.add_plot(), *divmod(place, 2))
-            grid.setRowStretch(place // 2, 1)
-            grid.setColumnStretch(place % 2, 1)
-        return grid
+    def arrange(self, arrangement: Arrangement) -> None:
+        self.area.arrange(arrangement, self.filled)
+
+    @property
+    def filled(self) -> int | None:
+        """The place of the plot that fills this tab."""
+        filled = self.session.views.state.filled
+        return filled[1] if filled and filled[0] == self.title else None
+
+    def _fill_with(self, place: int | None) -> None:
+        self.session.views.change(filled=None if place is None else (self.title, place))
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether something is still to be drawn."""
+        return self._pending.isActive() or self._turn.isActive()
 
     def draw_at_once(self, figures: list[Figure], hold: bool = False) -> None:
         self._undrawn.clear()
@@ -81,7 +96,7 @@ class Page(QWidget):
             self._turn.start()
 
     def adopt_plot(self, plot: View) -> View:
-        self.plots.append(plot)
+        self.area.add(plot)
         plot.menu_wanted.connect(self.plot_menu_wanted)
         return plot
 
@@ -93,10 +108,6 @@ class Page(QWidget):
     def _refresh_if_visible(self) -> None:
         if self.isVisible():
             self.refresh()
-
-    def _restyle(self) -> None:
-        for plot in self.plots:
-            plot.set_look(self.theme.look)
 
     @reporting
     def showEvent(self, event: QShowEvent) -> None:

@@ -11,6 +11,7 @@ from krr_gui.ui.theme import Theme
 
 VALIDATION = "Validation RMSE"
 WIDTHS = (1, 1, 1, 0.95, 1.9, 1.7)  # of the five errors, and of the validation
+NARROW_WIDTHS = (0, 1, 0, 0.95, 1.7, 1.8)
 
 
 class ScoresStrip(QWidget):
@@ -46,18 +47,19 @@ class ScoresStrip(QWidget):
 
     def sizeHint(self) -> QSize:
         line = self.fontMetrics().height()
-        return QSize(50 * line, round(3.5 * line))
+        return QSize(50 * line, round(3.3 * line))
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(34 * self.fontMetrics().height(), self.sizeHint().height())
+        return QSize(24 * self.fontMetrics().height(), self.sizeHint().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         look, plain, strong = self._theme.look, self.font(), QFont(self.font())
         strong.setWeight(QFont.Weight.DemiBold)
         strong.setPointSizeF(plain.pointSizeF() * 1.08)
         line, margin = self.height() / 3, QFontMetricsF(strong).horizontalAdvance("Train") * 1.5
-        width = (self.width() - margin) / sum(WIDTHS)
-        lefts = [margin + width * sum(WIDTHS[:place]) for place in range(len(WIDTHS))]
+        widths = WIDTHS if self.width() >= 48 * self.fontMetrics().height() else NARROW_WIDTHS
+        width = (self.width() - margin) / sum(widths)
+        lefts = [margin + width * sum(widths[:place]) for place in range(len(widths))]
         with QPainter(self) as painter:
 
             def write(row: int, left: float, text: str, colour: str, font: QFont) -> None:
@@ -68,6 +70,8 @@ class ScoresStrip(QWidget):
             for row, (part, texts) in enumerate(self.rows.items(), 1):
                 write(row, 0, part.capitalize(), getattr(look, part), strong)
                 for place, (name, text) in enumerate(texts.items()):
+                    if not widths[place]:
+                        continue
                     is_hollow = place == len(texts) - 1 and part in self._hollow
                     write(
                         row, lefts[place], text, look.muted if is_hollow else look.text, plain if is_hollow else strong

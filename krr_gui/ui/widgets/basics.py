@@ -58,8 +58,9 @@ def button(text: str, tip: str, clicked: Callable[[], object]) -> QPushButton:
 class ElidedLabel(QLabel):
     """One line that never widens its panel."""
 
-    def __init__(self, style: str = "") -> None:
+    def __init__(self, style: str = "", cut: Qt.TextElideMode = Qt.TextElideMode.ElideRight) -> None:
         super().__init__()
+        self._cut = cut
         self.setObjectName(style)
         self.setTextFormat(Qt.TextFormat.PlainText)
 
@@ -72,7 +73,7 @@ class ElidedLabel(QLabel):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width() + 1)
+            text = self.fontMetrics().elidedText(self.text(), self._cut, self.width() + 1)
             painter.drawText(self.rect(), self.alignment(), text)
 
 

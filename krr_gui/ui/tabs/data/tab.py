@@ -22,6 +22,8 @@ MOST_SELECTED = 20_000
 
 
 class DataTab(Page):
+    title = "Data"
+
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__(session, theme)
         self._workspace = session.workspace
@@ -43,7 +45,7 @@ class DataTab(Page):
         self.reading.changed.connect(lambda name, value: self._workspace.reread(**{name: value}))
         halves = QSplitter(handleWidth=0, childrenCollapsible=False)
         halves.addWidget(self.columns)
-        halves.addWidget(box(column(self.which, self.rows, margins=(10, 0, 0, 0))))
+        halves.addWidget(box(column(self.which, self.messages, self.rows, margins=(10, 0, 0, 0))))
         halves.setSizes([450, 500])
         layout = column(self.reading, self.account, halves, margins=(12, 8, 12, 8), spacing=8)
         layout.setStretch(2, 1)

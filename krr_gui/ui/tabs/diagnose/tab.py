@@ -14,16 +14,23 @@ from krr_gui.ui.tabs.diagnose.verdict_view import VerdictView
 from krr_gui.ui.tabs.figure_parts import Rows
 from krr_gui.ui.tabs.level_choice import LevelChoice
 from krr_gui.ui.tabs.page import Page
+from krr_gui.ui.tabs.plot_area import Place
 from krr_gui.ui.theme import Theme
 from krr_gui.ui.widgets.basics import ElidedLabel, label
 from krr_gui.ui.widgets.grid import GridModel, fit_columns, selected_rows, table_view
-from krr_gui.ui.widgets.layout import column, row
+from krr_gui.ui.widgets.layout import box, column, row
 from krr_gui.wording import counted, number
 
 HEADINGS = ("Worst rows", "Judged in", "Actual", "Predicted", "Most similar training rows")
 
 
+def _places(_: float) -> list[Place]:
+    return [(0, 0, 0.38, 1), (0.38, 0, 0.3, 1), (0.68, 0, 0.32, 1)]
+
+
 class DiagnoseTab(Page):
+    title = "Diagnose"
+
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__(session, theme)
         self.watch(session.analyses.diagnosis, session.analyses.coverage)
@@ -32,9 +39,8 @@ class DiagnoseTab(Page):
         self._drawn: object = None
         self.verdict, self.importance = VerdictView(session), ImportanceList(theme)
         self.level, self.coverage = LevelChoice(session), ElidedLabel()
-        plots = row(*(self.add_plot() for _ in diagnosis.TITLES), spacing=2)
-        for place, stretch in enumerate((4, 3, 3)):
-            plots.setStretch(place, stretch)
+        for _ in diagnosis.TITLES:
+            self.add_plot()
         self.worst, self._grid = table_view("Worst-predicted rows"), GridModel(self)
         self.worst.setModel(self._grid)
         self.worst.verticalHeader().hide()
@@ -46,8 +52,9 @@ class DiagnoseTab(Page):
         lists = row(self.worst, self.importance.view, margins=(8, 0, 8, 0), spacing=8)
         lists.setStretch(0, 5)
         lists.setStretch(1, 3)
-        layout = column(row(self.verdict, margins=(8, 0, 8, 0)), plots, intervals, lists, margins=(4, 8, 4, 8))
-        layout.setStretch(1, 3)
+        self._lists, top = box(lists), row(self.verdict, margins=(8, 0, 8, 0))
+        layout = column(top, self.messages, self.area, self._lists, intervals, margins=(4, 6, 4, 6), spacing=4)
+        layout.setStretch(2, 3)
         layout.setStretch(3, 2)
         self.setLayout(layout)
 
@@ -61,6 +68,8 @@ class DiagnoseTab(Page):
                 coverage = analyses.coverage_of(run.result, session.level)
                 if not analyses.coverage.runner.busy:
                     findings, covered = verdict(run.study, found, coverage), self._coverage_text(coverage)
+        self.arrange(_places)
+        self._lists.setVisible(self.filled is None)
         self.coverage.setText(covered)
         self.verdict.display(
             findings, message, bool(run and run.is_on(session.workspace.study)) and session.trainer.can_train

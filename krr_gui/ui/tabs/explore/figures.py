@@ -11,6 +11,7 @@ from krr_gui.core.dataset import Dataset
 from krr_gui.core.preparation import Input
 from krr_gui.core.types import Floats
 from krr_gui.study.descriptions import setting_title
+from krr_gui.study.display import Pinned
 from krr_gui.tables.table import cell_text
 from krr_gui.ui.plotting.figure import Axis, Band, Field, Figure, Layer, Line, Note, Points, padded
 from krr_gui.ui.tabs.figure_parts import Rows
@@ -51,7 +52,8 @@ def model_figure(
     *,
     rows: Rows | None,
     found: Slice | None,
-    pinned: Sequence[tuple[str, Slice]],
+    pinned: Sequence[Pinned],
+    over: Sequence[Layer],
 ) -> Figure:
     others = len(inputs) > len(cut.inputs)
     title = "The model, with the other inputs typical" if others else "The model"
@@ -75,7 +77,7 @@ def model_figure(
             )
         if rows:
             layers += _row_points(rows, cut, shaded=found is not None)
-        return Figure(title, across, _input_axis(inputs[cut.inputs[1]], cut.spans[1]), layers)
+        return Figure(title, across, _input_axis(inputs[cut.inputs[1]], cut.spans[1]), [*layers, *over])
 
     if found and found.forecast:
         layers.append(
@@ -85,13 +87,14 @@ def model_figure(
         x = np.append(found.axes[0][::2], np.nan)
         bumps = np.pad(found.bumps[:, ::2], ((0, 0), (0, 1)), constant_values=np.nan)
         name = "bumps" if len(bumps) == len(found.model.weights) else f"{len(bumps)} largest bumps"
-        layers.append(Line(np.tile(x, len(bumps)), bumps.ravel(), "train", name, width=1, opacity=0.35))
+        layers.append(Line(np.tile(x, len(bumps)), bumps.ravel(), "train", name, width=1.6, opacity=0.5))
     if rows:
         layers += _row_points(rows, cut)
     layers += [
-        Line(each.axes[0], each.values, "muted", name, width=1.6, dash=2 + place)
-        for place, (name, each) in enumerate(pinned)
+        Line(np.array(each.x), np.array(each.y), "muted", each.name, width=1.6, dash=2 + place)
+        for place, each in enumerate(pinned)
     ]
+    layers += over
     if found:
         layers.append(Line(found.axes[0], found.values, "text", "model", width=2.4))
         if found.exact is not None:
@@ -106,7 +109,10 @@ def sweep_figures(found: Sweep, current: float | None) -> list[Figure]:
     x, (train, validation, size) = found.values, found.outcomes.T
     across = Axis(setting_title(found.name), log=True, range=(x[0], x[-1]))
     now: list[Layer] = [Note("", current, colour="text")] if current else []
-    errors: list[Layer] = [Line(x, train, "train", "train", frames=False), Line(x, validation, "test", "validation")]
+    errors: list[Layer] = [
+        Line(x, train, "train", "train", frames=False),
+        Line(x, validation, "validation", "validation"),
+    ]
     left, right = ENDS[found.name]
     known = validation[validation > 0]
     # The training error can fall without end, and room at the top keeps the names of the ends off the curves.
@@ -122,9 +128,23 @@ def sweep_figures(found: Sweep, current: float | None) -> list[Figure]:
     ]
 
 
-def map_figure(
-    found: ErrorMap, current: tuple[float | None, float | None], choose: Callable[[float, float], object]
-) -> Figure:
+def epochs_figure(found: Sweep, epoch: int | None, is_training: bool) -> Figure:
+    """Drawn as far as the epoch on show, so that a run can be stopped by it."""
+    x, (train, validation, _) = found.values, found.outcomes.T
+    seen = x <= (epoch or np.inf)
+    layers: list[Layer] = [
+        Line(x[seen], train[seen], "train", "train"),
+        Line(x[seen], validation[seen], "validation", "validation", width=2.6),
+    ]
+    if not is_training and seen[best := int(validation.argmin())]:
+        layers.append(Points(x[[best]], validation[[best]], "validation", f"least at {x[best]:,.0f}", style="star"))
+    if epoch:
+        layers.append(Note("", epoch, colour="text"))
+    up = Axis("MSE", range=(0, 1.1 * float(max(train[0], min(validation.max(), 3 * validation[0]))) or 1))
+    return Figure(f"Error on {found.rows:,} training rows", Axis("Epoch", True, (1, max(2, x[-1]))), up, layers)
+
+
+def map_figure(found: ErrorMap, current: tuple[float | None, ...], choose: Callable[[float, float], object]) -> Figure:
     title = f"{found.method.capitalize()} error, {found.rows:,} rows"
     axes = Axis("Gamma", log=True), Axis(setting_title(found.name), log=True)
     known = found.errors[found.errors > 0]

@@ -1,25 +1,30 @@
-"""The Explore tab: the model itself, and beside it how its error depends on the settings."""
+"""The Explore tab: the model itself, and beside it a view of why it is so."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from PySide6.QtWidgets import QCheckBox, QSplitter
+from PySide6.QtWidgets import QCheckBox
 
 from krr_gui.core.analysis.slices import Cut, Slice, most_telling
 from krr_gui.core.preparation import Input
-from krr_gui.session.lessons.generators import REACH
 from krr_gui.session.session import Session
-from krr_gui.study.descriptions import setting_title
+from krr_gui.study.display import MATRIX, SPECTRUM, UPDATE, Pinned
+from krr_gui.study.generators import REACH
 from krr_gui.study.run import Run
 from krr_gui.study.selection import Study
-from krr_gui.ui.plotting.figure import Figure, padded
+from krr_gui.ui.plotting.figure import Field, Figure, padded
+from krr_gui.ui.plotting.view import PlotView
 from krr_gui.ui.tabs.explore import figures as explore
-from krr_gui.ui.tabs.explore.settings_plots import MAP, SettingsPlots
+from krr_gui.ui.tabs.explore.beside import Beside, Memo, Shown, options
 from krr_gui.ui.tabs.explore.sketch_view import SketchView
+from krr_gui.ui.tabs.explore.update_bar import UpdateBar
 from krr_gui.ui.tabs.figure_parts import Rows
 from krr_gui.ui.tabs.level_choice import LevelChoice
 from krr_gui.ui.tabs.page import Page
+from krr_gui.ui.tabs.plot_area import Arrangement
 from krr_gui.ui.tabs.scores_strip import ScoresStrip
+from krr_gui.ui.tabs.timeline_bar import TimelineBar
 from krr_gui.ui.theme import Theme
 from krr_gui.ui.widgets.basics import button, describe, label
 from krr_gui.ui.widgets.choices import Choice
@@ -27,109 +32,117 @@ from krr_gui.ui.widgets.layout import STRETCH, box, column, row
 from krr_gui.wording import number
 
 MOST_PINNED = 3
+ARRANGEMENTS: tuple[Arrangement, ...] = (  # by the number of plots beside the model
+    lambda _: [(0, 0, 1, 1)],
+    lambda _: [(0, 0, 0.52, 1), (0.52, 0, 0.48, 1)],
+    lambda _: [(0, 0, 0.5, 1), (0.5, 0, 0.5, 0.5), (0.5, 0.5, 0.5, 0.5)],
+)
 
 
 class ExploreTab(Page):
+    title = "Explore"
+
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__(session, theme)
-        self._slices = session.analyses.slice
-        self.watch(self._slices)
-        self._inputs: tuple[Input, ...] = ()
-        self._pinned: list[tuple[str, Slice]] = []
+        self._slices, self._views, self._memo = session.analyses.slice, session.views, Memo()
+        self.watch(self._slices, session.analyses.sweep, *session.teaching.all)
+        self._beside = Beside(session, self._memo)
         self._spans: dict[int, tuple[float, float]] = {}
         self._framed: object = None
-        self.scores = ScoresStrip(theme)
+        self._drawn: dict[PlotView, tuple[Figure, bool]] = {}
+        self.scores, self.timeline, self.updates = ScoresStrip(theme), TimelineBar(session), UpdateBar(session)
         self.view = self.adopt_plot(SketchView(theme.look))
-        self.first = Choice("First input", "The input along the bottom of the plot.", letters=12)
-        self.second = Choice("Second input", "A second input, to see the model as a coloured surface.", letters=12)
+        self.upper_plot, self.lower_plot = self.add_plot(), self.add_plot()
+        self.first = Choice("First input", "The input along the bottom of the plot.", letters=9)
+        self.second = Choice("Second input", "A second input, to see the model as a coloured surface.", letters=10)
         self._along = box(row(label("Along"), self.first, label("and"), self.second))
         self.bumps, self.interval = QCheckBox("Bumps"), QCheckBox("Interval")
         describe(self.bumps, "Bumps", "Show each row's weighted kernel; together they add up to the curve.")
         describe(self.interval, "Interval", "Show the band in which new values are expected to fall.")
         self.level = LevelChoice(session)
         self.pin = button("Pin curve", "Keep this curve, to compare the next ones against it.", self._pin)
-        self.unpin = button("Unpin", "Remove the pinned curves.", self._unpin)
-        self.beside = Choice("Beside the model", "Show how the error depends on one setting or two.", letters=17)
-        self.settings_plots = SettingsPlots(self)
+        self.unpin = button("Unpin", "Remove the pinned curves.", partial(self._views.change, pinned=()))
+        self.beside = Choice("Beside the model", "Show why the model is as it is, or sweep a setting.", letters=15)
         controls = (self._along, self.bumps, self.interval, self.level, self.pin, self.unpin)
-        options = box(row(*controls, STRETCH, margins=(12, 0, 12, 2), spacing=10))
-        halves = QSplitter(handleWidth=0, childrenCollapsible=False)
-        halves.addWidget(self.view)
-        halves.addWidget(self.settings_plots)
-        halves.setSizes([550, 450])
+        self._options = box(row(*controls, STRETCH, margins=(12, 0, 12, 2), spacing=10))
         top = row(self.scores, STRETCH, self.beside, margins=(12, 0, 12, 0))
-        layout = column(top, halves, options, margins=(4, 6, 4, 4), spacing=4)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
-        self.follow(self.first.chosen, self.second.chosen, self.beside.chosen)
-        self.follow(self.bumps.toggled, self.interval.toggled, session.trainer.settings_changed)
+        below = (self.updates, self.timeline, self._options)
+        self.setLayout(column(top, self.messages, self.area, *below, margins=(4, 4, 4, 4), spacing=3))
+        for choice in (self.first, self.second):
+            choice.chosen.connect(self._choose_inputs)
+        for plot in (self.upper_plot, self.lower_plot):
+            plot.pointed.connect(self._point)
+        self.beside.chosen.connect(self._views.show_beside)
+        self.bumps.clicked.connect(lambda on: self._views.change(bumps=on))
+        self.interval.clicked.connect(lambda on: self._views.change(interval=on))
+        self.follow(session.trainer.settings_changed, session.activity_changed)
 
     def refresh(self) -> None:
-        session, run = self.session, self.session.shown
+        session, run, state = self.session, self.session.shown, self._views.state
         self.scores.display_run(run, session.trainer.settings)
-        self._offer_settings_plots()
-        self.settings_plots.display(self.beside.value)
+        self.timeline.display()
+        self.bumps.setChecked(state.bumps)
+        self.interval.setChecked(state.interval)
+        offered = options(session.trainer.settings, session.sketch.has_truth)
+        self.beside.offer(offered)
+        self.beside.display(state.beside if state.beside in offered else "")
         study = session.workspace.study if run is None or (session.sketch.is_generated and run.study) else run.study
         if run and study and run.model.inputs != study.dataset.inputs:
             run = None
         self.view.sketch = session.sketch if session.sketch.is_editable and study is session.workspace.study else None
-        self.view.draw(self._figure(run, study), hold=session.trainer.holding)
-
-    def _offer_settings_plots(self) -> None:
-        settings, chosen = self.session.trainer.settings, self.beside.value
-        options: dict[str | None, str] = {None: "No sweep or map"}
-        options |= {name: f"Sweep {setting_title(name).lower()}" for name in explore.ENDS if settings.applies(name)}
-        if settings.applies("gamma"):
-            options[MAP] = f"Map gamma × {'decay' if settings.solver == 'sgd' else 'ridge'}"
-        self.beside.offer(options)
-        self.beside.display(chosen if chosen in options else None)
-
-    def _figure(self, run: Run | None, study: Study | None) -> Figure:
         inputs = study.dataset.inputs if study else run.model.inputs if run else ()
         cut = self._cut(inputs, run, study)
+        beside = self._beside.show(self.beside.value, run.result if run else None, run.study if run else None, cut)
+        self.updates.setVisible(self.beside.value == UPDATE)
+        self.updates.display(beside.text)
+        self.arrange(ARRANGEMENTS[len(beside.figures)])
+        figures = [self._model_figure(inputs, cut, run, study, beside), *beside.figures]
+        for plot, figure in zip(self.plots, figures, strict=False):
+            hold = session.holding and plot is self.view
+            if self._drawn.get(plot) != (figure, hold):
+                self._drawn[plot] = figure, hold
+                plot.draw(figure, hold)
+
+    def _model_figure(
+        self, inputs: tuple[Input, ...], cut: Cut | None, run: Run | None, study: Study | None, beside: Shown
+    ) -> Figure:
         is_curve = cut is not None and len(cut.inputs) == 1
+        pinned = tuple(each for each in self._views.state.pinned if cut and (each.along,) == cut.inputs)
         for control in (self.bumps, self.interval, self.pin):
             control.setVisible(is_curve)
         self.level.setVisible(is_curve and self.interval.isChecked())
+        self.unpin.setVisible(bool(pinned))
         if cut is None:
-            self.unpin.hide()
-            return Figure(
-                "The model",
-                message="A curve needs an input that is a number." if inputs else "Open a table or an example first.",
-            )
+            message = "A curve needs an input that is a number." if inputs else "Open a table or an example first."
+            return Figure("The model", message=message)
         found: Slice | None = None
         if run:
-            latest = self.session.analyses.slice_of(run.model, cut, self.session.overlay.result_for(run))
-            found = latest if self._fits(latest, cut) else None
-        pinned = [(name, each) for name, each in self._pinned if self._fits(each, cut)]
+            exact = None if beside.model else self.session.overlay.result_for(run)
+            wanted = replace(cut, level=None) if beside.model else cut
+            latest = self.session.analyses.slice_of(beside.model or run.model, wanted, exact)
+            found = latest if latest and (latest.cut.inputs, latest.model.inputs) == (cut.inputs, inputs) else None
         self.pin.setEnabled(found is not None)
-        self.unpin.setVisible(bool(pinned))
         target = study.dataset.target if study else run.model.target if run else ""
         rows = Rows.of(self.session, study) if study else None
-        figure = explore.model_figure(inputs, target, cut, rows=rows, found=found, pinned=pinned)
+        figure = self._memo(
+            explore.model_figure, inputs, target, cut, rows=rows, found=found, pinned=pinned, over=beside.over_model
+        )
+        if beside.model and self.beside.value == SPECTRUM:
+            return replace(figure, title=f"Direction {(self._views.state.pointed or 0) + 1}")
         return replace(figure, title=self._slices.problem or "The model") if run and not found else figure
 
-    def _fits(self, found: Slice | None, cut: Cut) -> bool:
-        return found is not None and found.cut.inputs == cut.inputs and found.model.inputs == self._inputs
-
     def _cut(self, inputs: tuple[Input, ...], run: Run | None, study: Study | None) -> Cut | None:
-        if inputs != self._inputs:
-            self._inputs, self._pinned = inputs, []
-            numeric: dict[int | None, str] = {
-                place: item.name for place, item in enumerate(inputs) if item.kind != "category"
-            }
-            self.first.offer(numeric)
-            self.second.offer({None: "nothing else"} | numeric)
-            self.first.display(
-                most_telling(study.dataset, [place for place in numeric if place is not None])
-                if study and len(inputs) > 2 and numeric
-                else next(iter(numeric), None)
-            )
-            self.second.display(1 if len(inputs) == len(numeric) == 2 else None)
-        self._along.setVisible(self.first.count() > 1)
-        if self.first.value is None:
+        numeric = self._memo(_numeric, inputs)
+        chosen = tuple(dict.fromkeys(self._views.state.along[:2]))
+        if not chosen or not all(place in numeric for place in chosen):
+            chosen = self._memo(_usual_inputs, inputs, study)
+        self.first.offer(numeric)
+        self.second.offer(self._memo(_or_nothing, numeric))
+        self.first.display(chosen[0] if chosen else None)
+        self.second.display(chosen[1] if len(chosen) > 1 else None)
+        self._along.setVisible(len(numeric) > 1)
+        if not chosen:
             return None
-        chosen = tuple(place for place in dict.fromkeys((self.first.value, self.second.value)) if place is not None)
         # Intervals need refits of their own, so they wait until the run is finished.
         level = self.session.level if self.interval.isChecked() and run and run.number else None
         return Cut(chosen, tuple(self._span(place, run, study) for place in chosen), self.bumps.isChecked(), level)
@@ -149,17 +162,40 @@ class ExploreTab(Page):
             self._spans[place] = padded(low, high, 0.08)
         return self._spans[place]
 
+    def _choose_inputs(self) -> None:
+        self._views.change(along=tuple(each for each in (self.first.value, self.second.value) if each is not None))
+
+    def _point(self, x: float, y: float) -> None:
+        """What was pointed at stays, so that a slider can then be dragged."""
+        layers = self.upper_plot.figure.layers if self.upper_plot.figure else ()
+        if self.beside.value == SPECTRUM and (found := self.session.teaching.filter.value):
+            self._views.change(pointed=int(np.clip(round(x), 1, len(found.expected))) - 1)
+        elif self.beside.value == MATRIX and layers and isinstance(layers[0], Field):
+            last = len(layers[0].y) - 1
+            self._views.change(pointed=last - int(np.clip(round(y), 0, last)))
+
     def _pin(self) -> None:
-        if found := self._slices.value:
+        if (found := self._slices.value) and len(found.axes) == 1:
             settings = found.model.settings
             name = ", ".join(
                 f"{name} {number(getattr(settings, name), 2)}"
                 for name in ("gamma", "ridge", "decay")
                 if settings.applies(name)
             )
-            self._pinned = [*self._pinned, (name, found)][-MOST_PINNED:]
-            self.refresh()
+            curve = Pinned(name, found.cut.inputs[0], tuple(found.axes[0].tolist()), tuple(found.values.tolist()))
+            self._views.change(pinned=(*self._views.state.pinned, curve)[-MOST_PINNED:])
 
-    def _unpin(self) -> None:
-        self._pinned = []
-        self.refresh()
+
+def _numeric(inputs: tuple[Input, ...]) -> dict[int | None, str]:
+    return {place: item.name for place, item in enumerate(inputs) if item.kind != "category"}
+
+
+def _or_nothing(numeric: dict[int | None, str]) -> dict[int | None, str]:
+    return {None: "nothing else", **numeric}
+
+
+def _usual_inputs(inputs: tuple[Input, ...], study: Study | None) -> tuple[int, ...]:
+    places = [place for place in _numeric(inputs) if place is not None]
+    if study and len(inputs) > 2 and places:
+        return (most_telling(study.dataset, places),)
+    return tuple(places if len(inputs) == 2 else places[:1])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QTableView, QWidget
 
 from krr_gui.core.model import TrainedModel
@@ -34,7 +35,7 @@ class RowPredictor(QWidget):
         self.values.horizontalHeader().setStretchLastSection(True)
         self.values.setSelectionBehavior(QTableView.SelectionBehavior.SelectItems)
         self.values.setEditTriggers(QTableView.EditTrigger.AllEditTriggers)
-        self.answer, self.interval = ElidedLabel("figure"), ElidedLabel("muted")
+        self.answer, self.interval = ElidedLabel("figure", Qt.TextElideMode.ElideLeft), label(style="muted", wrap=True)
         self.remark = label(style="warning", wrap=True)
         self.setLayout(
             column(label("ONE ROW", "heading"), self.vector, self.answer, self.interval, self.remark, self.values)
@@ -46,7 +47,7 @@ class RowPredictor(QWidget):
             self.vector.clear()
             self._untouched = True
             self._grid.fill(("Input", "Value", "Trained on"), len(self._cells), self._cell, lambda _: False)
-            self.values.setColumnWidth(0, 125)
+            self.values.setColumnWidth(0, 105)
             self.values.setColumnWidth(1, 85)
         self._model = model
         self.setEnabled(model is not None)

@@ -22,6 +22,8 @@ from krr_gui.wording import counted, number
 
 
 class PredictTab(Page):
+    title = "Predict"
+
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__(session, theme)
         self._batch = session.batch
@@ -38,6 +40,7 @@ class PredictTab(Page):
         many = column(
             label("MANY ROWS", "heading"),
             row(self.open, self.paste, STRETCH, self.save),
+            self.messages,
             self.summary,
             self.problem,
             self.rows,
@@ -46,7 +49,7 @@ class PredictTab(Page):
         halves = QSplitter(handleWidth=0, childrenCollapsible=False)
         halves.addWidget(self.one_row)
         halves.addWidget(box(many))
-        halves.setSizes([340, 620])
+        halves.setSizes([400, 560])
         top = row(self.model_name, label("Intervals of"), self.level)
         top.setStretch(0, 1)
         layout = column(top, halves, margins=(12, 8, 12, 10), spacing=8)

@@ -98,11 +98,13 @@ def predicted_against_actual(result: TrainingResult, rows: Rows) -> Figure:
     room = allowance(line, settings.closeness)
     layers: list[Layer] = [
         Band(line, line - room, line + room, "muted", accuracy_name(settings).lower()),
-        Line(line, line, "muted", width=1),
+        Line(line, line, "muted", width=1, frames=False),
     ]
     for test, actual, predicted in ((False, dataset.y, result.fitted), (True, dataset.y_test, result.predicted)):
         layers += rows.points(actual, predicted, test, partial(outcome, actual, predicted))
-    return Figure("Predicted against actual", Axis(f"Actual {dataset.target}", range=span), Axis("Predicted"), layers)
+    return Figure(
+        "Predicted against actual", Axis(f"Actual {dataset.target}", range=span), Axis("Predicted"), layers, square=True
+    )
 
 
 def comparable(run: Run, others: Sequence[Run]) -> list[Run]:

@@ -6,7 +6,9 @@ from krr_gui.study.run import Run
 from krr_gui.ui.plotting.figure import Figure
 from krr_gui.ui.tabs.figure_parts import Rows
 from krr_gui.ui.tabs.page import Page
+from krr_gui.ui.tabs.plot_area import Place
 from krr_gui.ui.tabs.scores_strip import ScoresStrip
+from krr_gui.ui.tabs.timeline_bar import TimelineBar
 from krr_gui.ui.tabs.training import figures as training
 from krr_gui.ui.theme import Theme
 from krr_gui.ui.widgets.basics import label, say
@@ -17,38 +19,54 @@ from krr_gui.wording import counted
 MOST_ROWS_AT_ONCE = 3000  # drawing four plots of more rows together makes a pause
 
 
+def _places(shape: float) -> list[Place]:
+    """Predicted against actual is square. It stands at the side of a low area, and else above the weights."""
+    if shape < 0.4:
+        left = 1 - shape
+        return [(0, 0, left / 2, 0.55), (left / 2, 0, left / 2, 0.55), (0, 0.55, left, 0.45), (left, 0, shape, 1)]
+    side = min(0.62 * shape + 0.03, 0.36)
+    wide, high = (1 - side) / 2, 0.6
+    return [(0, 0, wide, high), (wide, 0, wide, high), (0, high, 1, 1 - high), (2 * wide, 0, side, high)]
+
+
 class TrainingTab(Page):
+    title = "Training"
+
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__(session, theme)
-        self.scores = ScoresStrip(theme)
+        self.scores, self.timeline = ScoresStrip(theme), TimelineBar(session)
+        for _ in range(4):
+            self.add_plot()
         self.weights_by = Segments(
             "Show the linear model's weight for each input or each row.", {"input": "Per input", "row": "Per row"}
         )
         self.remark = label(style="hint", wrap=True)
         top = row(self.scores, STRETCH, self.remark, self.weights_by, margins=(12, 0, 12, 0), spacing=12)
-        self.setLayout(column(top, self.add_four_plots(), margins=(4, 6, 4, 2), spacing=4))
+        self.setLayout(column(top, self.messages, self.area, self.timeline, margins=(4, 4, 4, 2), spacing=3))
         self.follow(self.weights_by.chosen, session.activity_changed, session.trainer.settings_changed)
         self._drawn: object = None
 
     def refresh(self) -> None:
         session, trainer, run = self.session, self.session.trainer, self.session.shown
         self.scores.display_run(run, trainer.settings)
+        self.timeline.display()
+        self.arrange(_places)
         self.weights_by.setVisible(bool(run and run.model.slopes is not None))
         state = (
             run,
             session.runs.selected,
             session.chosen.rows,
             session.overlay.result_for(run),
-            trainer.holding,
+            session.holding,
             self.weights_by.value,
             run or (session.workspace.study, trainer.settings.solver, trainer.busy),
         )
         if state != self._drawn:
             self._drawn = state
-            if run and run.result and len(run.result.fitted) > MOST_ROWS_AT_ONCE and not trainer.holding:
+            if run and run.result and len(run.result.fitted) > MOST_ROWS_AT_ONCE and not session.holding:
                 self.draw_in_turn(dict(zip(self.plots, self.figures(run), strict=True)))
             else:
-                self.draw_at_once(self.figures(run), hold=trainer.holding and trainer.state is not State.DIVERGED)
+                self.draw_at_once(self.figures(run), hold=session.holding and trainer.state is not State.DIVERGED)
 
     def figures(self, run: Run | None) -> list[Figure]:
         session, trainer = self.session, self.session.trainer
@@ -75,6 +93,8 @@ class TrainingTab(Page):
         if apart := len(selected) - 1 - len(others):
             say(self.remark, f"{counted(apart, 'run')} not overlaid: other data, another kind of step, or too many.")
         last_epoch = trainer.last_epoch if not run.number and trainer.state is not State.DIVERGED else 0
+        if session.timeline.frame:
+            last_epoch = session.timeline.stops[-1]
         return [
             training.curves(run, others, "mse", last_epoch, exact),
             training.curves(run, others, "accuracy", last_epoch, exact),

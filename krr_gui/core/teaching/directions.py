@@ -1,0 +1,124 @@
+"""A model as a filter: the kernel's eigenvectors, and the share of the target that the model keeps along each."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from krr_gui.core.dataset import Dataset
+from krr_gui.core.history import Rates
+from krr_gui.core.model import TrainedModel
+from krr_gui.core.monitor import Monitor
+from krr_gui.core.numerics.parallel import one_blas_thread
+from krr_gui.core.pipeline import TrainingResult
+from krr_gui.core.solvers.sgd import START_SHARE
+from krr_gui.core.types import Floats, Indices
+
+MOST_ROWS = 600
+LEAST_TARGET = 0.002  # along a direction with less of the target than this, a measured share is mostly rounding
+ROUNDING = 1e-13  # of the largest eigenvalue
+
+
+@dataclass(frozen=True, eq=False)
+class Directions:
+    """Of the training rows' kernel, centred if there is an intercept. The strongest comes first."""
+
+    made_from: object
+    rows: Indices
+    values: Floats  # from a sample, they are scaled up to stand for all the rows
+    vectors: Floats
+    means: Floats  # of the kernel's columns, before centring
+
+
+@dataclass(frozen=True, eq=False)
+class Filter:
+    result: TrainingResult
+    directions: Directions
+    settled: Floats  # the shares that the closed form keeps
+    expected: Floats  # those that this model should keep
+    measured: Floats  # NaN where there is nothing to measure
+
+    @property
+    def is_sampled(self) -> bool:
+        return len(self.directions.rows) < len(self.result.dataset.y)
+
+    @property
+    def parameters(self) -> float:
+        """The effective number: the trace of the map from targets to predictions."""
+        return float(self.expected.sum()) + self.result.model.settings.intercept
+
+
+def some_rows(dataset: Dataset, most: int) -> Indices:
+    return np.sort(np.random.default_rng(0).permutation(len(dataset.y))[:most])
+
+
+def _directions(result: TrainingResult, earlier: Directions | None) -> Directions:
+    dataset, settings = result.dataset, result.model.settings
+    made_from = (dataset, settings.intercept, settings.of_kernel)
+    if earlier and earlier.made_from == made_from:
+        return earlier
+    rows = some_rows(dataset, MOST_ROWS)
+    X = dataset.prepared(settings.preprocess)[1][rows]
+    matrix = result.model.kernel.basis(X).matrix(X)
+    means = matrix.mean(axis=0) if settings.intercept else np.zeros(len(rows))
+    values, vectors = np.linalg.eigh(matrix - means - means[:, None] + means.mean())
+    values, vectors = values[::-1] * len(dataset.y) / len(rows), vectors[:, ::-1]
+    # A direction has no sign of its own. Following the target keeps its wave from flipping as gamma moves.
+    vectors = vectors * np.where(dataset.y[rows] @ vectors < 0, -1, 1)
+    return Directions(made_from, rows, np.where(values > ROUNDING * values[0], values, 0), vectors, means)
+
+
+def _kept(values: Floats, ridge: float) -> Floats:
+    return np.asarray(values / np.maximum(values + ridge, 1e-300))
+
+
+def _kept_by_sgd(values: Floats, result: TrainingResult) -> Floats:
+    """Each share closes in on the closed form's, at its own pace. A change of rates starts a new stretch."""
+    settings, marks = result.model.settings, result.history.marks
+    rates, shares, epoch = settings.rates._replace(**result.history.first_values()), 0 * values, 0
+
+    def after(epochs: int, rates: Rates) -> Floats:
+        step = rates.learning_rate / result.kernel_scale
+        goal = _kept(values, rates.decay / step)
+        return np.asarray(goal + (shares - goal) * np.exp(-epochs * (step * values + rates.decay)))
+
+    for mark in marks:
+        shares, epoch, rates = after(mark.epoch - epoch, rates), mark.epoch, rates._replace(**{mark.name: mark.new})
+    return after(settings.epochs - epoch, rates)
+
+
+def _left_of_the_start(result: TrainingResult, values: Floats, settled: Floats, expected: Floats) -> Floats:
+    """About how much the random starting weights still add along each direction. They fade as it is learned."""
+    spread = START_SHARE / 3**0.5 * np.abs(result.dataset.y).max() / result.kernel_scale
+    return np.asarray(spread * values * np.abs(1 - expected / np.maximum(settled, 1e-300)))
+
+
+def filter_of(result: TrainingResult, earlier: Filter | None, monitor: Monitor) -> Filter:
+    """`earlier` saves the eigendecomposition while only the ridge or the epoch changes."""
+    dataset, model = result.dataset, result.model
+    with one_blas_thread():
+        directions = _directions(result, earlier.directions if earlier else None)
+    settled = _kept(directions.values, model.settings.ridge or 0)
+    expected = _kept_by_sgd(directions.values, result) if model.settings.method.by_epoch else settled
+    measured = np.full(len(settled), np.nan)
+    if len(directions.rows) == len(dataset.y):  # a sample's directions are not those that the model was fitted along
+        level = dataset.y.mean() if model.settings.intercept else 0
+        fitted = model.predict(dataset.X, monitor) if np.isnan(result.fitted).any() else result.fitted
+        target, kept = (np.array([dataset.y, fitted]) - level) @ directions.vectors
+        holds_target = np.abs(target) > LEAST_TARGET * np.linalg.norm(target)
+        if model.settings.method.by_epoch:
+            holds_target &= np.abs(target) > 4 * _left_of_the_start(result, directions.values, settled, expected)
+        measured[holds_target] = kept[holds_target] / target[holds_target]
+    return Filter(result, directions, settled, expected, measured)
+
+
+def wave(found: Filter, direction: int) -> TrainedModel | None:
+    """The function that takes this eigenvector's values on the rows, as tall as the target and about its mean."""
+    directions, dataset, model = found.directions, found.result.dataset, found.result.model
+    value = directions.values[direction] * len(directions.rows) / len(dataset.y)
+    if not value:
+        return None
+    vector = directions.vectors[:, direction]
+    weights = vector / np.abs(vector).max() * np.ptp(dataset.y) / 2 / value
+    centers = dataset.prepared(model.settings.preprocess)[1][directions.rows]
+    bias = float(dataset.y.mean() - directions.means @ weights)
+    return replace(model, centers=centers, weights=weights, bias=bias, slopes=model.kernel.slopes(centers, weights))

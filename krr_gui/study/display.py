@@ -1,0 +1,37 @@
+"""How the window shows its runs. A project keeps this, so that it can be handed out."""
+
+from dataclasses import dataclass
+
+from krr_gui.core.types import KrrError
+
+SPECTRUM, MATRIX, BIAS, UPDATE, MAP, EPOCHS = "spectrum", "matrix", "bias", "update", "map", "epochs"
+
+
+@dataclass(frozen=True)
+class Pinned:
+    name: str
+    along: int
+    x: tuple[float, ...]
+    y: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Display:
+    along: tuple[int, ...] = ()  # the one or two inputs that the model is drawn along; chosen for the user if empty
+    bumps: bool = False
+    interval: bool = False
+    pinned: tuple[Pinned, ...] = ()
+    beside: str = ""  # one of the views above, or the name of a setting to sweep
+    dragged: str = "gamma"  # the setting that was last moved
+    pointed: int | None = None  # a direction of the spectrum, or a place in the kernel matrix
+    updates: int = 0  # how many single steps have been passed
+    epoch: int | None = None  # on the timeline, if it is not the last
+    filled: tuple[str, int] | None = None  # a tab, and the plot that fills it
+    side_panel: bool = True
+    runs_panel: bool | None = None  # None: if the window is tall enough
+    lesson: str = ""
+    step: int = 0
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.updates < 10**7 or any(len(each.x) != len(each.y) for each in self.pinned):
+            raise KrrError("The saved view is out of shape.")

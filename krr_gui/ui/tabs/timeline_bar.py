@@ -1,0 +1,38 @@
+"""The slider that goes through the epochs of a finished SGD run."""
+
+from bisect import bisect_right
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSlider, QWidget
+
+from krr_gui.session.session import Session
+from krr_gui.ui.widgets.basics import ElidedLabel, button, describe, label
+from krr_gui.ui.widgets.layout import row
+
+
+class TimelineBar(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._timeline = session, session.timeline
+        self.slider, self.epoch = QSlider(Qt.Orientation.Horizontal), ElidedLabel("muted")
+        describe(self.slider, "Timeline", "Drag back through the epochs of this run.")
+        self.slider.valueChanged.connect(lambda place: self._timeline.go_to(self._timeline.stops[place]))
+        self.keep = button("Stop here", "Make a run that ends at this epoch.", self._timeline.keep)
+        self.keep.setObjectName("link")
+        layout = row(label("Timeline", "muted"), self.slider, self.epoch, self.keep, margins=(12, 0, 12, 0), spacing=10)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+    def display(self) -> None:
+        session, stops, run = self._session, self._timeline.stops, self._session.shown
+        self.setVisible(session.trainer.settings.method.by_epoch)
+        wanted = session.views.state.epoch
+        self.slider.blockSignals(True)
+        self.slider.setRange(0, max(1, len(stops) - 1))
+        self.slider.setValue(bisect_right(stops, wanted) - 1 if wanted and stops else self.slider.maximum())
+        self.slider.blockSignals(False)
+        self.slider.setEnabled(len(stops) > 1)
+        self.keep.setEnabled(self._timeline.frame is not None)
+        self.epoch.setFixedWidth(self.fontMetrics().horizontalAdvance("Epoch 100,000"))
+        is_descent = run and run.model.settings.method.by_epoch
+        self.epoch.setText(f"Epoch {run.model.settings.epochs:,}" if run and is_descent else "")
