@@ -103,8 +103,14 @@ class BandItem(QGraphicsPathItem):
 
 
 class _Dots(pg.ScatterPlotItem):
+    _placed: object = None
+
     def place(self, points: tuple[Floats, Floats], symbol: Any, size: float, brush: Any) -> None:
-        self.setData(x=points[0], y=points[1], symbol=symbol, size=size, brush=brush, pen=None, antialias=True)
+        """The rows often stay put while a curve moves, and setting them again is the slowest part of a redraw."""
+        wanted = (np.array(points).tobytes(), symbol, size, brush if isinstance(brush, QColor) else brush.tolist())
+        if wanted != self._placed:
+            self._placed = wanted
+            self.setData(x=points[0], y=points[1], symbol=symbol, size=size, brush=brush, pen=None, antialias=True)
 
     def boundingRect(self) -> QRectF:
         return _EVERYWHERE

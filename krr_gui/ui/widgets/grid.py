@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from krr_gui.ui.widgets.basics import plain_tip
+from krr_gui.wording import shortened
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
@@ -24,6 +25,7 @@ _EDIT, _USUAL = int(Qt.ItemDataRole.EditRole), Qt.ItemFlag.ItemIsEnabled | Qt.It
 _LEFT, _RIGHT = (
     int(side | Qt.AlignmentFlag.AlignVCenter) for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
 )
+LONGEST_HEADING = 22
 
 
 class GridModel(QAbstractTableModel):
@@ -78,14 +80,14 @@ class GridModel(QAbstractTableModel):
             return None
         if role == _ALIGN:
             return _RIGHT if self.is_numeric(section) else _LEFT
-        return plain_tip(self.names[section]) if role == _TIP else self.names[section].replace("\n", " ")
+        return plain_tip(self.names[section]) if role == _TIP else shortened(self.names[section], LONGEST_HEADING)
 
 
 def fit_columns(view: QTableView, model: GridModel, widest: int = 190) -> None:
     """From the header and a few rows: Qt's own fitting would read a thousand rows of every column."""
     measure = view.fontMetrics().horizontalAdvance
     for column, name in enumerate(model.names[:60]):
-        texts = [name, *(model.cell(row, column) for row in range(min(model.count, 15)))]
+        texts = [shortened(name, LONGEST_HEADING), *(model.cell(row, column) for row in range(min(model.count, 15)))]
         view.setColumnWidth(column, min(widest, max(measure(text[:100]) for text in texts) + 24))
 
 

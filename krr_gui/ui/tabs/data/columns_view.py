@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QRectF
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QColor, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QStyledItemDelegate, QStyleOptionViewItem, QTableView, QWidget
 
 from krr_gui.session.workspace import Workspace
@@ -13,7 +13,7 @@ from krr_gui.study.selection import Selection
 from krr_gui.tables.summaries import BARS, Summaries
 from krr_gui.tables.table import KINDS, NUMERIC
 from krr_gui.ui.theme import Theme
-from krr_gui.ui.widgets.basics import button, describe
+from krr_gui.ui.widgets.basics import button, describe, reporting
 from krr_gui.ui.widgets.choices import Choice
 from krr_gui.ui.widgets.grid import GridModel, Index, selected_rows, table_view
 from krr_gui.ui.widgets.layout import column, row
@@ -88,6 +88,11 @@ class ColumnsView(QWidget):
             self.list.horizontalHeader().setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
         self.list.viewport().update()
         self._enable()
+
+    @reporting
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Where there is little room, the names get that of the histograms."""
+        self.list.setColumnHidden(len(HEADINGS) - 1, self.width() < 28 * self.fontMetrics().height())
 
     def _cell(self, place: int, column: int) -> str:
         assert self._selection

@@ -75,7 +75,12 @@ class ExploreTab(Page):
         self.beside.chosen.connect(self._views.show_beside)
         self.bumps.clicked.connect(lambda on: self._views.change(bumps=on))
         self.interval.clicked.connect(lambda on: self._views.change(interval=on))
-        self.follow(session.trainer.settings_changed, session.activity_changed)
+        self.follow(session.activity_changed)
+        session.trainer.settings_changed.connect(self._settings_changed)
+
+    def _settings_changed(self) -> None:
+        if not self.session.trainer.holding or not self.session.trainer.outlook.quick:  # or else a refit is coming
+            self.refresh_soon()
 
     def refresh(self) -> None:
         session, run, state = self.session, self.session.shown, self._views.state
