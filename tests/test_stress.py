@@ -8,7 +8,7 @@ import pytest
 from driver import LEFT, layers
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QMessageBox, QProgressDialog
 from reference import DATA, sample, save_csv
 
 from krr_gui.session.training.trainer import State
@@ -33,6 +33,7 @@ class Monkey:
             [self.command] * 8
             + [self.run] * 6
             + [self.open, self.drag, self.drag, self.choose, self.choose, self.pick, self.poke, self.rest, self.rest]
+            + [self.look_beside, self.look_beside, self.rewind, self.go_on]
         )
 
     def act(self):
@@ -75,6 +76,19 @@ class Monkey:
                 control.setCurrentIndex(self.random.randrange(control.count()))
                 control.activated.emit(control.currentIndex())
 
+    def look_beside(self):
+        self.window.tabs.show_page("Explore")
+        page = self.window.tabs.current
+        self.user.session.views.show_beside(self.random.choice(["spectrum", "matrix", "bias", "update", "epochs"]))
+        QTest.mouseMove(page.upper_plot.viewport(), QPoint(self.random.randrange(400), self.random.randrange(200)))
+
+    def rewind(self):
+        if (bar := getattr(self.window.tabs.current, "timeline", None)) and bar.slider.isEnabled():
+            bar.slider.setValue(self.random.randint(0, bar.slider.maximum()))
+
+    def go_on(self):
+        self.user.action(self.random.choice(["lesson_next", "lesson_next", "lesson_back"])).trigger()
+
     def pick(self):
         table = self.window.runs_panel.table
         if count := table.model().rowCount():
@@ -114,9 +128,11 @@ class Monkey:
         def finished():
             if session.trainer.job:
                 session.trainer.job.paused = False
-            return session.idle
+            return session.idle and not any(each.isVisible() for each in self.window.findChildren(QProgressDialog))
 
         self.user.until(finished)
+        self.user.wait()
+        session.views.change(epoch=None)
         self.user.wait()
         assert self.user.action("train").isEnabled() == (session.workspace.study is not None)
         panel, run = self.window.runs_panel, session.selected

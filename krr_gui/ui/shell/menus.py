@@ -63,9 +63,10 @@ class Menus:
         buttons = [commands.with_icon(actions[name], icon) for name, icon in icons.items()]
         entries = [*(f"copy_{kind}" for kind in FORMATS), "save_runs", "rename", "delete"]
         self.runs_panel.offer(buttons, [actions[name] for name in entries])
-        for name in ("side_panel", "runs_panel"):
-            self.tabs.corner.addWidget(made := commands.button_for(name))
-        made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.tabs.corner.addWidget(commands.button_for("side_panel"))
+        self.tabs.corner.addWidget(runs := commands.button_for("runs_panel"))
+        runs.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.theme.changed.connect(lambda: runs.setVisible(not self.theme.presenting))
         self.tabs.plot_menu_wanted.connect(partial(show_plot_menu, session))
         for signal in (
             session.activity_changed,

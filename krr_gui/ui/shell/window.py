@@ -131,10 +131,10 @@ class MainWindow(QMainWindow):
         self._parts = parts
         for part in (self.menuBar(), self.status):
             part.setVisible(not presenting)
-        self.data_panel.setVisible(not presenting or (lesson is not None and "recipe" in lesson.controls))
-        self._side.setMinimumWidth(
-            round(QFontMetrics(QApplication.font()).height() * max(18, 15 * self.theme.look.zoom))
-        )
+        has_data = not presenting or (lesson is not None and "recipe" in lesson.controls)
+        self.data_panel.setVisible(has_data)
+        lines = max(19, (19 if has_data else 15) * self.theme.look.zoom)
+        self._side.setMinimumWidth(round(lines * QFontMetrics(QApplication.font()).height()))
         self._side.setVisible(state.side_panel)
         self.runs_panel.setVisible(runs)
         count = len(self.session.runs.all)

@@ -16,12 +16,16 @@ class TimelineBar(QWidget):
         self._session, self._timeline = session, session.timeline
         self.slider, self.epoch = QSlider(Qt.Orientation.Horizontal), ElidedLabel("muted")
         describe(self.slider, "Timeline", "Drag back through the epochs of this run.")
-        self.slider.valueChanged.connect(lambda place: self._timeline.go_to(self._timeline.stops[place]))
+        self.slider.valueChanged.connect(self._slid)
         self.keep = button("Stop here", "Make a run that ends at this epoch.", self._timeline.keep)
         self.keep.setObjectName("link")
         layout = row(label("Timeline", "muted"), self.slider, self.epoch, self.keep, margins=(12, 0, 12, 0), spacing=10)
         layout.setStretch(1, 1)
         self.setLayout(layout)
+
+    def _slid(self, place: int) -> None:
+        if place < len(self._timeline.stops):  # the slider may be a moment behind the run
+            self._timeline.go_to(self._timeline.stops[place])
 
     def display(self) -> None:
         session, stops, run = self._session, self._timeline.stops, self._session.shown

@@ -112,12 +112,12 @@ def tradeoff(found: Tradeoff, fits: Fits | None, now: float | None) -> list[Figu
         Line(x, variance, "variance", "variance"),
         Line(x, bias + variance + noise, "text", "total", width=2.6),
     ]
+    most = float(found.world.truth.var()) + noise  # the error of guessing the mean
     if now:
-        layers.append(Note("", now, colour="text"))
+        layers.append(Line(np.full(2, now), np.array([most / 2000, most * 2]), "text", width=1, dash=1))
     if fits:
         parts = f"bias² {fits.squared_bias:.3f} + variance {fits.variance:.3f} + noise {noise:.3f}"
         layers.append(Note(f"{parts} = {fits.squared_bias + fits.variance + noise:.3f}", colour="text"))
-    most = float(found.world.truth.var()) + noise  # the error of guessing the mean
     across = Axis(setting_title(found.name), log=True, range=(x[0], x[-1]))
     title = f"Error from {len(found.world.samples[0].y):,} points"
     return [Figure(title, across, Axis("MSE", log=True, range=(most / 2000, most * 5)), layers)]
