@@ -9,7 +9,6 @@ from dataclasses import replace
 
 import charset_normalizer
 import numpy as np
-import polars as pl
 
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.numerics.parallel import spans
@@ -58,13 +57,15 @@ def read_delimited(data: bytes, reading: Reading, monitor: Monitor, keep_text: b
     start = 0
     for _ in range(layout.start):
         start = data.find(b"\n", start) + 1 or len(data)
-    data, commented = comments.without_comments(data[start:], comment, separator, layout, reading.keep_rows)
-    if not re.search(rb"\S", data):
+    # Cutting off the top copies the whole file, so the parser skips it instead, unless it could be misread.
+    above, start, data = (0, 0, data[start:]) if re.search(rb'["#%/]', data[:start]) else (layout.start, start, data)
+    data, commented = comments.without_comments(data, comment, separator, layout, reading.keep_rows)
+    if not re.compile(rb"\S").search(data, start):
         raise KrrError("It holds no rows of data.")
     monitor.progress(0.3, "Reading the rows")
     plain, mark = _plain_columns(lines[layout.start :], data, separator, layout, reading, keep_text)
-    first_line = layout.start + 1 + lines_skipped
-    body = parse_body(data, separator, width + 1, first_line, plain, mark == "comma", monitor)
+    first_line = layout.start - above + 1 + lines_skipped
+    body = parse_body(data, separator, width + 1, first_line, above, plain, mark == "comma", monitor)
     blank = blank_lines(body) if reading.keep_rows else None
     found = table_body(body.columns[:-1], body.lines, layout, reading, filled(body.columns[-1]), blank)
     _check_row_lengths(body, found)
@@ -258,7 +259,7 @@ def _check_row_lengths(body: Body, found: Found) -> None:
     suspects = np.flatnonzero(columns[last].is_null().to_numpy() & in_body)
     if cells.reading.short_rows or not len(suspects):
         return
-    lines = pl.Series(body.text.split(b"\n")).gather(numbers[suspects] - numbers[0]).cast(pl.String)
+    lines = body.written(suspects)
     counts = lines.str.replace_all('"[^"]*"', "").str.count_matches(body.separator, literal=True).to_numpy() + 1
     short = (counts <= last) & (lines.str.count_matches('"', literal=True).to_numpy() % 2 == 0)
     if short.any():

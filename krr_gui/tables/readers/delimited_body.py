@@ -21,7 +21,11 @@ class Body:
     columns: list[pl.Series]
     lines: Indices  # each row's line in the file
     text: bytes  # as it was parsed, which may be a tidied copy
+    first_line: int  # of that text
     separator: str
+
+    def written(self, rows: Indices) -> pl.Series:
+        return pl.Series(self.text.split(b"\n")).gather(self.lines[rows] - self.first_line).cast(pl.String)
 
 
 def blank_lines(body: Body) -> Flags:
@@ -29,7 +33,7 @@ def blank_lines(body: Body) -> Flags:
     blank = np.zeros(len(body.lines), bool)
     rows = np.flatnonzero(body.columns[1].is_null().to_numpy())
     if len(rows):
-        lines = pl.Series(body.text.split(b"\n")).gather(body.lines[rows] - body.lines[0]).cast(pl.String)
+        lines = body.written(rows)
         blank[rows] = (lines.str.strip_chars(" " if body.separator == "\t" else " \t") == "").to_numpy()
     return blank
 
@@ -78,15 +82,26 @@ def _rewritten(data: bytes, separator: str, first_line: int, monitor: Monitor) -
 
 
 def parse_body(
-    data: bytes, separator: str, width: int, first_line: int, plain: list[int], decimal_comma: bool, monitor: Monitor
+    data: bytes,
+    separator: str,
+    width: int,
+    first_line: int,
+    above: int,
+    plain: list[int],
+    decimal_comma: bool,
+    monitor: Monitor,
 ) -> Body:
-    """Columns come as text, except that those in `plain` come as floats if every cell allows, which is far quicker."""
+    """Columns come as text, except that those in `plain` come as floats if every cell allows, which is far quicker.
+
+    The first `above` lines are skipped.
+    """
 
     def parse(floats: list[int]) -> pl.DataFrame:
         schema = dict.fromkeys(map(str, range(width)), pl.String) | dict.fromkeys(map(str, floats), pl.Float64)
         return pl.read_csv(
             data,
             has_header=False,
+            skip_lines=above,
             separator=separator,
             schema=schema,
             decimal_comma=decimal_comma and bool(floats),
@@ -109,8 +124,8 @@ def parse_body(
         data, separator = _rewritten(data, separator, first_line, monitor), ","
         with library_reading():
             frame = parse([])
-    lines = first_line + np.arange(frame.height)
-    if quoted and frame.height < data.count(b"\n"):
+    lines = first_line + above + np.arange(frame.height)
+    if quoted and frame.height + above < data.count(b"\n"):
         inner = frame.select(pl.sum_horizontal(pl.col(pl.String).str.count_matches("\n", literal=True)))
         lines[1:] += np.cumsum(inner.to_series().to_numpy()[:-1], dtype=int)
-    return Body(frame.get_columns(), lines, data, separator)
+    return Body(frame.get_columns(), lines, data, first_line, separator)
