@@ -52,6 +52,7 @@ def sgd():
 
 def _fit(library, rows, inputs, ridge):
     from sklearn.kernel_ridge import KernelRidge
+    from threadpoolctl import threadpool_limits
 
     def fit(X, y):
         if library == "ours":
@@ -60,6 +61,8 @@ def _fit(library, rows, inputs, ridge):
 
     X, y = synthetic(rows, inputs)
     fit(X[:400], y[:400])
+    if library == "theirs on one thread":
+        threadpool_limits(1)
     seconds, memory, model = weighed(lambda: fit(X, y), 15 if rows <= 2000 else 3 if rows <= 5000 else 1)
     return seconds, memory, model.predict(synthetic(200, inputs, 1)[0])
 
@@ -68,6 +71,8 @@ def _compare_fits(rows, inputs, ridge):
     (ours, our_memory, a), (theirs, their_memory, b) = (
         in_fresh_process(_fit, who, rows, inputs, ridge) for who in ("ours", "theirs")
     )
+    if rows <= 2000:  # numpy's and scipy's threads can hold each other up
+        theirs = min(theirs, in_fresh_process(_fit, "theirs on one thread", rows, inputs, ridge)[0])
     more = f", {our_memory / their_memory:.2f}x the memory, answers within {np.abs(a - b).max():.0e}"
     faster(f"Closed form, {rows:,} rows, {inputs} inputs, ridge {ridge:g}", ours, theirs, more)
 

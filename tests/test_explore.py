@@ -14,8 +14,10 @@ from krr_gui.core import pipeline
 from krr_gui.core.analysis import sweeps
 from krr_gui.core.validation import folds
 from krr_gui.session.lessons.examples import LESSONS, REAL_DATA
-from krr_gui.ui.plotting.figure import Field, Line, Note, Points
+from krr_gui.ui.plotting.figure import Axis, Field, Figure, Line, Note, Points
 from krr_gui.ui.plotting.thinning import density, extremes
+from krr_gui.ui.plotting.view import PlotView
+from krr_gui.ui.theme import LIGHT
 
 
 def assert_equals_a_fresh_fit(user):
@@ -265,3 +267,16 @@ def test_thinning_keeps_spikes_and_outliers():
     assert {0, 777, 199_999, 200_000} <= set(kept := extremes(y, 300)) and len(kept) < 700
     counts, lonely = density(y, y[::-1], (-50, 50), (-50, 50), (100, 100))
     assert counts.sum() + len(lonely) == len(y) and {777, 199_999} <= set(lonely) and len(lonely) < 100
+
+
+def test_dots_that_have_moved_are_drawn_as_fresh_ones_are(qtbot):
+    def picture(*heights):
+        qtbot.addWidget(view := PlotView(LIGHT))
+        view.resize(300, 200)
+        for y in heights:
+            view.draw(Figure("Dots", Axis(range=(-1, 3)), Axis(range=(0, 9)), [Points(np.arange(3.0), y, "train")]))
+            image = view.grab().toImage()
+        return image
+
+    low, high = np.ones(3), np.array([4.0, 8, 6])
+    assert picture(low, high) == picture(high) != picture(low)

@@ -97,7 +97,11 @@ def _how_it_was_read(table: Table) -> list[Line]:
     if reading.encoding and reading.separator:
         encoding = _ENCODINGS.get(reading.encoding, reading.encoding)
         return [Line("source", f"Read as {encoding} text, with {_SEPARATORS[reading.separator]} between cells.")]
-    return [Line("source", f"Read “{shortened(reading.sheet)}”.")] if len(table.sheets) == 1 and reading.sheet else []
+    return (
+        [Line("source", f"The table is “{shortened(reading.sheet)}”.")]
+        if len(table.sheets) == 1 and reading.sheet
+        else []
+    )
 
 
 def _columns_left_out(selection: Selection, unused: dict[str, str]) -> list[Line]:

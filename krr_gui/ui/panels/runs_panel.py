@@ -17,7 +17,7 @@ from krr_gui.ui.widgets.grid import GridModel, table_view
 from krr_gui.ui.widgets.layout import column, row
 
 NAME = HEADINGS.index("Method")
-WIDTHS = (2.2, 12.5, 0, 7.5, 5.6, 8.2, 3.6, 5.4, 4.6, 4.8)  # in line heights; 0 takes what is left
+WIDTHS = (2.2, 12.5, 0, 6.5, 6.1, 8.2, 5, 6.1, 4.6, 4.8)  # in line heights; 0 takes what is left
 
 
 class RunsPanel(QWidget):

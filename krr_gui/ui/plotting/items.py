@@ -103,13 +103,16 @@ class BandItem(QGraphicsPathItem):
 
 
 class _Dots(pg.ScatterPlotItem):
-    _placed: object = None
+    _sprites: object = None
 
     def place(self, points: tuple[Floats, Floats], symbol: Any, size: float, brush: Any) -> None:
-        """The rows often stay put while a curve moves, and setting them again is the slowest part of a redraw."""
-        wanted = (np.array(points).tobytes(), symbol, size, brush if isinstance(brush, QColor) else brush.tolist())
-        if wanted != self._placed:
-            self._placed = wanted
+        """Dots that have only moved keep their sprites. Setting those again is the slowest part of a redraw."""
+        style = (len(points[0]), symbol, size, brush if isinstance(brush, QColor) else brush.tolist())
+        if style == self._sprites:
+            self.data["x"], self.data["y"] = points
+            self.update()
+        else:
+            self._sprites = style
             self.setData(x=points[0], y=points[1], symbol=symbol, size=size, brush=brush, pen=None, antialias=True)
 
     def boundingRect(self) -> QRectF:

@@ -21,7 +21,7 @@ from krr_gui.ui.widgets.grid import GridModel, fit_columns, selected_rows, table
 from krr_gui.ui.widgets.layout import box, column, row
 from krr_gui.wording import counted, number
 
-HEADINGS = ("Worst rows", "Judged in", "Actual", "Predicted", "Most similar training rows")
+HEADINGS = ("Worst rows", "Judged in", "Actual", "Predicted", "Most similar rows")
 
 
 def _places(_: float) -> list[Place]:
