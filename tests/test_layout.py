@@ -182,6 +182,11 @@ def test_years_name_columns_whose_values_are_as_large():
     assert table.names == ("country", "2000", "2001", "2002", "2003", "2004") and len(table) == 3
 
 
+def test_a_line_within_a_quoted_cell_is_no_comment():
+    table = read('note,a,y\n"x\n# one ""b""",1,2\n# a real comment\n"y\n% two",3,4\nz,5,7\n')
+    assert list(table.columns[0]) == ['x\n# one "b"', "y\n% two", "z"] and list(table.columns[2]) == [2, 4, 7]
+
+
 def test_a_row_in_a_comment_is_accounted_for():
     (note,) = notes(read(text([HEADER, *ROWS[:3], ["# 1", 2, 3], *ROWS[3:]])), "rows left out")
     assert "line 5" in note.text

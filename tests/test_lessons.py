@@ -4,13 +4,15 @@ import numpy as np
 import pytest
 from driver import User, layers
 from PIL import Image
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, QSize
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QFileDialog, QLineEdit, QProgressDialog, QSlider, QTableView
 from reference import DATA
 
 from krr_gui.session.lessons.examples import LESSONS
 from krr_gui.session.notices import Notice
 from krr_gui.ui.plotting.figure import Line, Points
+
+SMALLEST = QSize(960, 540)
 
 
 def control_places(window):
@@ -34,6 +36,7 @@ def test_a_lesson_goes_forward_and_back_in_present(user, name):
     for place, step in enumerate(steps):
         assert bar.text.text() == step.text and bar.next.text() == ("Reveal" if step.asks else "Next")
         assert all(plot.figure.layers for plot in user.window.tabs.current.plots if plot.isVisible())
+        assert SMALLEST.expandedTo(user.window.minimumSizeHint()) == SMALLEST
         seen.append((user.session.shown.model.settings, user.session.views.state))
         if place + 1 < len(steps):
             user.click(bar.next)
@@ -41,7 +44,7 @@ def test_a_lesson_goes_forward_and_back_in_present(user, name):
     for expected in reversed(seen[:-1]):
         user.press("lesson_back")
         assert (user.session.shown.model.settings, user.session.views.state) == expected
-    assert user.window.isFullScreen() and not user.window.isWindowModified()
+    assert user.window.theme.presenting and not user.window.isWindowModified()
     assert user.window.data_panel.recipe.isVisible() == (name == "bias")
 
 
@@ -129,7 +132,8 @@ def test_a_message_moves_no_control_and_a_small_window_holds_every_tab(user, tab
     user.session.notices.show(Notice("Something about the learning rate. " * 3, "error", "learning_rate"))
     user.wait()
     assert user.message and control_places(user.window) == before
-    assert (user.window.width(), user.window.height()) == (960, 540)
+    assert user.window.size() == SMALLEST
+    assert user.window.commands.toolbar.widgetForAction(user.action("present")).isVisible()
 
 
 def test_the_plots_get_the_room(user):

@@ -189,7 +189,7 @@ def test_one_update_shows_its_numbers(user):
     user.click("End epoch")
     assert "w × 0.8" in page.updates.formula.text()
     user.click("Next row")
-    assert page.updates.formula.text().startswith("Epoch 3, visit 1 of 10")
+    assert page.upper_plot.figure.title == "Epoch 3, visit 1 of 10"
 
 
 def test_the_timeline_moves_the_plots_and_can_end_the_run_there(user):

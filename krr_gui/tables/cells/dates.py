@@ -9,16 +9,22 @@ import polars as pl
 from krr_gui.core.types import Floats, Indices
 
 _MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_FOREIGN_MONTHS = {
+    "ENE": "JAN", "FÉV": "FEB", "MÄR": "MAR", "MRZ": "MAR", "AVR": "APR", "ABR": "APR", "MAI": "MAY", "JUIN": "JUN",
+    "JUIL": "JUL", "AOÛ": "AUG", "AGO": "AUG", "OKT": "OCT", "DEZ": "DEC", "DÉC": "DEC", "DIC": "DEC",
+}  # fmt: skip
+_ANY_MONTH = f"{_MONTH}|fév|mär|avr|juin|juil|aoû|okt|dez|déc"  # those that begin no common word
 _WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +"
 DATE_START = (
     rf"(?i)^(?:{_WEEKDAY})?(?:\d{{1,4}}[-/.] ?\d{{1,2}}[-/.] ?\d{{1,4}}|\d{{4}}[-/]\d\d?$|\d\d?/\d{{4}}$"
-    rf"|\d{{8}}[T _]\d\d|\d{{1,4}}(?:st|nd|rd|th|\.)?[- /]?(?:{_MONTH})|(?:{_MONTH})[a-z]*\.?[-/ ']*\d"
+    rf"|\d{{8}}[T _]\d\d|\d{{1,4}}(?:st|nd|rd|th|\.)?[- /]?(?:{_ANY_MONTH})|(?:{_ANY_MONTH})[a-z]*\.?[-/ ']*\d"
     r"|\d{4}[-/:. ]?(?:Q[1-4]|[MW]\d\d?)$|(?:Q[1-4]|[1-4]Q)[-/ ']*(?:\d\d){1,2}$)"
 )
 # Each rewrites one spelling towards dashes between the parts of the date, and one space before the time.
 _REWRITES = (
     (rf"(?i)^{_WEEKDAY}", ""),
     (rf"({_MONTH.upper()})[A-Z]*\.?", "${1}"),
+    (r"^([A-Z]{3}) +(\d\d?) (\d\d:\d\d:\d\d) (\d{4})$", "${2}-${1}-${4} ${3}"),  # as C's ctime writes it
     (r"(\d)(?:ST|ND|RD|TH)\b", "${1}"),
     (r"^(\d{4})(\d\d)(\d\d)[T _]?(\d\d):?(\d\d):?(\d\d)", "${1}-${2}-${3} ${4}:${5}:${6}"),
     (r"^(\d{4})(\d\d)(\d\d)[T _]?(\d\d):?(\d\d)$", "${1}-${2}-${3} ${4}:${5}"),
@@ -75,7 +81,7 @@ def parse_dates(cells: pl.Series, middle: float | None = None) -> dict[str, Floa
 
     A two-digit year is the one nearest to the day `middle`, or else the latest that is not in the future.
     """
-    spelled, hours_ahead = _without_zones(cells.str.to_uppercase())
+    spelled, hours_ahead = _without_zones(cells.str.to_uppercase().str.replace_many(_FOREIGN_MONTHS))
     # One cell of each shape, and a few more, tell which rewrites and patterns are worth trying on them all.
     shapes = spelled.str.replace_all(r"\d", "0").str.replace_all("[A-Z]{3,}", "A").arg_unique().head(200).to_numpy()
     some = np.append(shapes, np.arange(0, len(cells), max(1, len(cells) // 100)))

@@ -13,11 +13,15 @@ _CLOCK = (
     r"(?i)^(-)?(?:(\d+) ?d(?:ays?)?,? )?(\d+):([0-5]\d(?:[.,]\d+)?)(?::([0-5]\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)?$"
 )
 _DOTTED = r"^([012]?\d)\.([0-5]\d)\.([0-5]\d)$"
+_FRENCH, _PRIMED = r"^([012]?\d) ?h ?([0-5]\d)$", r"^(\d+)['′] ?([0-5]\d)(?:[\"″]|'')$"  # 8h30, and 3'45"
 _SPELLED = (
     rf"(?i)^(?:PT?)?(?:{_AMOUNT} ?d(?:ays?)?,? ?T?)?(?:{_AMOUNT} ?h(?:ours?|rs?)?,? ?)?"
     rf"(?:{_AMOUNT} ?m(?:inutes?|ins?)?,? ?)?(?:{_AMOUNT} ?s(?:econds?|ecs?)?)?$"
 )
-DURATION = rf"{_CLOCK}|{_DOTTED}|^PT\d|^\d+ ?[dhm][a-z]*,? ?\d+ ?[hms][a-z]*(?:,? ?\d+ ?s[a-z]*)?$|^\d\d? ?[ap]m$"
+DURATION = (
+    rf"{_CLOCK}|{_DOTTED}|{_FRENCH}|{_PRIMED}|^PT\d|"
+    r"^\d+ ?[dhm][a-z]*,? ?\d+ ?[hms][a-z]*(?:,? ?\d+ ?s[a-z]*)?$|^\d\d? ?[ap]m$"
+)
 
 
 def looks_like_duration(cell: str) -> bool:
@@ -34,6 +38,7 @@ def parse_durations(cells: pl.Series, unit: str | None = None) -> tuple[Floats, 
     Two fields are hours and minutes, unless the unit is MINUTES or the column is like 59:30 beside 1:02:10.
     """
     cells = cells.str.replace(_DOTTED, "${1}:${2}:${3}").str.replace(r"(?i)^(\d\d?) ?([ap]m)$", "${1}:00 ${2}")
+    cells = cells.str.replace(_FRENCH, "${1}:${2}").str.replace(_PRIMED, "${1}m ${2}s")
     sign, *fields, half = cells.str.extract_groups(_CLOCK).struct.unnest().get_columns()
     days, first, second, third = map(_amounts, fields)
     noon = np.where(half.str.to_lowercase().fill_null("") == "p", 12, 0)

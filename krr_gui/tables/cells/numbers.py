@@ -29,15 +29,18 @@ MISSING_NUMBER = (
 )
 
 BATCH_CELLS = 500_000
+_CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK"
 _CURRENCY = r"[$€£¥₹]"
+_TIMES_TEN = r" ?[×x·*] ?10\^\(?([+\-−]?\d+)\)?$"
 _GAP = "[ '’\u00a0\u202f\u2009]"
 _GROUPED_POINT = rf"^[+-]?[1-9]\d{{0,2}}(?:(?:,\d{{2,3}})*,\d{{3}}|(?:{_GAP}\d{{3}})+)(?:\.\d*)?$"
 _GROUPED_COMMA = rf"^[+-]?[1-9]\d{{0,2}}(?:(?:\.\d{{3}})+|(?:{_GAP}\d{{3}})+)(?:,\d*)?$"
 _EITHER_WAY = r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,%]*$"
 _LOOKS_NUMERIC = re.compile(
     rf"{_CURRENCY}\s*[-–—]+|[-–—]+\s*{_CURRENCY}|"
-    rf"\(?[+\-−–]?{_CURRENCY}?\s*[-(]?(?:\d{{1,3}}(?:(?:[.,]|{_GAP})\d{{3}})+(?:[.,]\d*)?|\d+(?:[.,]\d*)?|[.,]\d+)"
-    rf"(?:[eEdD][+\-−]?\d+)?\s?(?:%|{_CURRENCY})?[-)]?"
+    rf"(?:(?:{_CODES}) )?\(?[+\-−–]?{_CURRENCY}?\s*[-(]?"
+    rf"(?:\d{{1,3}}(?:(?:[.,]|{_GAP})\d{{3}})+(?:[.,]\d*)?|\d+(?:[.,]\d*)?|[.,]\d+)"
+    rf"(?:[eEdD][+\-−]?\d+|{_TIMES_TEN})?\s?(?:%|{_CURRENCY})?[-)]?"
 )
 
 
@@ -97,6 +100,7 @@ def parse_numbers(cells: pl.Series, missing: tuple[str, ...]) -> Parsed:
 
     take_plain()
     keep(~rest.str.to_lowercase().is_in([*MISSING_NUMBER, *(code.lower() for code in missing)]).to_numpy())
+    rest = rest.str.replace(_TIMES_TEN, "e${1}").str.replace(f"^(?:{_CODES}) ", "$$")
     wordy = rest.str.contains("[A-CF-Za-cf-z]").to_numpy()
     parsed.stray[todo[wordy]] = True
     keep(~wordy)

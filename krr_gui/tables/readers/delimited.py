@@ -199,9 +199,7 @@ def _find_table(lines: list[str], separator: str, reading: Reading) -> tuple[str
             if layout.header and layout.top == reading.skip:
                 return comment, layout
     for comment in (comments.ANY_COMMENT, comments.SPACED_COMMENT):
-        rows = _split(
-            ["" if re.match(comment, line) else comments.TRAILING_COMMENT.sub("", line) for line in lines], separator
-        )
+        rows = _split(comments.blanked(lines, comment, separator), separator)
         if not any(map(any, rows)):
             continue
         layout = find_layout(rows, reading)

@@ -33,6 +33,21 @@ def is_row(line: str, separator: str, layout: Layout) -> bool:
     return len(cells) == layout.width and not any(is_word(cells[i]) for i in layout.numeric if i)
 
 
+def _pattern(comment: str, separator: str, has_quotes: bool) -> str:
+    """A comment line, or a quoted cell of several lines, since a line within one of those is no comment."""
+    edge = f"[\n{separator}]"
+    cell = f'|"(?<={edge}")(?:[^"\n]++|"")*+\n(?:[^"]++|"")*+"(?={edge}|$)'
+    return f"\n{comment}.*{cell if has_quotes else ''}"
+
+
+def blanked(lines: list[str], comment: str, separator: str) -> list[str]:
+    text = "\n" + "\n".join(lines)
+    text = re.sub(
+        _pattern(comment, separator, '"' in text), lambda found: found[0] if found[0][0] == '"' else "\n", text
+    )
+    return [TRAILING_COMMENT.sub("", line) for line in text[1:].split("\n")]
+
+
 def without_comments(
     data: bytes, comment: str, separator: str, layout: Layout, keep_rows: bool
 ) -> tuple[bytes, list[tuple[int, str]]]:
@@ -45,6 +60,8 @@ def without_comments(
 
     def replacement(match: re.Match[bytes]) -> bytes:
         nonlocal line, position
+        if match[0].startswith(b'"'):
+            return match[0]
         text = match[0][1:].decode()
         if not is_row(text, separator, layout):
             return b"\n"
@@ -54,7 +71,7 @@ def without_comments(
         rows.append((line, text))
         return b"\n"
 
-    data = re.sub(f"\n{comment}.*".encode(), replacement, data)[1:]
+    data = re.sub(_pattern(comment, separator, b'"' in data).encode(), replacement, data)[1:]
     if b" # " in data or b"\t# " in data:
         data = re.sub(TRAILING_COMMENT.pattern.encode(), b"", data)
     return data, rows

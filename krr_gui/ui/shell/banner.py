@@ -1,4 +1,4 @@
-"""The strip above the plots that carries a hint, a question or a problem."""
+"""The strip in the current tab that carries a hint, a question or a problem."""
 
 from collections.abc import Callable
 from functools import partial

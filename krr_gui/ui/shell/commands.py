@@ -85,11 +85,13 @@ class Commands(QObject):
 
     def fit_toolbar(self) -> None:
         """In a narrow window, the buttons that everyone knows from a player lose their words."""
-        is_narrow = self._window.width() < 70 * self.toolbar.fontMetrics().height()
-        styles = Qt.ToolButtonStyle
-        for name in ("pause", "step", "stop", "continue"):
-            if isinstance(made := self.toolbar.widgetForAction(self.actions[name]), QToolButton):
-                made.setToolButtonStyle(styles.ToolButtonIconOnly if is_narrow else styles.ToolButtonTextBesideIcon)
+        buttons = [self.toolbar.widgetForAction(self.actions[name]) for name in ("pause", "step", "stop", "continue")]
+        for style in (Qt.ToolButtonStyle.ToolButtonTextBesideIcon, Qt.ToolButtonStyle.ToolButtonIconOnly):
+            for made in buttons:
+                if isinstance(made, QToolButton):
+                    made.setToolButtonStyle(style)
+            if self.toolbar.sizeHint().width() <= self._window.width():
+                return
 
     def refresh(self) -> None:
         for action, enabled in self._enabled_when.items():

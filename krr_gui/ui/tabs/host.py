@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QTabWidget
 
 from krr_gui.session.session import Session
 from krr_gui.ui.tabs.page import Page
 from krr_gui.ui.tabs.training.tab import TrainingTab
 from krr_gui.ui.theme import Theme
-from krr_gui.ui.widgets.basics import label, say
+from krr_gui.ui.widgets.basics import label, reporting, say
 from krr_gui.ui.widgets.layout import box, column, row
 
 PAGES = ("Training", "Explore", "Diagnose", "Predict", "Data")
@@ -36,6 +37,7 @@ class Tabs(QTabWidget):
         self._session, self._theme = session, theme
         self._pages: dict[str, Page] = {}
         self._holders = {title: column() for title in PAGES}
+        self.setMinimumWidth(560)  # a crowded tab squeezes its controls, and never pushes the window off the screen
         self.tabBar().setAccessibleName("Views")
         for title, holder in self._holders.items():
             self.addTab(box(holder), title)
@@ -79,4 +81,12 @@ class Tabs(QTabWidget):
         self.page(self.current_title)
 
     def _mark_stale(self) -> None:
-        say(self.stale, self._session.staleness())
+        text, measure = self._session.staleness(), self.stale.fontMetrics()
+        room = self.width() - self.tabBar().sizeHint().width() - 13 * measure.height()  # beside the corner's buttons
+        say(self.stale, measure.elidedText(text, Qt.TextElideMode.ElideRight, room))
+        self.stale.setToolTip(text)
+
+    @reporting
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._mark_stale()
+        super().resizeEvent(event)

@@ -74,7 +74,7 @@ class ColumnsView(QWidget):
         )
         self.kind.chosen.connect(self._give_kind)
         self.kind.setPlaceholderText("Kind")
-        self.setLayout(column(row(self.search, self.kind), self.list, row(*self.roles.values(), spacing=4)))
+        self.setLayout(column(row(self.search, self.kind), row(*self.roles.values(), spacing=4), self.list))
 
     def display(self, selection: Selection | None, summaries: Summaries | None) -> None:
         before, self._selection, self.summaries = self._selection, selection, summaries
@@ -92,7 +92,7 @@ class ColumnsView(QWidget):
     @reporting
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Where there is little room, the names get that of the histograms."""
-        self.list.setColumnHidden(len(HEADINGS) - 1, self.width() < 28 * self.fontMetrics().height())
+        self.list.setColumnHidden(len(HEADINGS) - 1, self.width() < 30 * self.fontMetrics().height())
 
     def _cell(self, place: int, column: int) -> str:
         assert self._selection

@@ -132,7 +132,11 @@ def weights_updated(found: Update) -> list[Figure]:
         Points(x[changed], new[changed], "wave", "changed", style="stem"),
         Points(x[changed], old[changed], "text", "before", style="diamond" if len(x[changed]) < 30 else "mark"),
     ]
-    return [Figure("Weights", Axis("Training row", range=padded(0.5, len(x) + 0.5, 0.01), whole=True), Axis(), layers)]
+    when = "decay" if found.row is None else f"visit {found.visit:,} of {len(x):,}"
+    title = f"Epoch {found.epoch:,}, {when}"
+    return [
+        Figure(title, Axis("Training row", range=padded(0.5, len(x) + 0.5, 0.01), whole=True), Axis("Weight"), layers)
+    ]
 
 
 def one_error(found: Update, before: Slice, study: Study) -> tuple[Layer, ...]:
@@ -154,11 +158,11 @@ def update_text(found: Update) -> str:
 
     if found.row is None:
         decay = found.after.settings.decay
-        return f"Epoch {found.epoch:,} ends.\nEvery w ← w × (1 − decay) = w × {1 - decay:.10g}"
+        return f"The epoch ends.\nEvery w ← w × (1 − decay) = w × {1 - decay:.10g}"
     y, row = found.result.dataset.y, found.row
     error, w = found.prediction - y[row], "w" + str(row + 1).translate(str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"))
     return (
-        f"Epoch {found.epoch:,}, visit {found.visit:,} of {len(y):,}:  error = prediction − y = "
+        "error = prediction − y = "
         f"{shown(found.prediction).strip('()')} − {shown(y[row])} = {shown(error).strip('()')}\n"
         f"{w} ← {w} − step × error = {shown(found.old_weights[row]).strip('()')} − {shown(found.step)} × "
         f"{shown(error)} = {shown(found.new_weights[row]).strip('()')}"

@@ -35,7 +35,10 @@ class RowPredictor(QWidget):
         self.values.horizontalHeader().setStretchLastSection(True)
         self.values.setSelectionBehavior(QTableView.SelectionBehavior.SelectItems)
         self.values.setEditTriggers(QTableView.EditTrigger.AllEditTriggers)
-        self.answer, self.interval = ElidedLabel("figure", Qt.TextElideMode.ElideLeft), label(style="muted", wrap=True)
+        self.answer, self.interval = (
+            ElidedLabel("figure", Qt.TextElideMode.ElideMiddle),
+            label(style="muted", wrap=True),
+        )
         self.remark = label(style="warning", wrap=True)
         self.setLayout(
             column(label("ONE ROW", "heading"), self.vector, self.answer, self.interval, self.remark, self.values)
@@ -56,7 +59,7 @@ class RowPredictor(QWidget):
             found = self._analyses.prediction_of(model, tuple(self._cells), level)
         if found and model and found.model.inputs == model.inputs:
             forecast = found.forecast
-            self.answer.setText(f"{shortened(model.target, 22)} = {number(forecast.prediction[0], 5)}")
+            self.answer.setText(f"{shortened(model.target, 80)} = {number(forecast.prediction[0], 5)}")
             typical = ", for a typical row" if self._untouched else ""
             low, high = number(forecast.low[0]), number(forecast.high[0])
             self.interval.setText(f"{found.level:.0%} interval: {low} to {high}{typical}")

@@ -40,7 +40,6 @@ class PredictTab(Page):
         many = column(
             label("MANY ROWS", "heading"),
             row(self.open, self.paste, STRETCH, self.save),
-            self.messages,
             self.summary,
             self.problem,
             self.rows,
@@ -52,7 +51,7 @@ class PredictTab(Page):
         halves.setSizes([400, 560])
         top = row(self.model_name, label("Intervals of"), self.level)
         top.setStretch(0, 1)
-        layout = column(top, halves, margins=(12, 8, 12, 10), spacing=8)
+        layout = column(top, halves, self.messages, margins=(12, 8, 12, 10), spacing=8)
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self.follow(self._batch.changed)
