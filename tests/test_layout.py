@@ -15,7 +15,7 @@ from openpyxl.chart import BarChart, Reference
 from krr_gui import KrrError
 from krr_gui.core.monitor import UNWATCHED
 from krr_gui.tables.read import read_table
-from krr_gui.tables.readers.delimited import read_delimited
+from krr_gui.tables.readers.text.delimited import read_delimited
 from krr_gui.tables.readers.workbook import read_workbook
 from krr_gui.tables.table import Reading, Source
 

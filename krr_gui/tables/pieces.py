@@ -9,7 +9,7 @@ from krr_gui.core.monitor import Monitor, Quiet
 from krr_gui.core.types import KrrError
 from krr_gui.tables.blame import naming
 from krr_gui.tables.read import is_plain_text, read_table
-from krr_gui.tables.readers.delimited import HEAD_LINES
+from krr_gui.tables.readers.text.delimited import HEAD_LINES
 from krr_gui.tables.table import Reading, Source, Table
 
 PIECE_BYTES = 8_000_000

@@ -12,15 +12,15 @@ from krr_gui.tables import limits
 from krr_gui.tables.blame import naming
 from krr_gui.tables.cells.columns import type_columns
 from krr_gui.tables.readers import archives, foreign, stat_packages
-from krr_gui.tables.readers.arff_file import is_arff, read_arff
 from krr_gui.tables.readers.child import Reader, in_child
-from krr_gui.tables.readers.delimited import as_utf8, read_delimited
 from krr_gui.tables.readers.frames import read_arrow, read_parquet
-from krr_gui.tables.readers.json_file import is_json, read_json
-from krr_gui.tables.readers.libsvm import is_libsvm, read_libsvm
 from krr_gui.tables.readers.matlab import read_mat
 from krr_gui.tables.readers.matrices import read_npy, read_npz
 from krr_gui.tables.readers.r_data import read_r
+from krr_gui.tables.readers.text.arff_file import is_arff, read_arff
+from krr_gui.tables.readers.text.delimited import as_utf8, read_delimited
+from krr_gui.tables.readers.text.json_file import is_json, read_json
+from krr_gui.tables.readers.text.libsvm import is_libsvm, read_libsvm
 from krr_gui.tables.readers.workbook import read_workbook
 from krr_gui.tables.table import Cells, Reading, Source, Table
 

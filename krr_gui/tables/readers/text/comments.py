@@ -4,7 +4,7 @@ import re
 
 from krr_gui.tables.layout.finder import Layout
 from krr_gui.tables.layout.values import Row, is_value, is_word
-from krr_gui.tables.readers.delimited_body import row_reader
+from krr_gui.tables.readers.text.delimited_body import row_reader
 from krr_gui.tables.table import SPREADSHEET_ERRORS
 
 _OTHER = r"%(?![^\s%])|//"  # as MATLAB and C write them

@@ -17,8 +17,8 @@ from krr_gui.tables import limits
 from krr_gui.tables.layout.body import Found, rows_left_out, table_body
 from krr_gui.tables.layout.finder import Layout, find_layout, usual_width
 from krr_gui.tables.layout.values import Row, filled, is_value, is_word, row_cells
-from krr_gui.tables.readers import delimited_comments as comments
-from krr_gui.tables.readers.delimited_body import Body, blank_lines, parse_body, row_reader
+from krr_gui.tables.readers.text import comments
+from krr_gui.tables.readers.text.delimited_body import Body, blank_lines, parse_body, row_reader
 from krr_gui.tables.table import ENCODINGS, SEPARATORS, Cells, Question, Reading, unique_names
 from krr_gui.wording import counted
 
