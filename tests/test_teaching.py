@@ -5,7 +5,8 @@ import pytest
 import reference
 from driver import layers, pixel
 from numpy.testing import assert_allclose, assert_array_equal
-from PySide6.QtTest import QTest
+from PySide6.QtCore import QCoreApplication, QEvent, Qt
+from PySide6.QtGui import QMouseEvent
 from reference import PLAIN, Watcher, dataset, demo, sample, save_csv
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import rbf_kernel
@@ -130,7 +131,10 @@ def test_the_validation_curve_is_that_of_refits_and_ignores_test_rows():
 
 
 def point(user, plot, x, y):
-    QTest.mouseMove(plot.viewport(), pixel(plot, x, y))
+    # Not QTest.mouseMove, which sends nothing if an earlier test left the cursor on that spot.
+    at, none = pixel(plot, x, y), Qt.MouseButton.NoButton
+    on_screen, keys = plot.viewport().mapToGlobal(at), Qt.KeyboardModifier.NoModifier
+    QCoreApplication.sendEvent(plot.viewport(), QMouseEvent(QEvent.Type.MouseMove, at, on_screen, none, none, keys))
     user.wait()
 
 
