@@ -40,4 +40,8 @@ class Quiet(Monitor):
         self._outer.check()
 
 
+class QuietWithCurves(Quiet):
+    wants_curves = True
+
+
 UNWATCHED = Monitor()

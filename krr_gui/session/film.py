@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from krr_gui.core.analysis.ranges import setting_span
+from krr_gui.core.analysis.ranges import setting_steps
 from krr_gui.session.session import Session
 from krr_gui.study.descriptions import setting_title
 from krr_gui.wording import number
@@ -23,8 +23,7 @@ class Film:
             self.values = np.unique(stops[np.searchsorted(stops, wanted)]).tolist()
         else:
             study = session.workspace.study
-            span = setting_span(name, self._settings, study.dataset if study else None)
-            self.values = [float(f"{value:.2g}") for value in np.geomspace(*span, FRAMES)]
+            self.values = setting_steps(name, self._settings, study.dataset if study else None, FRAMES).tolist()
 
     def show(self, place: int) -> None:
         self.place = place

@@ -220,7 +220,7 @@ class Session(QObject):
                 self.notices.show(None)
                 self.course.go_to(next(name for name, each in LESSONS.items() if each is example), 0)
                 return
-            self.views.use(Display(side_panel=self.views.state.side_panel, runs_panel=self.views.state.runs_panel))
+            self.views.use_keeping_panels(Display())
             choices = {"Fill the eight rows": self.fill_lab_table} if example is RIDGE_LAB else {}
             self.notices.show(Notice(example.advice, choices=choices))
             self.view_wanted.emit(example.view)

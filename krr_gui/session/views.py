@@ -23,6 +23,9 @@ class Views(QObject):
     def change(self, **changes: Any) -> None:
         self.use(replace(self.state, **changes))
 
+    def use_keeping_panels(self, state: Display) -> None:
+        self.use(replace(state, side_panel=self.state.side_panel, runs_panel=self.state.runs_panel))
+
     def show_beside(self, view: str) -> None:
         self.change(beside=view, pointed=None, updates=0, filled=None)
 

@@ -2,8 +2,11 @@
 
 import math
 
+import numpy as np
+
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.settings import Settings
+from krr_gui.core.types import Floats
 
 
 def setting_span(name: str, settings: Settings, dataset: Dataset | None) -> tuple[float, float]:
@@ -15,3 +18,8 @@ def setting_span(name: str, settings: Settings, dataset: Dataset | None) -> tupl
     if name == "ridge":
         return (1e-8, 1e3) if settings.family.is_stationary() else (1e-6, 1e5)
     return {"decay": (1e-7, 0.5), "learning_rate": (1e-4, 2.5)}[name]
+
+
+def setting_steps(name: str, settings: Settings, dataset: Dataset | None, count: int) -> Floats:
+    """Values across that stretch, to two figures."""
+    return np.array([float(f"{value:.2g}") for value in np.geomspace(*setting_span(name, settings, dataset), count)])

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from krr_gui.core import cost, pipeline
-from krr_gui.core.analysis.ranges import setting_span
+from krr_gui.core.analysis.ranges import setting_steps
 from krr_gui.core.dataset import Dataset
-from krr_gui.core.monitor import UNWATCHED, Monitor, Quiet
+from krr_gui.core.monitor import UNWATCHED, Monitor, Quiet, QuietWithCurves
 from krr_gui.core.numerics.parallel import CORES, in_order, one_blas_thread
 from krr_gui.core.planning import make_plan, spelled_out
 from krr_gui.core.settings import Settings
@@ -42,11 +42,6 @@ class ErrorMap:
     errors: Floats
     rows: int
     method: str = "validation"
-
-
-def _values(name: str, dataset: Dataset, settings: Settings, count: int) -> Floats:
-    span = setting_span(name, settings, dataset)
-    return np.array([float(f"{value:.2g}") for value in np.geomspace(*span, count)])
 
 
 def _most_rows(settings: Settings) -> int:
@@ -88,7 +83,7 @@ def _fill(
 
 def sweep(dataset: Dataset, settings: Settings, name: str, monitor: Monitor = UNWATCHED) -> Sweep:
     part, settings = _for_validation(dataset, settings, monitor)
-    values = _values(name, dataset, settings, 25)
+    values = setting_steps(name, settings, dataset, 25)
     found = Sweep(name, values, np.full((len(values), 3), np.nan), len(part.y) + len(part.y_test))
     _fill(
         found.outcomes,
@@ -100,10 +95,6 @@ def sweep(dataset: Dataset, settings: Settings, name: str, monitor: Monitor = UN
     return found
 
 
-class _WithCurves(Quiet):
-    wants_curves = True
-
-
 def along_epochs(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED) -> Sweep:
     """SGD's curves, averaged over five folds."""
     rows = folds.distinct_sample(dataset, _most_rows(settings), settings.seed)
@@ -111,7 +102,7 @@ def along_epochs(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATC
     epochs = np.unique(np.geomspace(1, settings.epochs, 200).round())
     outcomes = np.zeros((len(epochs), 3))
     for train, held in found.splits():
-        history = pipeline.train(dataset.divided(rows[train], rows[held]), settings, _WithCurves(monitor)).history
+        history = pipeline.train(dataset.divided(rows[train], rows[held]), settings, QuietWithCurves(monitor)).history
         monitor.check()
         for column, curve in enumerate(("train_mse", "test_mse")):
             outcomes[:, column] += history.curve(curve)[epochs.astype(int) - 1] * len(held) / len(found.rows)
@@ -143,14 +134,14 @@ def ridge_map(
 
 def settings_map(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED) -> ErrorMap:
     """Gamma against ridge by the exact formula, or for SGD against decay on held-back rows. Large data is sampled."""
-    gammas = _values("gamma", dataset, settings, 13)
+    gammas = setting_steps("gamma", settings, dataset, 13)
     if not settings.method.by_epoch:
         rows = np.sort(folds.distinct_sample(dataset, MOST_ROWS, settings.seed))
         return ridge_map(
-            dataset.divided(rows, rows[:0]), settings, gammas, _values("ridge", dataset, settings, 23), monitor
+            dataset.divided(rows, rows[:0]), settings, gammas, setting_steps("ridge", settings, dataset, 23), monitor
         )
     part, settings = _for_validation(dataset, settings, monitor)
-    decays = _values("decay", dataset, settings, 8)
+    decays = setting_steps("decay", settings, dataset, 8)
 
     def errors_at(gamma: float) -> list[float]:
         return [_outcome(part, replace(settings, gamma=gamma, decay=decay), monitor)[1] for decay in decays]

@@ -8,7 +8,7 @@ import numpy as np
 
 from krr_gui.core import pipeline
 from krr_gui.core.dataset import Dataset
-from krr_gui.core.monitor import Monitor, Quiet
+from krr_gui.core.monitor import Monitor, Quiet, QuietWithCurves
 from krr_gui.core.numerics.parallel import in_order
 from krr_gui.core.settings import Settings
 from krr_gui.core.validation import folds
@@ -16,10 +16,6 @@ from krr_gui.core.validation import folds
 MOST_ROWS, MOST_EPOCHS = 1000, 2000
 RATES = (0.05, 0.2, 0.6)
 GAMMA_FACTORS = (1, 3, 10)  # SGD is slow on a flat kernel, so a sharper one can get further
-
-
-class _WithCurves(Quiet):
-    wants_curves = True
 
 
 def descent_settings(
@@ -37,7 +33,7 @@ def descent_settings(
         if "decay" not in fixed:
             scale = pipeline.train(part, replace(trial, epochs=1), Quiet(monitor)).kernel_scale
             trial = replace(trial, decay=float(f"{min((exact.ridge or 0) * rate / scale, 0.5):.2g}"))
-        curve = pipeline.train(part, trial, _WithCurves(monitor)).history.curve("test_mse")
+        curve = pipeline.train(part, trial, QuietWithCurves(monitor)).history.curve("test_mse")
         monitor.check()
         # Each epoch is judged with those after it, so that one lucky shuffle does not decide.
         starts = np.arange(epochs)

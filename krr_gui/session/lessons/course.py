@@ -42,7 +42,7 @@ class Course:
         self.views.change(lesson="", step=0)
 
     def go_to(self, name: str, place: int) -> None:
-        step, now = LESSONS[name].steps[place], self.views.state
+        step = LESSONS[name].steps[place]
         settings = LESSONS[name].settings.but(**step.settings)
 
         def trained(run: Run) -> None:
@@ -62,7 +62,5 @@ class Course:
             self.runs.select(made[-1:])
         else:
             self.trainer.train(paced=step.plays, after_others=True, then=trained)
-        self.views.use(
-            replace(step.display, side_panel=now.side_panel, runs_panel=now.runs_panel, lesson=name, step=place)
-        )
+        self.views.use_keeping_panels(replace(step.display, lesson=name, step=place))
         self.show_tab(step.tab)

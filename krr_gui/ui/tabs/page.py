@@ -29,9 +29,8 @@ class Page(QWidget):
         self.setObjectName("page")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.session, self.theme = session, theme
-        self.messages = column(
-            spacing=0
-        )  # for the banner: where it takes room from plots or rows, and moves no control
+        # For the banner. A tab puts it where it takes room from plots or rows, and moves no control.
+        self.messages = column(spacing=0)
         self.area = PlotArea(theme, self)
         self.area.fill_wanted.connect(self._fill_with)
         self.plots = self.area.plots
