@@ -3,6 +3,7 @@
 import argparse
 
 import explore
+import peers
 import solvers
 import tables
 import tuning
@@ -24,6 +25,8 @@ GROUPS = (
     explore.dragging,
     explore.views,
     explore.maps,
+    peers.catboost,
+    peers.smoothing,
 )
 
 if __name__ == "__main__":

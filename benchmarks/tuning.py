@@ -8,6 +8,7 @@ from measure import line, rmse, timed
 
 import krr_gui
 from krr_gui.core import pipeline
+from krr_gui.core.preparation import Preparing
 from krr_gui.core.tuning.search import tune
 from krr_gui.study.roles import default_roles, find_columns, with_inputs
 from krr_gui.study.selection import Selection, Split, build_study
@@ -37,7 +38,7 @@ def _grid_search(data):
     from sklearn.model_selection import GridSearchCV, KFold
     from sklearn.preprocessing import StandardScaler
 
-    coding, X = data.prepared("none")
+    coding, X = data.prepared(Preparing("none"))
     scaler, grid = StandardScaler().fit(X), {"gamma": np.logspace(-3, 1, 9), "alpha": np.logspace(-6, 1, 8)}
     folds = KFold(5, shuffle=True, random_state=0)  # many files are sorted
     search = GridSearchCV(KernelRidge(kernel="rbf"), grid, cv=folds, n_jobs=2, scoring="neg_mean_squared_error")

@@ -58,7 +58,7 @@ def fit(X: ArrayLike, y: ArrayLike, *, groups: ArrayLike | None = None, time: Ti
 
 
 def tune(X: ArrayLike, y: ArrayLike, *, groups: ArrayLike | None = None, time: Time = None, **settings: Any) -> Model:
-    """Find the best kernel, gamma, ridge and scales, and train on every row. Settings that are given stay fixed."""
+    """Find the best kernel, parts, transforms and ridge, and train on every row. Settings that are given stay fixed."""
     dataset = as_dataset(X, y, groups, time)
     fixed = [name for name, value in settings.items() if value is not None]
     return Model(pipeline.fit(dataset, search.tune(dataset, Settings().but(**settings), fixed=fixed)))

@@ -6,12 +6,14 @@ import math
 import os
 import shlex
 import sys
+import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, astuple, fields, replace
 from pathlib import Path
 from typing import Any, NoReturn
 
 from krr_gui.core import cost, pipeline
+from krr_gui.core.kernels.parts import Part
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.planning import choose_solver, expected_cost
 from krr_gui.core.settings import RULES, Settings
@@ -22,7 +24,7 @@ from krr_gui.export.prediction_table import Tally, save_predictions
 from krr_gui.storage.atomic import refuse_overwriting
 from krr_gui.storage.model_file import load_model
 from krr_gui.study.account import Line, account_for, left_out
-from krr_gui.study.descriptions import cost_text, method_name, settings_text, validation_text
+from krr_gui.study.descriptions import cost_text, finding, method_name, settings_text, validation_text
 from krr_gui.study.predictions import predict_table, reading_for
 from krr_gui.study.roles import (
     ONE_OF_EACH,
@@ -104,9 +106,12 @@ def _parser() -> argparse.ArgumentParser:
     group = train.add_argument_group("settings")
     for name, rule in RULES.items():
         default = getattr(Settings(), name)
-        text = rule.help + ("" if default is None else f" (default: {default})")
+        text = rule.help + ("" if default in (None, ()) else f" (default: {default})")
         if rule.type is bool:
             group.add_argument(_flag(name), action=argparse.BooleanOptionalAction, help=text)
+        elif rule.type is Part:
+            how = " Repeat it for each: a kind, any inputs' names, and any of weight=, period= and fade=."
+            group.add_argument(_flag(name), action="append", nargs="+", metavar="WORD", help=text + how)
         elif rule.type is tuple:
             group.add_argument(_flag(name), type=float, nargs="+", help=text)
         else:
@@ -207,12 +212,16 @@ def _with_option(table: Table, roles: tuple[str, ...], role: str, reference: str
 
 
 def _fit(study: Study, settings: Settings, given: Collection[str], options: argparse.Namespace) -> None:
+    started = time.perf_counter()
     if options.tune:
         settings = tune(study.dataset, settings, _Progress(), fixed=given)
     expected = expected_cost(choose_solver(settings, *study.dataset.shape), *study.dataset.shape)
     if expected.seconds > LONG_SECONDS and cost.fits_in_memory(expected.memory):
         print(f"note: {cost_text(expected)}", file=sys.stderr)
     result = pipeline.train(study.dataset, settings, _Progress())
+    if options.tune:
+        result = replace(result, seconds=time.perf_counter() - started)
+        print(f"note: Auto-tune found {finding(settings, study.dataset)}.", file=sys.stderr)
     if options.out:
         export_model(result.model, options.out)
     _Progress().progress(1, "")

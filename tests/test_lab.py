@@ -167,7 +167,7 @@ def test_a_point_is_named_and_highlighted_everywhere(user):
 
 
 def printed_errors(path, capsys):
-    runpy.run_path(str(path))["data"].close()
+    runpy.run_path(str(path))
     return [float(line.split()[-1]) for line in capsys.readouterr().out.splitlines()]
 
 

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from reference import DATA, sample, save_csv
 
+from krr_gui.core.preparation import Preparing
 from krr_gui.study.roles import default_roles
 from krr_gui.study.selection import Selection, Split, build_study
 from krr_gui.tables.read import read_table
@@ -47,7 +48,7 @@ def test_identical_rows_stay_on_one_side(seed, share):
 
 def test_preparation_comes_from_the_training_rows():
     data = data_of("x,c,y\n1,p,1\n3,q,2\n,,3\n2,p,\n1,p,5\n100,new,4\n,q,4\n8,q,1\n", Split("first", count=5))
-    preparation, _ = data.dataset.prepared("none")
+    preparation, _ = data.dataset.prepared(Preparing("none"))
     assert data.dataset.inputs[1].levels == ("", "p", "q")
     assert_allclose(preparation.apply(data.dataset.X_test[:2]), [[100, 0, 0, 0], [5 / 3, 0, 0, 1]])
     assert [note.split(" ", 3)[:3] for note in data.counts] == [

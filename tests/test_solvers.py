@@ -21,7 +21,12 @@ from krr_gui.core.solvers import sgd
 
 
 def test_every_kernel_has_a_reference():
-    assert {case["kernel"] for case in KERNEL_CASES.values()} == set(KERNELS)
+    assert {case["kernel"] for case in KERNEL_CASES.values()} == set(KERNELS) - {"tanimoto"}  # see test_parts
+
+
+def made_kernel(name, scales=None):
+    settings = Settings(gamma=0.7, **KERNEL_CASES[name])
+    return settings.family(scales=scales, **{each: getattr(settings, each) for each in settings.family.parameters})
 
 
 @pytest.mark.parametrize("intercept", [False, True])
@@ -112,7 +117,7 @@ def test_the_demo_gives_its_published_errors_with_a_point_for_every_epoch():
 @pytest.mark.parametrize("kernel", list(KERNEL_CASES)[:5])
 def test_the_compiled_exponential_changes_only_the_last_digit(kernel):
     X = np.vstack([sample(60)[0] * scale for scale in (1e-3, 1, 30)])
-    made = Settings(gamma=0.7, **KERNEL_CASES[kernel]).make_kernel()
+    made = made_kernel(kernel)
     compiled, plain = made.basis(X, rows=10**9).matrix(X), made.basis(X).matrix(X)
     assert (compiled != plain).any()
     assert_allclose(compiled, plain, rtol=1e-15)
@@ -123,7 +128,7 @@ def test_the_compiled_exponential_changes_only_the_last_digit(kernel):
 def test_a_kernels_diagonal_is_that_of_its_matrix(kernel):
     X, scales = sample(20)[0], np.array([0.5, 1, 3])
     expected = reference.kernel_matrix(X * scales, X * scales, gamma=0.7, **KERNEL_CASES[kernel]).diagonal()
-    assert_allclose(Settings(gamma=0.7, **KERNEL_CASES[kernel]).make_kernel(scales).diagonal(X), expected)
+    assert_allclose(made_kernel(kernel, scales).diagonal(X), expected)
 
 
 def test_absolute_tolerance():

@@ -1,19 +1,21 @@
 import numpy as np
 import pytest
 import reference
-from driver import layers
+from driver import LEFT, layers
 from numpy.testing import assert_allclose
+from PySide6.QtTest import QTest
 from reference import DATA, KERNEL_CASES, Watcher, dataset, sample, save_csv
 from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.model_selection import GridSearchCV
 
 import krr_gui
-from krr_gui import Settings
+from krr_gui import Part, Settings
 from krr_gui.core import pipeline
 from krr_gui.core.analysis.diagnosis import diagnose
+from krr_gui.core.kernels.families import Linear
 from krr_gui.core.monitor import UNWATCHED
-from krr_gui.core.tuning.evidence import Sample, likelihood_at
+from krr_gui.core.tuning.likelihood import Form, Surface
 from krr_gui.core.tuning.search import tune
 from krr_gui.core.validation import folds
 from krr_gui.core.validation.spectrum import Spectrum
@@ -26,34 +28,35 @@ def rmse(model, X, y):
 
 @pytest.mark.parametrize("intercept", [False, True])
 @pytest.mark.parametrize("kernel", list(KERNEL_CASES)[:5])
-def test_the_likelihood_gradient_matches_finite_differences(kernel, intercept):
-    rows, at = Sample(*sample(40, 4), np.array([0, 1, 1, 2])), np.array([-1, -2, 0.3, -0.5, 0.1])
-    settings = Settings(intercept=intercept, **KERNEL_CASES[kernel])
+def test_the_likelihood_gradient_matches_finite_differences_and_its_settings_give_its_residuals(kernel, intercept):
+    parts = ["linear", "additive", Part("smooth", (1, 2), 0.5), Part("periodic", (0,), period=2, fade=0.3)]
+    settings, (X, y) = Settings(intercept=intercept, parts=parts, power=0.5, **KERNEL_CASES[kernel]), sample(130)
+    surface = Surface(Form(settings, scaled=True), dataset(X, y), np.arange(130))
+    at = surface.centre + np.random.default_rng(0).normal(0, 0.5, len(surface.centre))
     expected = [
-        (
-            likelihood_at(settings, rows, at + step).negative_log_likelihood
-            - likelihood_at(settings, rows, at - step).negative_log_likelihood
-        )
-        / 2e-4
-        for step in 1e-4 * np.eye(5)
+        (surface.at(at + step).negative_log_likelihood - surface.at(at - step).negative_log_likelihood) / 2e-3
+        for step in 1e-3 * np.eye(len(at))
     ]
-    assert_allclose(likelihood_at(settings, rows, at).gradient, expected, atol=2e-3)
+    point = surface.at(at)
+    assert_allclose(point.gradient, expected, atol=2e-3)
+    held = pipeline.train(dataset(X, y), surface.settings_at(point)).checks.held_out(UNWATCHED)
+    assert_allclose(held.residuals, surface.transform.residuals(y, surface.unit * point.residuals), atol=0.01)
 
 
 def test_the_likelihood_is_that_of_a_gaussian_process():
     X, y = sample(30)
+    X, y = X / X.std(axis=0), y / y.max()
     K = (RBF((2 * 0.3 * np.exp([0.4, 0, -1])) ** -0.5) + WhiteKernel(0.1))(X)
     expected = (30 * np.log(y @ np.linalg.solve(K, y) / 30) + np.linalg.slogdet(K)[1]) / 2
-    assert likelihood_at(
-        Settings(intercept=False), Sample(X, y, np.arange(3)), np.array([np.log(0.3), np.log(0.1), 0.4, 0, -1])
-    ).negative_log_likelihood == pytest.approx(expected)
+    surface = Surface(Form(Settings(intercept=False), scaled=True), dataset(X, y), np.arange(30))
+    assert surface.at(np.array([*np.log([0.1, 0.9]), 0.4, 0, -1])).negative_log_likelihood == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("intercept", [False, True])
 def test_the_linear_kernels_thin_spectrum_equals_the_full_one(intercept):
     (X, y), ridges = sample(50), np.array([1e-3, 1, 100])
     thin, full = (
-        Spectrum.of(Settings(kernel="linear").make_kernel(), X, y, intercept),
+        Spectrum.of(Linear(), X, y, intercept),
         Spectrum.of_kernel(X @ X.T, y, intercept),
     )
     assert_allclose(thin.left_out(ridges), full.left_out(ridges), atol=1e-7)
@@ -66,7 +69,7 @@ def test_it_beats_grid_search_by_finding_the_inputs_that_matter():
         KernelRidge(kernel="rbf"), {"gamma": [0.01, 0.03, 0.1, 0.3], "alpha": [1e-3, 1e-2, 0.1, 1]}
     ).fit(X, y - y.mean())
     assert rmse(model, Z, z) < 0.4 * rmse(grid, Z, z - y.mean())
-    scales = model.settings.scales
+    scales = model._trained.kernel.scales
     assert min(scales[0], scales[-1]) > 3 * max(scales[1:-1])
 
 
@@ -127,7 +130,7 @@ def test_sgd_gets_its_four_settings(report):
 def test_a_stop_keeps_the_best_so_far():
     watcher = Watcher(stop_at=0.05)
     assert (
-        tune(dataset(*sample(500)), Settings(), watcher) == watcher.published[-1].settings
+        tune(dataset(*sample(500)), Settings(), watcher) == watcher.published[-1].best.settings
         and len(watcher.published) == 2
     )
 
@@ -196,9 +199,16 @@ def test_auto_tune_and_diagnose_by_clicking(user, tmp_path, report):
     path = save_csv(tmp_path / "t.csv", *sample(300, 5))
     user.open(path)
     user.press("tune")
-    (run,) = user.session.runs.all
+    (run,), said = user.session.runs.all, user.message
     assert run.result.test.mse == pytest.approx(report(path, "--tune")["test"]["mse"]) and run.model.settings.scales
     assert user.train().model.settings == run.model.settings  # an ordinary run
+    assert "Auto-tune found" in said
+    attempts, table = user.session.trainer.standing.attempts, user.window.attempts.table
+    assert len(attempts) > 5 and [each.rmse for each in attempts] == sorted(each.rmse for each in attempts)
+    QTest.mouseClick(table.viewport(), LEFT, pos=table.visualRect(table.model().index(3, 0)).center())
+    user.wait()
+    assert user.session.selected.validation.rmse == pytest.approx(attempts[3].rmse, rel=0.01)
+    user.session.select_runs([run.number])
     page = user.tab("Diagnose")
     assert "of 60 test rows" in page.coverage.text() and page.worst.model().index(0, 0).data().startswith("Row ")
     assert layers(page.plots[2], Points, colour="test")[-1].x[0] == pytest.approx(run.result.test.rmse)

@@ -10,6 +10,17 @@ HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE.parent.parent / "benchmarks"))
 
 
+def made_up_sales():
+    import numpy as np
+
+    months, noise = np.arange(132), np.random.default_rng(3).normal(size=(2, 132))
+    season = 0.12 * np.sin(months * np.pi / 6) + 0.15 * (months % 12 == 11)
+    sales = 200 * np.exp(months / 150 + season + 0.02 * noise[0] + 0.008 * noise[1].cumsum())
+    lines = [f"{np.datetime64('2015-01') + month}-01,{value:.0f}" for month, value in enumerate(sales)]
+    (path := Path(os.environ["KRR_GUI_HOME"], "made_up_sales.csv")).write_text("\n".join(["month,sales", *lines]))
+    return path
+
+
 def main():
     from PIL import Image
     from window import Bench
@@ -41,6 +52,10 @@ def main():
     for action in ("example_solubility", "tune", "view_diagnose"):
         bench.press(action)
     keep("diagnose")
+    bench.run(lambda: window.open_file(made_up_sales()))
+    for action in ("tune", "view_explore"):
+        bench.press(action)
+    keep("forecast")
     session.runs.replace_all([])
     for action in ("appearance_dark", "example_gamma"):
         bench.press(action)

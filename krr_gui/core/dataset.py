@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from krr_gui.core.numerics.copies import first_near_copies
-from krr_gui.core.preparation import LARGEST_VALUE, Input, Preparation, tame_variances
+from krr_gui.core.preparation import LARGEST_VALUE, Input, Preparation, Preparing, tame_variances
 from krr_gui.core.spelling import Spelling
 from krr_gui.core.types import Floats, Indices, KrrError
 
@@ -23,7 +23,7 @@ class Dataset:
     spelling: Spelling = field(default_factory=Spelling)
     groups: Indices | None = None  # a number from 0 for each training row; those that share one stay together
     time: int | None = None  # the input along which rows are predicted ahead
-    _prepared: dict[str, tuple[Preparation, Floats]] = field(default_factory=dict, init=False, repr=False)
+    _prepared: dict[Preparing, tuple[Preparation, Floats]] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
         if len(self.y) < 2:
@@ -64,29 +64,29 @@ class Dataset:
                 raise KrrError(f"“{name}” has fewer than 5 different values in the training rows, too few for a time.")
         return self
 
-    def variances(self, preprocess: str, scales: tuple[float, ...] | None = None) -> Floats:
-        """Of each prepared input, apart from any wild cells."""
-        preparation, features = self.prepared(preprocess)
-        stretch = preparation.feature_scales(scales)
+    def variances(self, how: Preparing, stretch: Floats | None = None) -> Floats:
+        """Of each prepared input, apart from any wild cells. `stretch` has a factor for each feature."""
+        preparation, features = self.prepared(how)
         each = tame_variances(features)
         return np.bincount(preparation.owner, each if stretch is None else each * stretch**2).astype(float)
 
     @cached_property
     def _rough_variances(self) -> Floats:
         sample = self.X[:: 1 + self.X.size // 200_000]
-        learned = Preparation.learn(self.inputs, sample.clip(-LARGEST_VALUE, LARGEST_VALUE), "standardize")
+        learned = Preparation.learn(self.inputs, sample.clip(-LARGEST_VALUE, LARGEST_VALUE), Preparing())
         return np.where(learned.low < learned.high, learned.scale[learned.level == 0] ** 2, 0)
 
     def rough_variances(self, preprocess: str) -> Floats:
         """About the variance of each prepared input. Quick enough for the GUI thread at any size."""
         return np.ones(len(self.inputs)) if preprocess == "standardize" else self._rough_variances
 
-    def prepared(self, preprocess: str) -> tuple[Preparation, Floats]:
+    def prepared(self, how: Preparing) -> tuple[Preparation, Floats]:
         """The preparation and the training features. Kept, so that every run on this data shares one copy."""
-        if preprocess not in self._prepared:
-            preparation = Preparation.learn(self.inputs, self.X, preprocess)
-            self._prepared[preprocess] = preparation, preparation.apply(self.X)
-        return self._prepared[preprocess]
+        how = how._replace(spared=(*how.spared, *([] if self.time is None else [self.time])) if how.reshape else ())
+        if how not in self._prepared:
+            preparation = Preparation.learn(self.inputs, self.X, how)
+            self._prepared[how] = preparation, preparation.apply(self.X)
+        return self._prepared[how]
 
     def divided(self, train: Indices, test: Indices) -> "Dataset":
         """A dataset made of training rows alone."""

@@ -24,7 +24,7 @@ class Fitting:
         self.dataset, self.monitor = dataset, monitor
         self.plan = make_plan(dataset, settings, monitor)
         self.settings = spelled_out(settings, self.plan)
-        self._preparation, self._X = dataset.prepared(settings.preprocess)
+        self._preparation, self._X = dataset.prepared(settings.preparing)
         self._origin = self.plan.kernel.origin(self._X, settings.intercept)
         self.order = folds.fitting_order(dataset, settings.seed)
         count = min(len(dataset.y_test), self._most_watched()) if monitor.wants_curves else 0
@@ -45,7 +45,9 @@ class Fitting:
             X, watched = X - self._origin, watched - self._origin
         return Problem(
             X=X,
-            y=self.dataset.y,
+            y=self.plan.transform.apply(self.dataset.y),
+            actual=self.dataset.y,
+            transform=self.plan.transform,
             order=self.order.rows,
             held=len(X) - self.order.seen,
             X_watched=watched,
@@ -72,6 +74,7 @@ class Fitting:
         return TrainedModel(
             settings=settings,
             preparation=self._preparation,
+            transform=self.plan.transform,
             target=self.dataset.target,
             columns=self.dataset.columns,
             spelling=self.dataset.spelling,

@@ -14,6 +14,7 @@ from krr_gui.core.numerics.parallel import spans
 from krr_gui.core.preparation import UNSEEN, Input, Preparation
 from krr_gui.core.settings import Settings
 from krr_gui.core.spelling import Spelling
+from krr_gui.core.transform import Transform
 from krr_gui.core.types import Flags, Floats, Indices, KrrError
 from krr_gui.core.validation.gaps import gap_spreads
 from krr_gui.core.validation.intervals import Calibration, Situation
@@ -33,10 +34,14 @@ def no_intervals(_: Monitor) -> Calibration:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TrainedModel:
-    """f(x) = Σ weights[i] k(x, centers[i]) + bias on prepared inputs. Rows come coded as `Input` describes."""
+    """f(x) = Σ weights[i] k(x, centers[i]) + bias on prepared inputs, which `transform` turns into a prediction.
+
+    Rows come coded as `Input` describes.
+    """
 
     settings: Settings  # those that would train it again, with nothing left open
     preparation: Preparation
+    transform: Transform
     target: str
     columns: tuple[str, ...]  # of the table it was trained on
     spelling: Spelling
@@ -52,7 +57,7 @@ class TrainedModel:
 
     @cached_property
     def kernel(self) -> Kernel:
-        return self.settings.make_kernel(self.preparation.feature_scales(self.settings.scales))
+        return self.settings.make_kernel(self.preparation)
 
     @cached_property
     def missing_numbers(self) -> Floats:
@@ -72,10 +77,10 @@ class TrainedModel:
         return spans(len(X), max(1024, 2_000_000 // self.centers.shape[1]))
 
     def _function(self, rows: int, monitor: Monitor) -> Callable[[Floats], Floats]:
-        """f on prepared rows, to be asked about so many."""
+        """The prediction for prepared rows, to be asked about so many."""
         centers, weights, kernel = self.terms()
         basis = kernel.basis(centers, rows)
-        return lambda features: basis.combine(features, weights, monitor) + self.bias
+        return lambda features: self.transform.restore(basis.combine(features, weights, monitor) + self.bias)
 
     def predict(self, X: Floats, monitor: Monitor = UNWATCHED) -> Floats:
         function, out = self._function(len(X), monitor), np.empty(len(X))

@@ -92,11 +92,11 @@ def _checked(fitting: Fitting, solution: Solution) -> tuple[TrainedModel, HeldOu
 
 def _result(fitting: Fitting, solution: Solution, started: float, final: bool = False) -> TrainingResult:
     dataset, tolerance, history = fitting.dataset, fitting.plan.tolerance, solution.history
-    model, checks = _checked(fitting, solution)
-    fitted = np.full(len(dataset.y), np.nan) if solution.fitted is None else solution.fitted.copy()
+    (model, checks), restore = _checked(fitting, solution), fitting.plan.transform.restore
+    fitted = np.full(len(dataset.y), np.nan) if solution.fitted is None else restore(solution.fitted).copy()
     predicted = np.full(len(dataset.y_test), np.nan)
     if solution.watched is not None:
-        predicted[fitting.watched] = solution.watched
+        predicted[fitting.watched] = restore(solution.watched)
     if final:
         _fill_in(fitted, dataset.X, model, solution.complete)
         _fill_in(predicted, dataset.X_test, model, solution.complete)

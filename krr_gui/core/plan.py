@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from krr_gui.core.history import Rates
 from krr_gui.core.kernels.kernel import Kernel
 from krr_gui.core.metrics import Tolerance
+from krr_gui.core.transform import Transform
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -12,6 +13,7 @@ class Plan:
     """A solver reads only the fields that apply to it."""
 
     kernel: Kernel
+    transform: Transform
     solver: str  # a key of SOLVERS
     primal: bool
     ridge: float

@@ -22,16 +22,17 @@ def make_plan(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED
     settings = choose_solver(settings, rows, features)
     needed = expected_cost(settings, rows, features).memory
     cost.require_memory(needed, f"This fit of {rows:,} rows", settings.method.remedy)
-    kernel, ridge = choose_kernel(dataset, settings), settings.ridge
+    kernel, transform, ridge = choose_kernel(dataset, settings), settings.make_transform(dataset.y), settings.ridge
     if ridge is None and settings.applies("ridge"):
         monitor.progress(0, "Choosing the ridge")
         sample = folds.sample_to_choose_by(dataset, 1500 if rows > 10_000 else 1000, settings.seed)
-        X = dataset.prepared(settings.preprocess)[1][sample]
+        X = dataset.prepared(settings.preparing)[1][sample]
         ridge, _ = RidgeValidation(
-            kernel, X, dataset.y[sample], settings.intercept, folds.folds_of(dataset, sample)
+            kernel, X, dataset.y[sample], settings.intercept, folds.folds_of(dataset, sample), transform
         ).best_ridge()
     return Plan(
         kernel=kernel,
+        transform=transform,
         solver=settings.solver or CLOSED_FORM,
         primal=settings.form == "primal",
         ridge=ridge or 0.0,
@@ -73,10 +74,8 @@ def expected_cost(settings: Settings, rows: int, features: int) -> cost.Cost:
 
 
 def choose_kernel(dataset: Dataset, settings: Settings) -> Kernel:
-    preparation, _ = dataset.prepared(settings.preprocess)
-    scales = preparation.feature_scales(settings.scales)
+    preparation, _ = dataset.prepared(settings.preparing)
     if settings.gamma is None and settings.applies("gamma"):
-        settings = replace(
-            settings, gamma=settings.family.default_gamma(dataset.variances(settings.preprocess, settings.scales))
-        )
-    return settings.make_kernel(scales)
+        variances = dataset.variances(settings.preparing, preparation.feature_scales(settings.scales))
+        settings = replace(settings, gamma=settings.family.default_gamma(variances))
+    return settings.make_kernel(preparation)

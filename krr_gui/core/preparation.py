@@ -1,15 +1,18 @@
-"""From a table's values to the features that a kernel sees: fill, shift, scale and one-hot code."""
+"""From a table's values to the features that a kernel sees: fill, reshape, shift, scale and one-hot code."""
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from krr_gui.core.numerics.parallel import spans
+from krr_gui.core.reshaping import anchor_and_knee, reshaped, unreshaped
 from krr_gui.core.types import Flags, Floats, Indices, KrrError
 
 UNSEEN = -1  # the code of a category that no training row had
 WILD = 5  # a cell is wild if it lies this many times the width of the middle 98% beyond it
+LEAST_MARKED_GAPS = 3
 LARGEST_VALUE = 1e100  # its square, summed over a table, must stay finite
 
 
@@ -27,6 +30,15 @@ class Input:
         return len(self.levels) or 1
 
 
+class Preparing(NamedTuple):
+    """The settings that decide the features."""
+
+    preprocess: str = "standardize"
+    reshape: bool = False
+    mark_gaps: bool = False
+    spared: tuple[str | int, ...] = ()  # inputs that are not reshaped, by name or position
+
+
 @dataclass(frozen=True, eq=False)
 class Preparation:
     """What was learned from the training rows. `shift` and `scale` are per feature, the other arrays per input."""
@@ -38,38 +50,50 @@ class Preparation:
     shift: Floats
     scale: Floats
     constant: Flags  # an input that never varied keeps its training value, since nothing is known of any other
+    anchor: Floats
+    knee: Floats  # 0 for an input that is not reshaped
+    marked: Flags  # such a number has a second feature, which is 1 where it is missing
 
     @classmethod
-    def learn(cls, inputs: tuple[Input, ...], X: Floats, preprocess: str) -> "Preparation":
+    def learn(cls, inputs: tuple[Input, ...], X: Floats, how: Preparing) -> "Preparation":
         low, high = (np.nan_to_num(extreme.reduce(X, axis=0)) for extreme in (np.fmin, np.fmax))
         if (huge := np.maximum(-low, high) > LARGEST_VALUE).any():
             raise KrrError(f"“{inputs[huge.argmax()].name}” holds numbers beyond {LARGEST_VALUE:g}. Rescale it.")
-        constant = _are_constant(X, low, high)
-        whole, X = X, without_wild_cells(X, low, high, spared=np.array([item.kind == "category" for item in inputs]))
+        constant, is_category = _are_constant(X, low, high), np.array([item.kind == "category" for item in inputs])
+        gaps = np.isnan(X).sum(axis=0) if how.mark_gaps else np.zeros(len(inputs))
+        marked, (anchor, knee) = (gaps >= LEAST_MARKED_GAPS) & ~constant, np.zeros((2, len(inputs)))
+        for column, item in enumerate(inputs if how.reshape else ()):
+            if item.kind == "number" and not constant[column] and not {column, item.name} & set(how.spared):
+                anchor[column], knee[column] = anchor_and_knee(X[:, column])
+        whole, least, most = (_reshaped_columns(each, anchor, knee) for each in (X, low, high))
+        X = without_wild_cells(whole, least, most, spared=is_category)
         fill = np.where(constant, low, X.mean(axis=0))
         if len(gappy := np.flatnonzero(np.isnan(fill))):
             fill[gappy] = np.nanmean(X[:, gappy], axis=0)
         spread = np.ones(len(inputs))
-        if preprocess == "standardize":
+        if how.preprocess == "standardize":
             squares = sum(
                 (np.nansum((X[rows] - fill) ** 2, axis=0) for rows in spans(len(X), 50_000 // len(inputs))), 0 * fill
             )
             spread = np.sqrt(squares / len(X))
-        owner = _owners(inputs)
+        owner = owners(inputs, marked)
         shift, scale = fill[owner], np.where(constant | (spread == 0), 1, spread)[owner]
-        if preprocess == "center" and X is not whole:  # only scaling can flatten an input
+        if how.preprocess == "center" and X is not whole:  # only scaling can flatten an input
             shift = np.where(np.isnan(whole), fill, whole).mean(axis=0)[owner]
-        for column, described in enumerate(inputs):
-            if described.kind == "category":
-                shares = np.bincount(X[:, column].astype(int), minlength=len(described.levels)) / len(X)
-                # Left unscaled: dividing by its spread would put a rare category far from every other row.
-                fill[column], shift[owner == column], scale[owner == column] = shares.argmax(), shares, 1
-        return cls(inputs, fill, low, high, shift if preprocess != "none" else np.zeros(len(owner)), scale, constant)
+        # Marks and categories are left unscaled: dividing by its spread would put a rare one far from every other row.
+        marks = np.searchsorted(owner, np.flatnonzero(marked)) + 1
+        shift[marks], scale[marks] = gaps[marked] / len(X), 1
+        for column in np.flatnonzero(is_category).tolist():
+            shares = np.bincount(X[:, column].astype(int), minlength=inputs[column].width) / len(X)
+            fill[column], shift[owner == column], scale[owner == column] = shares.argmax(), shares, 1
+        fill[knee > 0] = unreshaped(fill[knee > 0], anchor[knee > 0], knee[knee > 0])
+        shift = shift if how.preprocess != "none" else np.zeros(len(owner))
+        return cls(inputs, fill, low, high, shift, scale, constant, anchor, knee, marked)
 
     @cached_property
     def owner(self) -> Indices:
         """The input that each feature comes from."""
-        return _owners(self.inputs)
+        return owners(self.inputs, self.marked)
 
     @cached_property
     def is_category(self) -> Flags:
@@ -81,26 +105,31 @@ class Preparation:
         return np.arange(len(self.owner)) - np.searchsorted(self.owner, self.owner)
 
     @cached_property
+    def is_value(self) -> Flags:
+        """For each feature, whether it is the value of a number or a date, and not a 0 or 1 that we made."""
+        return np.asarray(~self.is_category[self.owner] & (self.level == 0))
+
+    @cached_property
     def feature_names(self) -> list[str]:
-        return [
-            name
-            for item in self.inputs
-            for name in ([f"{item.name} = {level or '(missing)'}" for level in item.levels] or [item.name])
-        ]
+        names = []
+        for item, knee, marked in zip(self.inputs, self.knee, self.marked, strict=True):
+            levels = [f"{item.name} = {level or '(missing)'}" for level in item.levels]
+            names += levels or [item.name + (" (reshaped)" if knee else ""), f"{item.name} is missing"][: 1 + marked]
+        return names
 
     def filled(self, X: Floats) -> Floats:
         return np.where(np.isnan(X) | self.constant, self.fill, X)
 
     def apply(self, X: Floats) -> Floats:
         """The features, which are X itself if nothing needs doing."""
-        coded, has_gaps = self.is_category[self.owner], np.isnan(X.sum()) or self.constant.any()
-        if not (has_gaps or coded.any() or self.shift.any() or (self.scale != 1).any()):
+        made, has_gaps = ~self.is_value, np.isnan(X.sum()) or self.constant.any()
+        if not (has_gaps or made.any() or self.knee.any() or self.shift.any() or (self.scale != 1).any()):
             return X
-        features = np.take(X, self.owner, axis=1) if coded.any() else X.copy()
-        if has_gaps:
-            np.copyto(features, self.fill[self.owner], where=np.isnan(features) | self.constant[self.owner])
-        if coded.any():
-            features[:, coded] = features[:, coded] == self.level[coded]
+        values = _reshaped_columns(self.filled(X) if has_gaps else X, self.anchor, self.knee)
+        features = np.take(values, self.owner, axis=1) if made.any() else X.copy() if values is X else values
+        if made.any():
+            features[:, made] = features[:, made] == self.level[made]
+            features[:, made & self.marked[self.owner]] = np.isnan(X[:, self.marked])
         features -= self.shift
         features /= self.scale
         return features
@@ -151,5 +180,12 @@ def tame_variances(features: Floats) -> Floats:
     return np.asarray(shifted.var(axis=0) if tame is features else np.nanvar(shifted, axis=0))
 
 
-def _owners(inputs: tuple[Input, ...]) -> Indices:
-    return np.repeat(np.arange(len(inputs)), [described.width for described in inputs])
+def _reshaped_columns(X: Floats, anchor: Floats, knee: Floats) -> Floats:
+    if (bent := knee > 0).any():
+        X = X.copy()
+        X[..., bent] = reshaped(X[..., bent], anchor[bent], knee[bent])
+    return X
+
+
+def owners(inputs: tuple[Input, ...], marked: Flags) -> Indices:
+    return np.repeat(np.arange(len(inputs)), np.add(marked, [described.width for described in inputs]))

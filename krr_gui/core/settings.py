@@ -9,8 +9,12 @@ from typing import Any
 from krr_gui.core.history import Rates
 from krr_gui.core.kernels.families import KERNELS, MATERN
 from krr_gui.core.kernels.kernel import Kernel
+from krr_gui.core.kernels.parts import PERIODIC, Part, checked_parts
+from krr_gui.core.kernels.sums import Sum
 from krr_gui.core.metrics import Tolerance
+from krr_gui.core.preparation import Preparation, Preparing
 from krr_gui.core.solvers.table import CLOSED_FORM, SOLVERS, Solver
+from krr_gui.core.transform import POWERS, Transform
 from krr_gui.core.types import Floats, KrrError
 
 PREPROCESSING = {"none": "None", "center": "Centre", "standardize": "Standardise"}
@@ -33,6 +37,8 @@ class Rule:
             if value not in list(self.choices):
                 raise KrrError(f"{name} must be one of {', '.join(map(str, self.choices))}, not {value!r}.", name)
             return self.type(value)
+        if self.type is Part:
+            return checked_parts(value)
         if self.type is tuple:
             if not isinstance(value, Iterable):
                 raise KrrError(f"{name} must be a list of numbers, not {value!r}.", name)
@@ -64,6 +70,7 @@ class Settings:
     scales: tuple[float, ...] | None = _setting(
         None, "One factor per input, applied before the kernel: a larger one makes that input matter more.", tuple
     )
+    parts: tuple[Part, ...] = _setting((), "Kernels that are added to it: smooth, linear, additive or periodic.", Part)
     solver: str | None = _setting(
         None, "Solve exactly, descend row by row, or approximate on a set of centres.", str, choices=tuple(SOLVERS)
     )
@@ -89,6 +96,16 @@ class Settings:
         "How inputs are shifted and scaled, judged by the training rows.",
         str,
         choices=tuple(PREPROCESSING),
+    )
+    reshape: bool = _setting(False, "Pull in the long tail of each skewed input.", bool, choices=(True, False))
+    mark_gaps: bool = _setting(
+        False, "Let the model see that a number is missing, and not only its stand-in.", bool, choices=(True, False)
+    )
+    power: float = _setting(
+        1.0, "Fit this power of the target, or with 0 its log. Results stay in its own units.", choices=tuple(POWERS)
+    )
+    gain: float = _setting(
+        1.0, "Multiplies the predictions of a transformed target. Auto-tune sets it to match their mean.", open_low=True
     )
     intercept: bool = _setting(True, "Add a constant (a bias) that is not penalised.", bool, choices=(True, False))
     tolerance: float = _setting(0.10, "How close a prediction must be to count as accurate.", open_low=True)
@@ -127,19 +144,38 @@ class Settings:
     @property
     def of_kernel(self) -> tuple[object, ...]:
         """Those that decide the kernel matrix of a dataset."""
-        return self.kernel, self.gamma, self.nu, self.degree, self.coef0, self.scales, self.preprocess
+        return self.kernel, self.gamma, self.nu, self.degree, self.coef0, self.scales, self.parts, self.preparing
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether the model can be written with one weight for each feature."""
+        return self.family.has_primal and not self.parts
+
+    @property
+    def preparing(self) -> Preparing:
+        if self.family.takes_raw_inputs:
+            return Preparing("none")
+        periodic = tuple(part.inputs[0] for part in self.parts if part.kind == PERIODIC)
+        return Preparing(self.preprocess, self.reshape, self.mark_gaps, periodic)
 
     def applies(self, name: str) -> bool:
         """Whether a setting has any effect, given the kernel and the solver."""
         if any(name in family.parameters for family in KERNELS.values()):
-            return name in self.family.parameters
+            return name in self.family.parameters or (name == "gamma" and bool(self.parts))
+        if name in ("preprocess", "reshape", "mark_gaps"):
+            return not self.family.takes_raw_inputs
         if any(name in solver.parameters for solver in SOLVERS.values()):
-            return name in self.method.parameters and (name != "form" or self.family.has_primal)
-        return True
+            return name in self.method.parameters and (name != "form" or self.is_linear)
+        return name != "gain" or self.power != 1
 
-    def make_kernel(self, feature_scales: Floats | None = None) -> Kernel:
+    def make_kernel(self, preparation: Preparation) -> Kernel:
         """Once gamma has been chosen."""
-        return self.family(scales=feature_scales, **{name: getattr(self, name) for name in self.family.parameters})
+        parameters = {name: getattr(self, name) for name in self.family.parameters}
+        own = self.family(scales=preparation.feature_scales(self.scales), **parameters)
+        return Sum.of(own, self.parts, self.gamma or 1, preparation) if self.parts else own
+
+    def make_transform(self, y: Floats) -> Transform:
+        return Transform.learn(y, self.power, self.gain)
 
 
 RULES: dict[str, Rule] = {setting.name: setting.metadata["rule"] for setting in fields(Settings)}

@@ -7,16 +7,20 @@ from typing import Any
 
 import numpy as np
 
+from krr_gui.core.kernels.parts import KINDS
+from krr_gui.core.model import TrainedModel
 from krr_gui.core.pipeline import TrainingResult
+from krr_gui.core.transform import POWERS
 from krr_gui.core.types import KrrError
+from krr_gui.export.script import restoring_source
 from krr_gui.storage.atomic import atomic_write, write_text
-from krr_gui.study.descriptions import method_name, settings_text
-from krr_gui.wording import number
+from krr_gui.study.descriptions import method_name, part_text, settings_text
+from krr_gui.wording import counted, number
 
 
 def explanation(result: TrainingResult) -> str:
     """HTML."""
-    model, (rows, features) = result.model, result.dataset.shape
+    model, rows, features = result.model, len(result.dataset.y), len(result.model.preparation.owner)
     settings, bias = model.settings, model.settings.intercept
     if not result.complete and not settings.method.by_epoch:
         rows = int(result.history.steps[-1]) if len(result.history.steps) else rows
@@ -28,10 +32,16 @@ def explanation(result: TrainingResult) -> str:
         "standardize": "standardised on the training rows",
     }
     parts = {
-        "Data": f"X has {rows:,} rows and {features:,} columns: the inputs, {preparing[settings.preprocess]}"
-        f"{', each times its own scale' if settings.scales else ''}. y is {html.escape(model.target)}."
+        "Data": f"X has {rows:,} rows and {features:,} columns: the inputs, {preparing[settings.preparing.preprocess]}"
+        f"{', each times its own scale' if settings.scales else ''}. {_changes(model)}"
     }
     kernel = f"k(x, z) = {settings.family.notation.format(**vars(settings))}"
+    for part in settings.parts:
+        formula = KINDS[part.kind].notation.format(gamma=settings.gamma, nu=0.5 if part.period else 1.5)
+        formula = formula if KINDS[part.kind].is_stationary() else f"{number(settings.gamma)} · {formula}"
+        name, _, _ = part_text(part, model.inputs).rpartition(", ")
+        view = ", wrapped round a circle" if part.period else ", with scales of its own" if part.scales else ""
+        kernel += f"<br>+ {number(part.weight)} · {formula} &nbsp; <i>{html.escape(name)}{view}</i>"
     centring = (
         "<br>The subscript c marks centring on the training rows, which leaves the bias unpenalised." if bias else ""
     )
@@ -91,25 +101,50 @@ def explanation(result: TrainingResult) -> str:
     )
 
 
+def _changes(model: TrainedModel) -> str:
+    """What was done to the inputs and to the target."""
+    preparation, transform, target = model.preparation, model.transform, html.escape(model.target)
+    text = ""
+    if bent := np.count_nonzero(preparation.knee):
+        text += f"First, {counted(int(bent), 'skewed input')} became asinh((x − anchor) / knee). "
+    if marked := int(preparation.marked.sum()):
+        text += f"{counted(marked, 'column')} of 0 and 1 mark where a number was missing. "
+    if transform.power == 1:
+        return f"{text}y is {target}."
+    plus, minus = (f" {sign} {number(transform.offset)}" if transform.offset else "" for sign in "+−")
+    undone = f"f(x)<sup>{1 / transform.power:g}</sup>" if transform.power else "exp(f(x))"
+    gain = "" if transform.gain == 1 else f"{number(transform.gain)} · "
+    return (
+        f"{text}y is the {POWERS[transform.power].lower()} of {target}{plus}, so the prediction is "
+        f"{gain}{undone}{minus}, which goes on straight where f(x) passes {number(transform.top)}."
+    )
+
+
 def script(result: TrainingResult) -> str:
     settings = result.model.settings
     if not result.complete and not settings.method.by_epoch:
         raise KrrError("This run was stopped part of the way, so no script repeats it. Train it to the end.")
     needs_kernel = settings.form != "primal"
+    transform, is_plain = result.model.transform, result.model.transform.power == 1
+    shifted = f"(y + {transform.offset!r})"
+    errors = "(predict({0}) - y{1})" if is_plain else "(in_units(predict({0})) - actual{1})"
     lines = [
         f'"""{method_name(settings)}: {settings_text(settings)}."""',
         "\nfrom pathlib import Path\n\nimport numpy as np\n",
         *([f"\n{result.model.kernel.source()}\n"] if needs_kernel else []),
         *([f"{_shuffle_source()}\n"] if settings.method.by_epoch else []),
-        "# Saved beside this script. Gaps are already filled, and categories one-hot coded.",
-        'data = np.load(Path(__file__).with_suffix(".rows.npz"))',
+        *([] if is_plain else [f"{restoring_source(transform)}\n"]),
+        "# Saved beside this script. Gaps are already filled, any reshaping done, and categories one-hot coded.",
+        'with np.load(Path(__file__).with_suffix(".rows.npz")) as file:\n    data = dict(file)',
         'X, y, X_test, y_test = data["X"], data["y"], data["X_test"], data["y_test"]',
+        *([] if is_plain else ["actual, actual_test = y, y_test"]),
+        *([] if is_plain else [f"y = {shifted} ** {transform.power}" if transform.power else f"y = np.log{shifted}"]),
         *_preparing(result),
         "",
         *_solving(result),
         "",
-        'print("train MSE", np.mean((predict(X) - y) ** 2))',
-        *(['print("test MSE", np.mean((predict(X_test) - y_test) ** 2))'] if result.test else []),
+        f'print("train MSE", np.mean({errors.format("X", "")} ** 2))',
+        *([f'print("test MSE", np.mean({errors.format("X_test", "_test")} ** 2))'] if result.test else []),
     ]
     return "\n".join(lines) + "\n"
 
@@ -123,11 +158,11 @@ def _shuffle_source() -> str:
 
 def _preparing(result: TrainingResult) -> list[str]:
     settings, lines = result.model.settings, []
-    if settings.preprocess != "none":
+    if settings.preparing.preprocess != "none":
         lines.append('X, X_test = X - data["means"], X_test - data["means"]')
-    if settings.preprocess == "standardize":
+    if settings.preparing.preprocess == "standardize":
         lines.append('X, X_test = X / data["deviations"], X_test / data["deviations"]')
-    if settings.scales:
+    if settings.scales and not settings.parts:  # a sum scales each of its terms
         lines.append('X, X_test = X * data["scales"], X_test * data["scales"]')
     return lines
 
@@ -181,10 +216,10 @@ def rows_path(script_path: Path) -> Path:
 def save_script(result: TrainingResult, path: Path) -> None:
     """The script, and beside it the rows that it reads."""
     text, dataset, model = script(result), result.dataset, result.model
-    plain, X = dataset.prepared("none")
+    plain, X = dataset.prepared(model.settings.preparing._replace(preprocess="none"))
     arrays: dict[str, Any] = {"X": X, "y": dataset.y, "X_test": plain.apply(dataset.X_test), "y_test": dataset.y_test}
     arrays |= {"means": model.preparation.shift, "deviations": model.preparation.scale}
-    if model.kernel.scales is not None:
+    if model.kernel.scales is not None and not model.settings.parts:
         arrays["scales"] = model.kernel.scales
     if model.settings.method.approximate:
         arrays["centers"] = model.centers * arrays.get("scales", 1)

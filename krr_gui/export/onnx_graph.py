@@ -3,13 +3,14 @@
 import itertools
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from krr_gui.core.model import TrainedModel
+from krr_gui.core.reshaping import reshaped
 
 OPSET, IR_VERSION = 19, 9
 _OPERATORS = {
@@ -21,6 +22,12 @@ _OPERATORS = {
     "exp": "Exp",
     "sqrt": "Sqrt",
     "absolute": "Abs",
+    "sin": "Sin",
+    "log": "Log",
+    "sign": "Sign",
+    "minimum": "Min",
+    "maximum": "Max",
+    "power": "Pow",
     "matmul": "MatMul",
 }
 
@@ -50,7 +57,13 @@ class _Value(NDArrayOperatorsMixin):
         self.graph, self.name = graph, name
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **_: Any) -> "_Value":
+        if ufunc is np.arcsinh:  # runtimes have it only in float32
+            size: Any = abs(self)
+            return cast(_Value, np.sign(self) * np.log(size + np.sqrt(size * size + 1)))
         return self.graph.add(_OPERATORS[ufunc.__name__], *operands)
+
+    def take(self, indices: Any, axis: int) -> "_Value":
+        return self.graph.add("Gather", self, np.asarray(indices, np.int64), axis=axis)
 
     def sum(self, axis: int) -> "_Value":
         return self.graph.add("ReduceSum", self, np.array([axis], np.int64), keepdims=0)
@@ -65,15 +78,22 @@ def _features(model: TrainedModel, graph: _Graph) -> Any:
         gaps = graph.add("IsNaN", numbers)
         for codes in model.missing_numbers[:, ~is_category]:
             gaps = graph.add("Or", gaps, graph.add("Equal", numbers, codes))
-        gaps = graph.add("Or", gaps, preparation.constant[~is_category])
-        parts.append(graph.add("Where", gaps, preparation.fill[~is_category], numbers))
+        is_filled = graph.add("Or", gaps, preparation.constant[~is_category])
+        values = graph.add("Where", is_filled, preparation.fill[~is_category], numbers)
+        if (knee := preparation.knee[~is_category]).any():
+            shaped = reshaped(values, preparation.anchor[~is_category], np.where(knee > 0, knee, 1))
+            values = graph.add("Where", knee > 0, shaped, values)
+        parts.append(values)
+        if preparation.marked.any():
+            marks = graph.add("Cast", gaps, to=TensorProto.DOUBLE)
+            parts.append(marks.take(np.flatnonzero(preparation.marked[~is_category]), axis=1))
     if is_category.any():
         places = (np.cumsum(is_category, dtype=np.int64) - 1)[preparation.owner[coded]]
         levels = np.array([level for item in model.inputs for level in item.levels], object)
         matches = graph.add("Equal", graph.add("Gather", _Value(graph, "categories"), places, axis=1), levels)
         matches = graph.add("Or", matches, preparation.constant[preparation.owner[coded]])
         parts.append(graph.add("Cast", matches, to=TensorProto.DOUBLE))
-    order = np.argsort(np.argsort(coded, kind="stable")).astype(np.int64)
+    order = np.argsort(np.lexsort((~preparation.is_value, coded))).astype(np.int64)
     return (
         graph.add("Gather", graph.add("Concat", *parts, axis=1), order, axis=1) - preparation.shift
     ) / preparation.scale
@@ -82,7 +102,7 @@ def _features(model: TrainedModel, graph: _Graph) -> Any:
 def model_onnx(model: TrainedModel) -> bytes:
     graph = _Graph(itertools.count(), [])
     centers, weights, kernel = model.terms()
-    stretch = kernel.scaled(np.ones(centers.shape[1]))
+    stretch = kernel.exported(np.ones(centers.shape[1]))
     # One row at a time, so that memory stays small and distances are exact differences.
     body = _Graph(graph.counter, graph.constants)
     values = kernel.trace(centers * stretch, _Value(body, "row"))
@@ -92,7 +112,7 @@ def model_onnx(model: TrainedModel) -> bytes:
         body.nodes, "one row", [tensor("row", double, [len(stretch)])], [tensor("sum", double, [1])]
     )
     sums = graph.add("Scan", _features(model, graph) * stretch, body=per_row, num_scan_inputs=1)
-    graph.add("Add", sums, model.bias, output="prediction")
+    graph.add("Identity", model.transform.restore(sums + model.bias), output="prediction")
 
     groups = {
         "numbers": (double, [item.name for item in model.inputs if item.kind != "category"]),

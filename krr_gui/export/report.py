@@ -6,10 +6,11 @@ from html import escape
 from string import Template
 
 from krr_gui.core.settings import RULES
+from krr_gui.core.transform import POWERS
 from krr_gui.export.run_table import HEADINGS, as_text, data_letters, values_of
 from krr_gui.places import bundled
 from krr_gui.study.account import account_for
-from krr_gui.study.descriptions import score_texts, setting_title, validation_text
+from krr_gui.study.descriptions import part_text, score_texts, setting_title, validation_text
 from krr_gui.study.run import Run
 from krr_gui.wording import number, shortened
 
@@ -47,6 +48,8 @@ def report_html(run: Run, runs: Sequence[Run], pictures: Sequence[tuple[str, byt
         values["scales"] = ", ".join(
             f"{name} {number(scale)}" for name, scale in zip(names, settings.scales, strict=True)
         )
+    values["parts"] = "; ".join(part_text(part, result.dataset.inputs) for part in settings.parts) or "none"
+    values["power"] = POWERS[settings.power]
     errors = {part: score_texts(scores, settings) for part, scores in (("Train", result.train), ("Test", result.test))}
     letters = data_letters(runs)
     return Template((bundled("resources") / "report.html").read_text("utf-8")).substitute(

@@ -1,11 +1,14 @@
 """A model as one Python file that needs only numpy."""
 
 import inspect
+from dataclasses import asdict
 from string import Template
 
 import numpy as np
 
+from krr_gui.core.kernels.kernel import plain_source
 from krr_gui.core.model import TrainedModel
+from krr_gui.core.transform import Transform, restored
 from krr_gui.core.types import Floats
 from krr_gui.places import bundled
 from krr_gui.study.matching import are_names, file_names
@@ -24,14 +27,23 @@ def _lines(values: Floats, per_line: int = 5) -> str:
     )
 
 
+def restoring_source(transform: Transform) -> str:
+    """Python that defines in_units(f)."""
+    if transform.power == 1:
+        return "def in_units(f):\n    return f\n"
+    numbers = ", ".join(f"{name}={value!r}" for name, value in asdict(transform).items())
+    return f"{plain_source(restored)}\n\ndef in_units(f):\n    return restored(f, {numbers})\n"
+
+
 def model_script(model: TrainedModel) -> str:
     """Names from the user's file appear only as `repr` literals, so none of them can become code."""
     preparation, (centers, weights, kernel) = model.preparation, model.terms()
-    stretch = kernel.scaled(np.ones(centers.shape[1]))
+    stretch = kernel.exported(np.ones(centers.shape[1]))
     inputs = [
         (item.name, item.kind, list(item.levels) or fill)
         for item, fill in zip(model.inputs, preparation.fill.tolist(), strict=True)
     ]
+    shapes = zip(model.inputs, preparation.anchor.tolist(), preparation.knee.tolist(), strict=True)
     return Template((bundled("resources") / "model_script.py.template").read_text("utf-8")).substitute(
         target=repr(model.target),
         inputs="\n".join(f"    {described!r}," for described in inputs),
@@ -42,7 +54,9 @@ def model_script(model: TrainedModel) -> str:
         columns=repr(list(model.columns)),
         missing=repr((*MISSING_TEXT, *map(str.lower, model.spelling.missing))),
         codes=repr({item.name: codes for item in model.inputs if (codes := model.spelling.missing_numbers(item.name))}),
-        kernel=kernel.source(),
+        reshaped=repr({item.name: (anchor, knee) for item, anchor, knee in shapes if knee}),
+        marked=repr([item.name for item, is_it in zip(model.inputs, preparation.marked, strict=True) if is_it]),
+        kernel=f"{kernel.source()}\n\n{restoring_source(model.transform)}",
         spelling="\n\n".join(
             inspect.getsource(function) for _, function in inspect.getmembers(names, inspect.isfunction)
         ),

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject
 
-from krr_gui.core.analysis import diagnosis, duality, slices, sweeps
+from krr_gui.core.analysis import diagnosis, duality, forecasts, slices, sweeps
 from krr_gui.core.model import TrainedModel
 from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.settings import Settings
@@ -25,6 +25,7 @@ class Analyses:
         self.diagnosis: Analysis[diagnosis.Diagnosis] = Analysis(parent)
         self.coverage: Analysis[diagnosis.Coverage | None] = Analysis(parent)
         self.slice: Analysis[slices.Slice] = Analysis(parent)
+        self.breakdown: Analysis[forecasts.Breakdown] = Analysis(parent)
         self.sweep: Analysis[sweeps.Sweep | sweeps.ErrorMap] = Analysis(parent)
         self.duality: Analysis[duality.Comparison] = Analysis(parent)
         self.account: Analysis[list[Line]] = Analysis(parent)
@@ -41,6 +42,9 @@ class Analyses:
     def slice_of(self, model: TrainedModel, cut: slices.Cut, exact: TrainingResult | None) -> slices.Slice | None:
         work = partial(slices.slice_model, model, cut, exact.model if exact else None)
         return self.slice.request((model, cut, exact), work, follow=True)
+
+    def breakdown_of(self, result: TrainingResult, span: tuple[float, float]) -> forecasts.Breakdown | None:
+        return self.breakdown.request((result, span), partial(forecasts.breakdown, result, span), follow=True)
 
     def sweep_of(
         self, study: Study, settings: Settings, varied: tuple[str, ...], dragging: bool

@@ -37,7 +37,7 @@ from krr_gui.storage.atomic import refuse_overwriting
 from krr_gui.storage.model_file import load_model
 from krr_gui.storage.project_file import Project
 from krr_gui.study.account import Line, account_for
-from krr_gui.study.display import Display
+from krr_gui.study.display import FORECAST, Display
 from krr_gui.study.roles import with_target
 from krr_gui.study.run import Run
 from krr_gui.tables.table import Reading, Source
@@ -104,6 +104,7 @@ class Session(QObject):
         self.workspace.changed.connect(self._study_changed)
         self.workspace.edited.connect(self.notices.clear_passing)
         self.trainer.began.connect(self.notices.clear_passing)
+        self.trainer.tuned.connect(self._offer_forecast)
         self.trainer.moved.connect(lambda name: self.views.change(dragged=name))
         self.workspace.opened.connect(self._table_opened)
         for signal in (self.workspace.changed, self.trainer.settings_changed, self.runs.changed):
@@ -354,11 +355,15 @@ class Session(QObject):
         self.runs.select([])
         self.course.end()
 
+    def _offer_forecast(self) -> None:
+        if (study := self.workspace.study) and study.dataset.time is not None and not self.views.state.beside:
+            self.views.show_beside(FORECAST)
+
     def _study_changed(self) -> None:
         if study := self.workspace.study:
             names = [item.name for item in study.dataset.inputs]
             if names != self._input_names:
-                self.trainer.change(scales=None)  # they belonged to the old inputs
+                self.trainer.change(scales=None, parts=())  # they belonged to the old inputs
                 self.views.forget_inputs()
             self._input_names = names
         self.shown_changed.emit()

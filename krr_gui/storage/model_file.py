@@ -10,9 +10,10 @@ from msgspec import Struct
 
 from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import UNWATCHED, Monitor
-from krr_gui.core.preparation import Input, Preparation
+from krr_gui.core.preparation import Input, Preparation, owners
 from krr_gui.core.settings import Settings
 from krr_gui.core.spelling import Spelling
+from krr_gui.core.transform import Transform
 from krr_gui.core.types import KrrError
 from krr_gui.core.validation.intervals import Calibration, Horizon, Validation
 from krr_gui.core.validation.noise import PREDICTION, Trend
@@ -57,6 +58,9 @@ class ModelEntry(Struct):
     intervals: IntervalsEntry | None
     spelling: Spelling
     constant: tuple[int, ...] = ()
+    marked: tuple[int, ...] = ()
+    reshaping: Member | None = None
+    transform: Transform = Transform()
 
 
 def save_model(model: TrainedModel, path: str | Path, monitor: Monitor = UNWATCHED) -> None:
@@ -74,47 +78,59 @@ def load_model(path: str | Path) -> TrainedModel:
 
 
 def describe_model(model: TrainedModel, writer: archive.Writer, calibration: Calibration | None) -> ModelEntry:
+    preparation = model.preparation
     return ModelEntry(
         settings=asdict(model.settings),
         target=model.target,
         columns=model.columns,
         spelling=model.spelling,
         inputs=model.inputs,
-        preparation={name: writer.array(getattr(model.preparation, name)) for name in _PER_INPUT + _PER_FEATURE},
+        preparation={name: writer.array(getattr(preparation, name)) for name in _PER_INPUT + _PER_FEATURE},
         centers=writer.array(model.centers),
         weights=writer.array(model.weights),
         bias=model.bias,
         slopes=None if model.slopes is None else writer.array(model.slopes),
         intervals=_describe_intervals(calibration, writer) if calibration else None,
-        constant=tuple(np.flatnonzero(model.preparation.constant).tolist()),
+        constant=tuple(np.flatnonzero(preparation.constant).tolist()),
+        marked=tuple(np.flatnonzero(preparation.marked).tolist()),
+        reshaping=writer.array(np.array([preparation.anchor, preparation.knee])) if preparation.knee.any() else None,
+        transform=model.transform,
     )
 
 
 def restore_model(entry: ModelEntry, reader: archive.Reader) -> TrainedModel:
     inputs, settings = entry.inputs, Settings().but(**entry.settings)
-    features = sum(item.width for item in inputs)
+    marked = np.isin(np.arange(len(inputs)), entry.marked)
+    features = len(owners(inputs, marked))
+    anchor, knee = reader.array(entry.reshaping, (2, len(inputs))) if entry.reshaping else np.zeros((2, len(inputs)))
     preparation = Preparation(
         inputs,
         **{name: reader.array(entry.preparation.get(name), (len(inputs),)) for name in _PER_INPUT},
         **{name: reader.array(entry.preparation.get(name), (features,)) for name in _PER_FEATURE},
         constant=np.isin(np.arange(len(inputs)), entry.constant),
+        anchor=anchor,
+        knee=knee,
+        marked=marked,
     )
     centers = reader.array(entry.centers, (None, features))
-    preparation.feature_scales(settings.scales)
+    archive.require(knee.min(initial=0) >= 0 and not (preparation.is_category & (marked | (knee > 0))).any())
+    archive.require(entry.transform.power == settings.power and (entry.transform.top > 0 or not settings.power))
     archive.require(len(centers) and features and preparation.scale.all() and settings.solver)
     archive.require(all((item.kind == "category") == bool(item.levels) for item in inputs))
     archive.require(all(item.kind in ("number", "date", "category") for item in inputs))
     archive.require(all(getattr(settings, name) is not None for name in filter(settings.applies, ("gamma", "ridge"))))
+    settings.make_kernel(preparation)  # refuses scales and parts that do not fit the inputs
     model = TrainedModel(
         settings=settings,
         preparation=preparation,
+        transform=entry.transform,
         target=entry.target,
         columns=entry.columns,
         spelling=entry.spelling,
         centers=centers,
         weights=reader.array(entry.weights, (len(centers),)),
         bias=entry.bias,
-        slopes=reader.array(entry.slopes, (features,)) if settings.family.has_primal else None,
+        slopes=reader.array(entry.slopes, (features,)) if settings.is_linear else None,
     )
     if entry.intervals:
         return replace(model, calibration=partial(_stored, _restore_intervals(entry.intervals, model, reader)))

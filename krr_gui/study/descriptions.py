@@ -1,12 +1,23 @@
 """Settings, errors and costs in plain words."""
 
+from collections.abc import Sequence
+
 from krr_gui.core.cost import Cost
+from krr_gui.core.dataset import Dataset
+from krr_gui.core.kernels.parts import SMOOTH, Part
 from krr_gui.core.metrics import Scores
+from krr_gui.core.preparation import Input
 from krr_gui.core.settings import Settings
+from krr_gui.core.transform import POWERS
+from krr_gui.core.tuning.periods import CALENDAR
 from krr_gui.core.validation.intervals import Validation
-from krr_gui.wording import duration, number
+from krr_gui.wording import counted, duration, number, shortened
 
 _TITLES = {
+    "parts": "Added parts",
+    "reshape": "Reshape skewed inputs",
+    "mark_gaps": "Mark missing numbers",
+    "power": "Transform y",
     "nu": "Smoothness",
     "coef0": "Constant (coef0)",
     "centers": "Centres",
@@ -18,10 +29,10 @@ _TITLES = {
 
 
 def method_name(settings: Settings) -> str:
-    if settings.family.has_primal:
+    if settings.is_linear:
         name = {"primal": "Ridge", "dual": "Dual ridge", None: "Linear ridge"}[settings.form]
     else:
-        name = f"{settings.family.title} kernel ridge"
+        name = f"{settings.family.title}{' + parts' if settings.parts else ''} kernel ridge"
     return name + (" with bias" if settings.intercept else "") + settings.method.suffix
 
 
@@ -31,15 +42,78 @@ def settings_text(settings: Settings) -> str:
     parts = [
         f"{labels.get(name, name)} {number(getattr(settings, name), 3)}" for name in names if settings.applies(name)
     ]
-    if settings.scales:
-        parts.append("a scale per input")
+    parts += extras_of(settings)
     if settings.folds:
         parts.append(f"{settings.folds} folds")
     if settings.seed:
         parts.append(f"seed {settings.seed}")
     return ", ".join(
-        [*parts, {"none": "raw inputs", "center": "centred", "standardize": "standardised"}[settings.preprocess]]
+        [
+            *parts,
+            {"none": "raw inputs", "center": "centred", "standardize": "standardised"}[settings.preparing.preprocess],
+        ]
     )
+
+
+def extras_of(settings: Settings) -> list[str]:
+    """Whatever goes beyond one kernel with one gamma."""
+    extras = {
+        "a scale per input": settings.scales,
+        counted(len(settings.parts), "added part"): settings.parts,
+        f"the {POWERS[settings.power].lower()} of y": settings.power != 1,
+        "reshaped inputs": settings.preparing.reshape,
+        "marked gaps": settings.preparing.mark_gaps,
+    }
+    return [text for text, is_there in extras.items() if is_there]
+
+
+def form_text(settings: Settings) -> str:
+    """In few letters, what sets one of Auto-tune's attempts apart from the others."""
+    own = settings.family.title + ({0.5: " ½", 1.5: " 3/2", 2.5: " 5/2"}[settings.nu] if settings.applies("nu") else "")
+    seasons = sum(bool(part.period) for part in settings.parts)
+    added = [counted(seasons, "season")] if seasons else [counted(len(settings.parts), "part")] * bool(settings.parts)
+    root = {1.0: [], 0.5: ["√y"], 0.25: ["∜y"], 0.0: ["log y"]}[settings.power]
+    marks = [*root, *["scales"] * bool(settings.scales), *["reshaped"] * settings.preparing.reshape]
+    return ", ".join([" + ".join([own, *added]), *marks])
+
+
+def period_text(period: float, is_date: bool) -> str:
+    """An adjective."""
+    named = dict(zip(CALENDAR, ("daily", "weekly", "monthly", "quarterly", "yearly"), strict=True))
+    if not is_date:
+        return f"period-{number(period, 4)}"
+    return named.get(period) or (f"{number(period / 365.25, 3)}-year" if period > 730 else f"{number(period, 3)}-day")
+
+
+def part_text(part: Part, inputs: Sequence[Input]) -> str:
+    chosen = [item for place, item in enumerate(inputs) if {place, item.name} & set(part.inputs)]
+    over = shortened(", ".join(item.name for item in chosen), 40) or "all inputs"
+    kind = period_text(part.period, any(item.kind == "date" for item in chosen)) if part.period else part.kind
+    return f"{kind.capitalize()} in {over}, weight {number(part.weight, 3)}"
+
+
+def finding(settings: Settings, dataset: Dataset) -> str:
+    """What Auto-tune found, to follow those words."""
+    is_date = dataset.time is not None and dataset.inputs[dataset.time].kind == "date"
+    if dataset.time is not None and any(part.kind == SMOOTH for part in settings.parts):
+        seasons = [period_text(part.period, is_date) for part in settings.parts if part.period]
+        text = "a trend with " + (f"a {_listed(seasons)} season" if seasons else "no season")
+    elif settings.is_linear:
+        text = "that a straight line does as well as any curve"
+    else:
+        added = f" with {_listed([part.kind for part in settings.parts])} parts" if settings.parts else ""
+        added = added.replace("with ", "with a ")[:-1] if len(settings.parts) == 1 else added
+        text = f"the {settings.family.title} kernel{added}"
+    how, changes = settings.preparing, []
+    if settings.power != 1:
+        changes.append(f"the {POWERS[settings.power].lower()} of {shortened(dataset.target, 30)}")
+    changes += ["reshaped inputs"] * how.reshape + ["marked gaps"] * how.mark_gaps
+    changes += ["a scale for each input"] * bool(settings.scales and settings.applies("gamma"))
+    return text + (f", using {_listed(changes)}" if changes else "")
+
+
+def _listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
 def accuracy_name(settings: Settings) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from krr_gui.core.types import KrrError
 
+FORECAST = "forecast"
 SPECTRUM, MATRIX, BIAS, UPDATE, MAP, EPOCHS = "spectrum", "matrix", "bias", "update", "map", "epochs"
 
 
@@ -20,6 +21,7 @@ class Display:
     along: tuple[int, ...] = ()  # the one or two inputs that the model is drawn along; chosen for the user if empty
     bumps: bool = False
     interval: bool = False
+    horizon: float | None = None  # how far a forecast is drawn, in the units of the time
     pinned: tuple[Pinned, ...] = ()
     beside: str = ""  # one of the views above, or the name of a setting to sweep
     dragged: str = "gamma"  # the setting that was last moved
@@ -33,5 +35,9 @@ class Display:
     step: int = 0
 
     def __post_init__(self) -> None:
-        if not 0 <= self.updates < 10**7 or any(len(each.x) != len(each.y) for each in self.pinned):
+        if (
+            not 0 <= self.updates < 10**7
+            or (self.horizon or 0) < 0
+            or any(len(each.x) != len(each.y) for each in self.pinned)
+        ):
             raise KrrError("The saved view is out of shape.")

@@ -115,7 +115,7 @@ def _worst_rows(result: TrainingResult, left_out: Floats, monitor: Monitor) -> t
     residuals = np.concatenate([left_out, dataset.y_test - result.predicted])
     sizes = np.nan_to_num(np.abs(residuals), nan=-1)
     worst: Indices = np.argpartition(-sizes, min(MOST_WORST_ROWS, len(sizes) - 1))[:MOST_WORST_ROWS]
-    features = dataset.prepared(model.settings.preprocess)[1]
+    features = dataset.prepared(model.settings.preparing)[1]
     centre, stretch = features.mean(axis=0), model.kernel.scaled(np.ones(features.shape[1]))
     points = (features - centre) * stretch
     norms = np.einsum("ij,ij->i", points, points)

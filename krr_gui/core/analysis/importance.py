@@ -4,7 +4,7 @@ No row is made up, as shuffling would, so the answer stays on the data. Inputs t
 other, so they are left out together.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -29,14 +29,14 @@ class Importance:
 
 def importances(dataset: Dataset, model: TrainedModel, monitor: Monitor) -> tuple[Importance, ...]:
     """Every input is in one of them. The largest comes first."""
-    settings, features = model.settings, dataset.prepared(model.settings.preprocess)[1]
+    settings, features = model.settings, dataset.prepared(model.settings.preparing)[1]
     rows = folds.distinct_sample(dataset, min(MOST_ROWS, int((2e9 / features.shape[1]) ** 0.5)), settings.seed)
     X, y, held_out = features[rows], dataset.y[rows], folds.folds_of(dataset, rows)
 
     def rmse_without(inputs: tuple[int, ...]) -> float:
         monitor.check()
-        scales = model.kernel.scaled(np.where(np.isin(model.preparation.owner, inputs), 0.0, 1.0))
-        validation = RidgeValidation(replace(model.kernel, scales=scales), X, y, settings.intercept, held_out)
+        kernel = model.kernel.without(np.isin(model.preparation.owner, inputs))
+        validation = RidgeValidation(kernel, X, y, settings.intercept, held_out, model.transform)
         return float(np.sqrt(np.mean(validation.best_ridge()[1] ** 2)))
 
     sets = _moving_together(np.where(model.preparation.is_category, np.nan, dataset.X[rows]), y)

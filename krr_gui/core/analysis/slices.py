@@ -11,6 +11,7 @@ from krr_gui.core.monitor import Monitor
 from krr_gui.core.types import Floats
 
 MOST_BUMPS = 60
+STEPS_A_PERIOD, MOST_STEPS = 24, 6000
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,19 @@ class Slice:
     forecast: Forecast | None = None
 
 
+def axis_along(model: TrainedModel, place: int, span: tuple[float, float], steps: int) -> Floats:
+    """With more steps where a period needs them."""
+    names = [item.name for item in model.inputs]
+    periods = [part.period for part in model.settings.parts if part.period and part.places(names) == [place]]
+    wanted = STEPS_A_PERIOD * (span[1] - span[0]) / min(periods, default=np.inf)
+    return np.linspace(*span, int(np.clip(wanted, steps, MOST_STEPS)))
+
+
 def slice_model(model: TrainedModel, cut: Cut, exact: TrainedModel | None, monitor: Monitor) -> Slice:
     steps = 400 if len(cut.inputs) == 1 else 72 if len(model.weights) <= 2000 else 40
-    axes = tuple(np.linspace(*span, steps) for span in cut.spans)
+    axes: tuple[Floats, ...] = tuple(np.linspace(*span, steps) for span in cut.spans)
+    if len(axes) == 1:
+        axes = (axis_along(model, cut.inputs[0], cut.spans[0], steps),)
     grid = np.meshgrid(*axes, indexing="ij")
     X = np.tile(model.preparation.fill, (grid[0].size, 1))
     X[:, cut.inputs] = np.column_stack([each.ravel() for each in grid])
@@ -51,7 +62,7 @@ def slice_model(model: TrainedModel, cut: Cut, exact: TrainedModel | None, monit
     if cut.bumps:
         largest = np.argsort(-np.abs(model.weights))[:MOST_BUMPS]
         kernel = model.kernel.basis(model.centers[largest]).matrix(model.preparation.apply(X))
-        bumps = kernel.T * model.weights[largest, None] + model.bias
+        bumps = model.transform.restore(kernel.T * model.weights[largest, None] + model.bias)
     forecast = model.forecast(X, cut.level, monitor) if cut.level else None
     return Slice(model, cut, axes, values, exact.predict(X, monitor) if exact else None, bumps, forecast)
 

@@ -30,7 +30,7 @@ def jumps(dataset: Dataset, model: TrainedModel, sharing: Mapping[str, Indices],
     if dataset.is_structured:
         return []
     settings, rows = model.settings, np.sort(folds.distinct_sample(dataset, MOST_ROWS, model.settings.seed))
-    X, y = dataset.prepared(settings.preprocess)[1][rows], dataset.y[rows]
+    X, y = dataset.prepared(settings.preparing)[1][rows], dataset.y[rows]
     if (origin := model.kernel.origin(X, settings.intercept)) is not None:
         X = X - origin
     system = model.kernel.basis(X).matrix(X, monitor)
@@ -38,7 +38,7 @@ def jumps(dataset: Dataset, model: TrainedModel, sharing: Mapping[str, Indices],
 
     def rmse(held_out: folds.Folds) -> float:
         monitor.check()
-        residuals: Floats = exact_residuals(system.copy(), y, settings.intercept, held_out)
+        residuals: Floats = exact_residuals(system.copy(), y, settings.intercept, held_out, model.transform)
         return float(np.sqrt(np.mean(residuals**2)))
 
     harder: dict[str | None, Dataset] = {name: replace(dataset, groups=labels) for name, labels in sharing.items()}

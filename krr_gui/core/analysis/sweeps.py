@@ -113,18 +113,21 @@ def ridge_map(
     dataset: Dataset, settings: Settings, gammas: Floats, ridges: Floats, monitor: Monitor = UNWATCHED
 ) -> ErrorMap:
     """Exact, on every distinct row, with the preparation held fixed."""
-    preparation, X = dataset.prepared(settings.preprocess)
+    preparation, X = dataset.prepared(settings.preparing)
     cost.require_memory(40.0 * CORES * len(X) ** 2, f"A map of {len(X):,} rows", "Use a sample of them.")
     if not (np.isfinite(ridges) & (ridges > 0)).all():
         raise KrrError("Every ridge of a map must be a number above 0.")
 
     rows = np.unique(dataset.copies)
-    held_out = folds.folds_of(dataset, rows, settings.folds, settings.seed)
+    held_out, transform = (
+        folds.folds_of(dataset, rows, settings.folds, settings.seed),
+        settings.make_transform(dataset.y),
+    )
 
     def errors_at(gamma: float) -> Floats:
         monitor.check()
-        kernel = replace(settings, gamma=gamma).make_kernel(preparation.feature_scales(settings.scales))
-        validation = RidgeValidation(kernel, X[rows], dataset.y[rows], settings.intercept, held_out)
+        kernel = replace(settings, gamma=gamma).make_kernel(preparation)
+        validation = RidgeValidation(kernel, X[rows], dataset.y[rows], settings.intercept, held_out, transform)
         return np.asarray((validation.residuals(ridges) ** 2).mean(axis=1))
 
     found = ErrorMap("ridge", gammas, ridges, np.full((len(gammas), len(ridges)), np.nan), len(rows), held_out.method)

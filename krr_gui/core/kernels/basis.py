@@ -15,11 +15,55 @@ TASK_ENTRIES = 1_000_000
 LARGEST_SAFE_NORM = 1e5
 
 
-class Basis:
-    """The functions k(·, centre), with the centres in `order` if it is given.
+Tile = tuple[slice, slice, Floats]  # its rows, its columns and its values
 
-    `stretch` has one factor per feature, and `values` turns a tile of the measure into the kernel's. Where a method
-    takes rows, a slice stands for those of the centres.
+
+class Functions:
+    """The functions k(·, centre). Where a method takes rows, a slice stands for those of the centres."""
+
+    size: int
+
+    def tiles(self, rows: Floats | slice, count: int | None = None) -> Iterator[Tile]:
+        """The kernel between the rows and the first `count` centres."""
+        raise NotImplementedError
+
+    def fill(self, out: Floats, rows: Floats | slice) -> Floats:
+        """Write the kernel between the rows and as many centres as `out` has columns. Uses one core."""
+        for down, across, tile in self.tiles(rows, out.shape[1]):
+            out[down, across] = tile
+        return out
+
+    def tasks(self, count: int) -> list[slice]:
+        """Shares of `count` rows, each worth handing to a core."""
+        return spans(count, min(8192, max(256 if self.size < 50_000 else 16, TASK_ENTRIES // self.size)))
+
+    def matrix(self, rows: Floats, monitor: Monitor = UNWATCHED) -> Floats:
+        out = np.empty((len(rows), self.size))
+
+        def work(part: slice) -> None:
+            monitor.check()
+            self.fill(out[part], rows[part])
+
+        for_each(work, self.tasks(len(rows)))
+        return out
+
+    def combine(self, rows: Floats, weights: Floats, monitor: Monitor = UNWATCHED) -> Floats:
+        """K(rows, centres) @ weights, without ever holding K."""
+        out = np.zeros(len(rows))
+
+        def work(part: slice) -> None:
+            monitor.check()
+            for down, across, tile in self.tiles(rows[part]):
+                out[part][down] += tile @ weights[across]
+
+        for_each(work, self.tasks(len(rows)))
+        return out
+
+
+class Basis(Functions):
+    """Those of one formula, with the centres in `order` if it is given.
+
+    `stretch` has one factor per feature, and `values` turns a tile of the measure into the kernel's.
     """
 
     def __init__(
@@ -32,12 +76,15 @@ class Basis:
         order: Indices | None = None,
         by_differences: bool = False,
     ) -> None:
-        self.measure, self.stretch, self._values = measure, stretch, values
+        self._wanted, self.measure, self.stretch, self._values = measure, measure.base or measure, stretch, values
         self.size, features = centers.shape
-        self.origin = np.zeros(features) if measure is DOT else centers[:: 1 + self.size // 256].mean(axis=0)
+        is_distance = measure in (SQUARED, MANHATTAN)
+        self.origin = centers[:: 1 + self.size // 256].mean(axis=0) if is_distance else np.zeros(features)
         self._points = self._padded(centers, order)
         too_far = measure is SQUARED and -2 * self._points[:, -1].min() > LARGEST_SAFE_NORM
-        self._by_differences = by_differences or too_far or measure is MANHATTAN
+        self._by_differences = by_differences or too_far or self.measure is MANHATTAN
+        if measure.base:
+            self._sizes = measure.sizes(self._points[:, :-2])
         if self._by_differences:
             self._columns = np.ascontiguousarray(self._points[:, :-2].T)
 
@@ -58,10 +105,16 @@ class Basis:
         for_each(work, spans(len(rows), 2 * TILE_ENTRIES // rows.shape[1]))
         return padded
 
-    def measures(self, rows: Floats | slice, count: int | None = None) -> Iterator[tuple[slice, slice, Floats]]:
-        """Tiles of the kernel's measure between the rows and the first `count` centres, with their places."""
-        count = self.size if count is None else count
+    def measures(self, rows: Floats | slice, count: int | None = None) -> Iterator[Tile]:
+        """The kernel's measure between the rows and the first `count` centres."""
         padded = self._points[rows] if isinstance(rows, slice) else self._padded(rows)
+        tiles, wanted = self._base_measures(rows, padded, self.size if count is None else count), self._wanted
+        if not wanted.base:
+            return tiles
+        sizes = wanted.sizes(padded[:, :-2])[:, None]
+        return ((down, right, wanted.from_base(tile, sizes[down], self._sizes[right])) for down, right, tile in tiles)
+
+    def _base_measures(self, rows: Floats | slice, padded: Floats, count: int) -> Iterator[Tile]:
         if self._by_differences or self.measure is DOT:
             placed, points = np.ascontiguousarray(padded[:, :-2]), self._points[:, :-2]
         else:
@@ -88,34 +141,6 @@ class Basis:
                 else:
                     yield down, across, placed[down] @ points[across].T
 
-    def fill(self, out: Floats, rows: Floats | slice) -> Floats:
-        """Write the kernel between the rows and as many centres as `out` has columns. Uses one core."""
-        for down, across, tile in self.measures(rows, out.shape[1]):
-            out[down, across] = self._values(tile)
-        return out
-
-    def tasks(self, count: int) -> list[slice]:
-        """Shares of `count` rows, each worth handing to a core."""
-        return spans(count, min(8192, max(256 if self.size < 50_000 else 16, TASK_ENTRIES // self.size)))
-
-    def matrix(self, rows: Floats, monitor: Monitor = UNWATCHED) -> Floats:
-        out = np.empty((len(rows), self.size))
-
-        def work(part: slice) -> None:
-            monitor.check()
-            self.fill(out[part], rows[part])
-
-        for_each(work, self.tasks(len(rows)))
-        return out
-
-    def combine(self, rows: Floats, weights: Floats, monitor: Monitor = UNWATCHED) -> Floats:
-        """K(rows, centres) @ weights, without ever holding K."""
-        out = np.zeros(len(rows))
-
-        def work(part: slice) -> None:
-            monitor.check()
-            for down, across, tile in self.measures(rows[part]):
-                out[part][down] += self._values(tile) @ weights[across]
-
-        for_each(work, self.tasks(len(rows)))
-        return out
+    def tiles(self, rows: Floats | slice, count: int | None = None) -> Iterator[Tile]:
+        for down, across, tile in self.measures(rows, count):
+            yield down, across, self._values(tile)

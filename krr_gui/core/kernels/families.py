@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from krr_gui.core.kernels.kernel import Formula, Kernel
-from krr_gui.core.kernels.measures import DOT, MANHATTAN
+from krr_gui.core.kernels.measures import DOT, MANHATTAN, OVERLAP, TANIMOTO
 from krr_gui.core.types import Floats
 
 
@@ -73,7 +73,7 @@ class Matern(Kernel):
 @dataclass(frozen=True, eq=False)
 class Polynomial(Kernel):
     title, notation, measure = "Polynomial", "({gamma:g} x·z + {coef0:g})^{degree}", DOT
-    parameters, tuned = ("gamma", "degree", "coef0"), False
+    parameters = ("gamma", "degree", "coef0")
     degree: int = 3
     coef0: float = 1.0
 
@@ -94,8 +94,28 @@ class Linear(Kernel):
     def slopes(self, centers: Floats, weights: Floats) -> Floats:
         return self.scaled(self.scaled(weights @ centers))
 
-    def source(self) -> str:
-        return "def kernel(A, B):\n    return A @ B.T\n"
+    def helpers(self) -> list[Callable[..., Any]]:
+        return []
+
+    def expression(self) -> str:
+        return "A @ B.T"
+
+
+class Tanimoto(Kernel):
+    title, notation, measure = "Tanimoto", "x·z / (x·x + z·z − x·z)", TANIMOTO
+    parameters, takes_raw_inputs = (), True
+
+    def formula(self) -> Formula:
+        return identity, {}
+
+
+class Additive(Kernel):
+    """A sum of one broken line for each feature: the kernel of Brownian motion. It is level beyond the data."""
+
+    title, notation, measure = "Additive", "Σ (|x| + |z| − |x − z|) / 2", OVERLAP
+
+    def formula(self) -> Formula:
+        return identity, {}
 
 
 KERNELS: dict[str, type[Kernel]] = {
@@ -104,4 +124,5 @@ KERNELS: dict[str, type[Kernel]] = {
     "matern": Matern,
     "poly": Polynomial,
     "linear": Linear,
+    "tanimoto": Tanimoto,
 }

@@ -1,15 +1,17 @@
 """What every kernel can do. The solvers, the tuner, the exports and the window ask nothing else of one."""
 
 import inspect
+import math
+import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
-from krr_gui.core.kernels.basis import Basis
+from krr_gui.core.kernels.basis import Basis, Functions
 from krr_gui.core.kernels.measures import DOT, MANHATTAN, SQUARED, Measure
-from krr_gui.core.types import Floats, Indices, KrrError
+from krr_gui.core.types import Flags, Floats, Indices, KrrError
 
 Formula = tuple[Callable[..., Any], dict[str, float]]  # a function of s, and its other arguments
 WORTH_COMPILED_EXP = 2e7  # kernel entries; smaller jobs should not wait for numba to load
@@ -24,8 +26,8 @@ class Kernel:
     measure: ClassVar[Measure] = SQUARED
     parameters: ClassVar[tuple[str, ...]] = ("gamma",)  # the fields that are settings
     farthest: ClassVar[float] = 300.0  # s is capped here, where the values would begin to underflow, which is slow
-    tuned: ClassVar[bool] = True  # whether Auto-tune tries it unasked
     has_primal: ClassVar[bool] = False  # whether it is the dot product of the scaled rows themselves
+    takes_raw_inputs: ClassVar[bool] = False
 
     gamma: float = 1.0
     scales: Floats | None = None  # one factor for each feature
@@ -37,7 +39,7 @@ class Kernel:
     @classmethod
     def is_stationary(cls) -> bool:
         """Whether it depends only on the distance between the rows."""
-        return cls.measure is not DOT
+        return cls.measure in (SQUARED, MANHATTAN)
 
     @classmethod
     def default_gamma(cls, variances: Floats) -> float:
@@ -51,11 +53,22 @@ class Kernel:
     def scaled(self, rows: Floats) -> Floats:
         return rows if self.scales is None else rows * self.scales
 
+    def stretch(self, features: int) -> Floats:
+        """For each feature, the factor that stands for gamma and its scale together."""
+        return self.scaled(np.full(features, self.gamma ** (1 / self.measure.degree)))
+
+    def length(self) -> float:
+        """About how far apart two scaled rows can be and still be alike."""
+        return (2 * self.gamma) ** (-1 / self.measure.degree) if self.is_stationary() else math.inf
+
+    def without(self, features: Flags) -> "Kernel":
+        return replace(self, scales=self.scaled(np.where(features, 0.0, 1.0)))
+
     def profile(self, s: Any, **faster: Any) -> Any:
         function, arguments = self.formula()
         return function(s, **arguments, **faster)
 
-    def basis(self, centers: Floats, rows: int = 0, order: Indices | None = None) -> Basis:
+    def basis(self, centers: Floats, rows: int = 0, order: Indices | None = None) -> Functions:
         """The functions k(·, centre), to be asked about some `rows`."""
         faster = {}
         if self.is_stationary() and rows * len(centers) >= WORTH_COMPILED_EXP:
@@ -69,42 +82,22 @@ class Kernel:
             with np.errstate(over="ignore"):
                 return self.profile(tile, **faster)
 
-        stretch = self.scaled(np.full(centers.shape[1], self.gamma ** (1 / self.measure.degree)))
+        stretch = self.stretch(centers.shape[1])
         return Basis(centers, self.measure, stretch, values, order=order, by_differences=self.is_rough())
 
     def diagonal(self, rows: Floats) -> Floats:
         """k(x, x) for each row."""
         with np.errstate(over="ignore"):
-            s = np.zeros(len(rows)) if self.is_stationary() else self.gamma * (self.scaled(rows) ** 2).sum(axis=1)
+            measure, s = self.measure, np.zeros(len(rows))
+            if not self.is_stationary():
+                sizes = self.gamma * measure.sizes(self.scaled(rows))
+                s = measure.from_base(sizes if (measure.base or measure) is DOT else s, sizes, sizes)
             values = np.asarray(self.profile(s))
         if not values.max() < 1e150:
             raise KrrError(
                 "The kernel's values overflow. Lower gamma or the degree, or standardise the inputs.", "gamma"
             )
         return values
-
-    def gradient(self, X: Floats) -> tuple[Floats, Callable[[Floats], Floats]]:
-        """K, and a function from W to out[i, f] = Σ_k W[i, k] · ∂K[i, k] / ∂ log(feature f's own gamma).
-
-        For stationary kernels. The slope is a finite difference, so that a kernel needs no derivative written for it.
-        """
-        basis = self.basis(X)
-        matrix, slope, points = np.empty((len(X), len(X))), np.empty((len(X), len(X))), basis.place(X)
-        for down, across, s in basis.measures(X):
-            s.clip(1e-30, self.farthest, out=s)
-            matrix[down, across] = values = self.profile(s)
-            slope[down, across] = (self.profile(s * (1 + 1e-5)) - values) / (s * 1e-5)
-
-        def contract(weights: Floats) -> Floats:
-            weighted = slope * weights
-            if self.measure is MANHATTAN:
-                from krr_gui.core.numerics.compiled import weighted_gaps
-
-                return weighted_gaps(weighted, np.ascontiguousarray(points.T))
-            squares, totals = points**2, weighted.sum(axis=1, keepdims=True)
-            return np.asarray(squares * totals - 2 * points * (weighted @ points) + weighted @ squares)
-
-        return matrix, contract
 
     def origin(self, X: Floats, intercept: bool) -> Floats | None:
         """A point that the rows may be measured from, without changing the fit, so that large offsets do not cancel."""
@@ -114,15 +107,29 @@ class Kernel:
         """The same sum as one weight for each feature, if it can be written so."""
         return None
 
+    def exported(self, rows: Floats) -> Floats:
+        """Prepared rows as `trace` and `source` take them."""
+        return self.scaled(rows)
+
     def trace(self, points: Any, row: Any) -> Any:
-        """k between scaled points and one scaled row, in steps that the ONNX export can record."""
+        """k between some points and one row, in steps that the ONNX export can record."""
         return self.profile(self.measure.between(points, row) * self.gamma)
 
-    def source(self) -> str:
-        """Python that defines kernel(A, B), the matrix of k between the scaled rows of A and those of B."""
-        (function, arguments), measure = self.formula(), self.measure.between
-        helpers = "\n\n".join(map(inspect.getsource, (measure, function)))
-        helpers = helpers.replace(": Any = ", "=").replace(": Any", "").replace(" -> Any", "")
+    def helpers(self) -> list[Callable[..., Any]]:
+        """The functions that `expression` calls."""
+        return [self.measure.between, self.formula()[0]]
+
+    def expression(self) -> str:
+        """Python for the matrix of k between the rows of A and those of B."""
+        function, arguments = self.formula()
         passed = "".join(f", {name}={value!r}" for name, value in arguments.items())
-        s = f"{self.gamma!r} * np.array([{measure.__name__}(B, row) for row in A])"
-        return f"{helpers}\n\ndef kernel(A, B):\n    return {function.__name__}({s}{passed})\n"
+        s = f"np.array([{self.measure.between.__name__}(B, row) for row in A])"
+        return f"{function.__name__}({s if self.gamma == 1 else f'{self.gamma!r} * {s}'}{passed})"
+
+    def source(self) -> str:
+        """Python that defines kernel(A, B)."""
+        return "\n\n".join([*map(plain_source, self.helpers()), f"def kernel(A, B):\n    return {self.expression()}\n"])
+
+
+def plain_source(function: Callable[..., Any]) -> str:
+    return re.sub(r": (Any|float|int)\b| -> Any", "", inspect.getsource(function).replace(": Any = ", "="))

@@ -21,10 +21,29 @@ def dot_product(points: Any, row: Any) -> Any:
     return points @ row
 
 
+def overlap(points: Any, row: Any) -> Any:
+    """How far both rows go the same way from zero, summed over the features."""
+    return (abs(points) + abs(row) - abs(row - points)).sum(axis=1) / 2
+
+
+def shared_share(points: Any, row: Any) -> Any:
+    """Of 0/1 rows, the bits that both have over those that either has. Two empty rows are alike."""
+    shared, gaps = points @ row + 1e-100, row - points
+    return shared / (shared + (gaps * gaps).sum(axis=1))
+
+
 @dataclass(frozen=True)
 class Measure:
     between: Callable[[Any, Any], Any]
-    degree: int  # doubling the rows multiplies the measure by 2 to this power
+    degree: int  # doubling the rows multiplies the measure, or its base, by 2 to this power
+    # Whole tiles are quicker through a base measure and each row's own size, which is Σ |x| ^ degree.
+    base: "Measure | None" = None
+    from_base: Callable[[Any, Any, Any], Any] = lambda tile, _, __: tile
+
+    def sizes(self, rows: Any) -> Any:
+        return (abs(rows) ** self.degree).sum(axis=1)
 
 
 SQUARED, MANHATTAN, DOT = Measure(squared_distance, 2), Measure(manhattan_distance, 1), Measure(dot_product, 2)
+OVERLAP = Measure(overlap, 1, MANHATTAN, lambda apart, a, b: (a + b - apart) / 2)
+TANIMOTO = Measure(shared_share, 2, DOT, lambda shared, a, b: (shared + 1e-100) / (a + b - shared + 1e-100))

@@ -133,6 +133,20 @@ def weighted_gaps(weights: Floats, columns: Floats) -> Floats:
     return out
 
 
+@_compiled(fastmath=True)
+def traced_gaps(weights: Floats, columns: Floats) -> Floats:
+    """The sums over i of `weighted_gaps`, from the lower triangle of symmetric weights."""
+    out = np.zeros(len(columns))
+    for i in range(len(weights)):
+        row = weights[i]
+        for feature in range(len(columns)):
+            values, total = columns[feature], 0.0
+            for k in range(i):
+                total += row[k] * abs(values[i] - values[k])
+            out[feature] += 2 * total
+    return out
+
+
 _TAYLOR = tuple((1 / math.factorial(power), 1 / math.factorial(power + 1)) for power in range(12, -1, -2))
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest whole number in the lowest bits
 

@@ -77,7 +77,7 @@ class Factored:
         weights, biases = self._models(sizes, done)
         watched = weights @ system.watched_kernel[:, :done].T + biases[:, None]
         fitted = y - system.ridge * weights
-        self.recorder.add(system.problem.nested_points(sizes, fitted, y, watched))
+        self.recorder.add(system.problem.nested_points(sizes, fitted, watched))
         if done < system.size:
             used = slice(sizes[-1])
             fit = DualWeights(weights[-1, used], biases[-1], fitted[-1, used])

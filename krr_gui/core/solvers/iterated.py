@@ -129,5 +129,5 @@ class Iterated:
         if system.monitor.wants_curves:
             solution, problem = system.solution(fit, History()), system.problem
             watched = np.array([solution.watched])
-            self.recorder.add(problem.curve_points(size, fit.fitted[None], system.y[:size], watched))
+            self.recorder.add(problem.curve_points(size, fit.fitted[None], system.order[:size], watched))
             problem.show(replace(solution, history=self.recorder.history(), complete=False))

@@ -40,6 +40,6 @@ class RidgePath:
 
         for_each(solve_some, [range(len(sizes) - 1, len(sizes)), range(len(sizes) - 1)])  # the largest, beside the rest
         fitted, watched = self._y - ridge * weights, weights @ self._watched_kernel.T + biases[:, None]
-        history = History(problem.nested_points(sizes, fitted, self._y, watched))
+        history = History(problem.nested_points(sizes, fitted, watched))
         last_weights, last_fitted = (problem.spread_out(self._order, values[-1], 0.0) for values in (weights, fitted))
         return Solution(last_weights, float(biases[-1]), history, fitted=last_fitted, watched=watched[-1])

@@ -183,7 +183,7 @@ class _Descent:
             watched = weights @ self.watched_kernel.T + biases[:, None]
             self.watched = watched[-1]
             steps = self.epoch + 1 + np.arange(len(records))
-            self.recorder.add(self.problem.curve_points(steps, records[:, 1] + self.mean, self.problem.y, watched))
+            self.recorder.add(self.problem.curve_points(steps, records[:, 1] + self.mean, slice(None), watched))
         self.weights, self.errors = records[-1, 0].copy(), records[-1, 1] - self.y
         self.epoch += len(records)
 

@@ -162,7 +162,7 @@ class _NormalEquations:
         bias = float(self.mean + target_centre - centre @ weights)
         rows = self.order[: min(done, SAMPLE_ROWS)]
         fitted, watched = self.sample[: len(rows)] @ weights + bias, self.watched @ weights + bias
-        recorder.add(self.problem.curve_points(done, fitted[None], self.problem.y[rows], watched[None]))
+        recorder.add(self.problem.curve_points(done, fitted[None], rows, watched[None]))
         known = self.problem.spread_out(rows, fitted, np.nan)
         complete = done == len(self.order)
         return Solution(weights, bias, recorder.history(), fitted=known, watched=watched, complete=complete)

@@ -11,6 +11,7 @@ from krr_gui.core.monitor import Monitor
 from krr_gui.core.numerics.parallel import one_blas_thread
 from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.solvers.sgd import START_SHARE
+from krr_gui.core.transform import Transform
 from krr_gui.core.types import Floats, Indices
 
 MOST_ROWS = 600
@@ -57,7 +58,7 @@ def _directions(result: TrainingResult, earlier: Directions | None) -> Direction
     if earlier and earlier.made_from == made_from:
         return earlier
     rows = some_rows(dataset, MOST_ROWS)
-    X = dataset.prepared(settings.preprocess)[1][rows]
+    X = dataset.prepared(settings.preparing)[1][rows]
     matrix = result.model.kernel.basis(X).matrix(X)
     means = matrix.mean(axis=0) if settings.intercept else np.zeros(len(rows))
     values, vectors = np.linalg.eigh(matrix - means - means[:, None] + means.mean())
@@ -65,6 +66,10 @@ def _directions(result: TrainingResult, earlier: Directions | None) -> Direction
     # A direction has no sign of its own. Following the target keeps its wave from flipping as gamma moves.
     vectors = vectors * np.where(dataset.y[rows] @ vectors < 0, -1, 1)
     return Directions(made_from, rows, np.where(values > ROUNDING * values[0], values, 0), vectors, means)
+
+
+def _fitted_scale(result: TrainingResult) -> Floats:
+    return result.model.transform.apply(result.dataset.y)
 
 
 def _kept(values: Floats, ridge: float) -> Floats:
@@ -88,7 +93,7 @@ def _kept_by_sgd(values: Floats, result: TrainingResult) -> Floats:
 
 def _left_of_the_start(result: TrainingResult, values: Floats, settled: Floats, expected: Floats) -> Floats:
     """About how much the random starting weights still add along each direction. They fade as it is learned."""
-    spread = START_SHARE / 3**0.5 * np.abs(result.dataset.y).max() / result.kernel_scale
+    spread = START_SHARE / 3**0.5 * np.abs(_fitted_scale(result)).max() / result.kernel_scale
     return np.asarray(spread * values * np.abs(1 - expected / np.maximum(settled, 1e-300)))
 
 
@@ -101,9 +106,10 @@ def filter_of(result: TrainingResult, earlier: Filter | None, monitor: Monitor) 
     expected = _kept_by_sgd(directions.values, result) if model.settings.method.by_epoch else settled
     measured = np.full(len(settled), np.nan)
     if len(directions.rows) == len(dataset.y):  # a sample's directions are not those that the model was fitted along
-        level = dataset.y.mean() if model.settings.intercept else 0
-        fitted = model.predict(dataset.X, monitor) if np.isnan(result.fitted).any() else result.fitted
-        target, kept = (np.array([dataset.y, fitted]) - level) @ directions.vectors
+        y, fitted = _fitted_scale(result), result.fitted
+        if np.isnan(fitted).any() or model.transform != Transform():
+            fitted = replace(model, transform=Transform()).predict(dataset.X, monitor)
+        target, kept = (np.array([y, fitted]) - (y.mean() if model.settings.intercept else 0)) @ directions.vectors
         holds_target = np.abs(target) > LEAST_TARGET * np.linalg.norm(target)
         if model.settings.method.by_epoch:
             holds_target &= np.abs(target) > 4 * _left_of_the_start(result, directions.values, settled, expected)
@@ -119,6 +125,7 @@ def wave(found: Filter, direction: int) -> TrainedModel | None:
         return None
     vector = directions.vectors[:, direction]
     weights = vector / np.abs(vector).max() * np.ptp(dataset.y) / 2 / value
-    centers = dataset.prepared(model.settings.preprocess)[1][directions.rows]
+    centers = dataset.prepared(model.settings.preparing)[1][directions.rows]
     bias = float(dataset.y.mean() - directions.means @ weights)
-    return replace(model, centers=centers, weights=weights, bias=bias, slopes=model.kernel.slopes(centers, weights))
+    slopes = model.kernel.slopes(centers, weights)
+    return replace(model, transform=Transform(), centers=centers, weights=weights, bias=bias, slopes=slopes)

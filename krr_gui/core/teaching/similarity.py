@@ -38,9 +38,9 @@ def _in_order(X: Floats) -> Indices:
 def kernel_matrix(dataset: Dataset, model: TrainedModel, earlier: KernelMatrix | None) -> KernelMatrix:
     """The order does not depend on gamma, so that of `earlier` is kept where it still holds."""
     settings = model.settings
-    X = dataset.prepared(settings.preprocess)[1]
+    X = dataset.prepared(settings.preparing)[1]
     before = earlier.model.settings if earlier and earlier.dataset is dataset else None
-    if earlier and before and (before.preprocess, before.scales) == (settings.preprocess, settings.scales):
+    if earlier and before and (before.preparing, before.scales) == (settings.preparing, settings.scales):
         rows = earlier.rows
     else:
         rows = some_rows(dataset, MOST_ROWS)

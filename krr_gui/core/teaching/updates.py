@@ -34,7 +34,7 @@ def update(result: TrainingResult, taken: int, monitor: Monitor) -> Update:
     """The step that follows `taken` others. An epoch has one for each row, and then the decay."""
     from krr_gui.core.numerics.compiled import visit_order
 
-    settings, y = result.model.settings, result.dataset.y
+    settings, y = result.model.settings, result.model.transform.apply(result.dataset.y)
     fitting = Fitting(result.dataset, settings, Quiet(monitor))
     kernel = CentredKernel(fitting.problem(), fitting.plan, monitor)
     level, step = float(y.mean()) if settings.intercept else 0.0, settings.learning_rate / kernel.largest

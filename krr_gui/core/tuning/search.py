@@ -1,7 +1,7 @@
-"""The search over kernels, and the choice between one gamma, a scale per input and the linear kernel."""
+"""Auto-tune from start to end: what is tried in which order, and the report of the best so far."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -9,101 +9,182 @@ import numpy as np
 
 from krr_gui.core import pipeline
 from krr_gui.core.dataset import Dataset
-from krr_gui.core.kernels.families import KERNELS, MATERN
 from krr_gui.core.monitor import UNWATCHED, Monitor, Quiet, Stopped
 from krr_gui.core.numerics.parallel import in_order, one_blas_thread
-from krr_gui.core.planning import choose_kernel, choose_solver
+from krr_gui.core.planning import choose_solver
 from krr_gui.core.settings import Settings
+from krr_gui.core.tuning.candidates import Candidate, choose, merit
 from krr_gui.core.tuning.descent import descent_settings
-from krr_gui.core.tuning.evidence import FIRST_SPREAD, Candidate, Sample, first_guess, maximise_likelihood
+from krr_gui.core.tuning.evidence import Fitted
+from krr_gui.core.tuning.scouting import SCOUTING_ROWS, finalists, kernel_choices, leaders, scout
+from krr_gui.core.tuning.series import series_model
+from krr_gui.core.tuning.trials import Trials
 from krr_gui.core.types import Floats, KrrError
 from krr_gui.core.validation import folds
-from krr_gui.core.validation.spectrum import RidgeValidation
+from krr_gui.core.validation.exact import exact_residuals
 
-SCOUTING_ROWS = 400
-GRID_ROWS, STRUCTURED_ROWS = 1000, 700
-MOST_NESTED_ROWS = 150  # on so few, the whole search is repeated without some rows to see how much it flatters
+SEARCHED = ("gamma", "ridge", "scales", "form", "parts", "reshape", "mark_gaps", "power", "gain", "optimism")
+STRUCTURED_ROWS = 750
+MOST_NESTED_ROWS = 150  # on so few, the last choice is repeated without some rows to see how much it flatters
 NESTED_HANDICAP = 0.92  # each repeat has a sixth fewer rows to learn from, which costs about this
-FORECAST_WORTH = 25  # about how many independent residuals a record's forecasts are worth
-MOST_SCALED_INPUTS = 300
+SERIES_FREEDOM, SERIES_MARGIN = 1, 0.6  # of the MSE, below which other models' few forecasts outweigh its likelihood
+LEAST_BITS = 16  # for a fingerprint
 MOST_EXACT_ROWS = 40_000  # whoever asks for the best model will wait longer for it
 MANY_CENTERS = 4000
 
 
 @dataclass(frozen=True)
-class BestSoFar:
+class Attempt:
     settings: Settings
     rmse: float  # on training rows that were left out
+    rows: int  # that it was tried on
+
+
+@dataclass(frozen=True)
+class Standing:
+    best: Attempt
+    attempts: tuple[Attempt, ...]  # those on the most rows first, and then by their error
 
 
 def tune(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED, fixed: Collection[str] = ()) -> Settings:
     """The best settings found, or the best so far after a stop. Those named in `fixed` stay as they are."""
-    fixed = {*fixed, *(("kernel", "nu") if settings.method.by_epoch else ())}
-    search = _Search(dataset, settings, monitor, fixed)
+    return search(dataset, settings, monitor, fixed).best.settings
+
+
+def search(dataset: Dataset, settings: Settings, monitor: Monitor, fixed: Collection[str] = ()) -> Standing:
+    kept_for_sgd = ("kernel", "nu", "reshape", "mark_gaps", "power") if settings.method.by_epoch else ()
+    under_way = _Search(dataset, settings, monitor, {*fixed, *kept_for_sgd})
     try:
         with one_blas_thread():
-            search.run()
+            under_way.run()
     except Stopped:
-        if search.best is None:
+        if under_way.standing is None:
             raise
-    assert search.best
-    return search.best.settings
+    assert under_way.standing
+    return under_way.standing
 
 
 class _Search:
     def __init__(self, dataset: Dataset, settings: Settings, monitor: Monitor, fixed: set[str]) -> None:
         self.dataset, self.monitor, self.fixed = dataset, monitor, fixed
-        self.given = settings.but(**{name: None for name in ("gamma", "ridge", "scales", "form") if name not in fixed})
-        if "optimism" not in fixed:
-            self.given = replace(self.given, optimism=1.0)
-        self.best: BestSoFar | None = None
-        self.preparation, X = dataset.prepared(settings.preprocess)
-        most = STRUCTURED_ROWS if dataset.is_structured else 2000 if len(X) < 15_000 else 4000
-        self.rows = rows = folds.sample_to_choose_by(dataset, most, settings.seed)
-        y = dataset.y[rows] - (dataset.y[rows].mean() if settings.intercept else 0)
-        self.sample = Sample(X[rows], y, self.preparation.owner)
+        self.given = settings.but(**{name: getattr(Settings(), name) for name in SEARCHED if name not in fixed})
+        most = STRUCTURED_ROWS if dataset.is_structured else 2000 if len(dataset.y) < 15_000 else 4000
+        self.rows = folds.sample_to_choose_by(dataset, most, settings.seed)
+        self.trials = Trials(dataset, self.rows, self.given, fixed, monitor)
+        self.standing: Standing | None = None
+        self.attempts: dict[object, Attempt] = {}  # the latest of each form
+        self.rivals: list[Candidate] = []  # from which the best is chosen
+        self.done, self.goal = 0.0, 0.0  # shares of the work: each attempt goes some of the way to the goal
         # Where one row holds most of an input's variance, a new row may lie far beyond the rest. A linear model then
         # errs without bound, and leave-one-out, which keeps the scaling fixed, does not see it coming.
-        numbers = X[folds.distinct_sample(dataset, most, settings.seed)][
-            :, ~self.preparation.is_category[self.preparation.owner]
-        ]
+        preparation, X = dataset.prepared(self.given.preparing)
+        numbers = X[folds.distinct_sample(dataset, most, settings.seed)][:, preparation.is_value]
         squares = (numbers - numbers.mean(axis=0)) ** 2
-        self.spiky = len(rows) > 20 and bool((squares.max(axis=0) > 0.5 * squares.sum(axis=0)).any())
-        self.scouts = Sample(self.sample.X[:SCOUTING_ROWS], y[:SCOUTING_ROWS], self.preparation.owner)
+        self.spiky = len(self.rows) > 20 and bool((squares.max(axis=0) > 0.5 * squares.sum(axis=0)).any())
 
     def run(self) -> None:
         self.monitor.progress(0, "Auto-tune: trying kernels")
         winner, share = self._closed_form(), 0.5 if self.given.method.by_epoch else 1
-        self._offer(winner, 0.95 * share)
+        self._announce(self._attempt(winner), 0.95 * share)
         if not self.dataset.is_structured and 10 <= len(self.rows) <= MOST_NESTED_ROWS:
-            self._offer(winner, share, self._nested_optimism(winner))
+            self._announce(self._attempt(winner, self._nested_optimism(winner)), share)
         if self.given.method.by_epoch:
-            assert self.best
-            for share, settings, rmse in descent_settings(self.dataset, self.best.settings, self.fixed, self.monitor):
-                self._announce(BestSoFar(settings, rmse), 0.5 + share / 2)
+            assert self.standing
+            exact = self.standing.best
+            for share, settings, rmse in descent_settings(self.dataset, exact.settings, self.fixed, self.monitor):
+                self.attempts = {settings: Attempt(settings, rmse, exact.rows)}
+                self._announce(self.attempts[settings], 0.5 + share / 2)
 
     def _closed_form(self) -> Candidate:
-        kernels = self._kernels()
-        smooth = [each for each in kernels if each.family.is_stationary()]
-        if (
-            self.fixed & {"gamma", "scales"}
-            or self.given.ridge == 0
-            or len(self.sample.y) < 8
-            or not np.ptp(self.sample.y)
-        ):
-            smooth = []
-        finalists = []
-        if smooth:
-            finalists = self._by_validation(smooth) if self.dataset.is_structured else self._by_evidence(smooth)
-        plain = [each for each in kernels if each not in smooth] if finalists else kernels
-        return self._choose(finalists + list(in_order(self._by_grid, plain)))
+        given, fixed = self.given, self.fixed
+        has_likelihood = not (fixed & {"gamma", "scales"} or given.ridge == 0 or given.parts or len(self.rows) < 8)
+        is_smooth = "kernel" not in fixed or given.family.is_stationary()
+        plain = self._plain_kernels()
+        if not (has_likelihood and is_smooth and np.ptp(self.dataset.y[self.rows])):
+            self.goal = 0.9
+            self._by_grid([*plain, *(given.but(**choice) for choice in kernel_choices(self.trials))])
+            return self._best()
+        self.goal = 0.3 if len(self.rows) > SCOUTING_ROWS or self.dataset.is_structured else 0.9
+        if self.dataset.time is not None and not fixed & {"kernel", "parts"}:
+            return self._forecaster(plain)
+        self._for_a_table(plain)
+        return self._best()
+
+    def _plain_kernels(self) -> list[Settings]:
+        """Those that have no gamma."""
+        if "kernel" in self.fixed:
+            return []
+        X = self.dataset.X[self.rows]
+        is_bit = ((X == 0) | (X == 1)).all(axis=0) & [not item.levels for item in self.dataset.inputs]
+        found = [self.given.but(kernel="linear")]
+        if is_bit.sum() >= max(LEAST_BITS, 0.8 * len(is_bit)) and "scales" not in self.fixed:
+            found.append(self.given.but(kernel="tanimoto", scales=None if is_bit.all() else is_bit.astype(float)))
+        return found
+
+    def _for_a_table(self, plain: list[Settings]) -> None:
+        is_structured = self.dataset.is_structured
+        scouted = scout(self.trials, (lambda _: self.monitor.check()) if is_structured else self._add)
+        if not scouted:
+            self._by_grid(plain or [self.given])
+            return
+        self.goal, best = 0.9, min(scouted, key=merit).settings
+        alike = {name: getattr(best, name) for name in ("reshape", "mark_gaps", "power", "gain")}
+        target_alike = {"power": best.power, "gain": best.gain}
+        self._by_grid([*plain, *(each.but(**alike if each.is_linear else target_alike) for each in plain)])
+        if is_structured:  # the likelihood takes rows for independent, so it only proposes, and the folds decide
+            simplest = min(scouted, key=lambda each: (len(each.settings.parts), merit(each)))
+            proposals = dict.fromkeys([*leaders(scouted), simplest, scouted[0]])
+            self._by_grid([replace(each.settings, ridge=self.given.ridge) for each in proposals])
+        elif len(self.rows) > SCOUTING_ROWS:
+            starts = [(each.form, each) for each in finalists(scouted)]
+            if refined := self.trials.by_likelihood(starts, None, 10, self._list):
+                self.rivals = [*(each for each in self.rivals if not isinstance(each, Fitted)), *refined]
+
+    def _forecaster(self, plain: list[Settings]) -> Candidate:
+        forecasts: dict[Fitted, Candidate] = {}
+
+        def validate(fitted: Fitted) -> None:
+            with suppress(np.linalg.LinAlgError):
+                forecasts[fitted] = self._forecasts_of(fitted.settings)
+                self._list(forecasts[fitted])
+                likeliest = min(forecasts, key=lambda each: each.negative_log_evidence)
+                self._announce(self._attempt(forecasts[likeliest]))
+
+        self.goal = 0.9 if len(self.dataset.inputs) == 1 else 0.6
+        fitted = series_model(self.trials, validate)
+        if len(self.dataset.inputs) > 1 or fitted not in forecasts:
+            self._for_a_table(plain)
+        if fitted is None or fitted not in forecasts:
+            return self._best()
+        is_beaten = self.rivals and self._best().error < SERIES_MARGIN * forecasts[fitted].error
+        return self._best() if is_beaten else forecasts[fitted]
+
+    def _forecasts_of(self, settings: Settings) -> Candidate:
+        (preparation, X), dataset, rows = self.dataset.prepared(settings.preparing), self.dataset, self.rows
+        system = settings.make_kernel(preparation).basis(X[rows]).matrix(X[rows], self.monitor)
+        system[np.diag_indices(len(rows))] += settings.ridge or 0
+        held_out, transform = folds.folds_of(dataset, rows), settings.make_transform(dataset.y)
+        residuals = exact_residuals(system, dataset.y[rows], settings.intercept, held_out, transform)
+        return Candidate(settings, residuals, SERIES_FREEDOM, independent=25)
+
+    def _by_grid(self, choices: Sequence[Settings]) -> None:
+        new = [each for each in dict.fromkeys(choices) if each not in self.attempts]
+        for asked, found in zip(new, in_order(self.trials.by_grid, new), strict=True):
+            self._add(found, asked)
 
     def _nested_optimism(self, winner: Candidate) -> float | None:
+        fitted = [each for each in self.rivals if isinstance(each, Fitted)]
+        forms = [
+            each.form for each in dict.fromkeys([*([winner] if isinstance(winner, Fitted) else []), *leaders(fitted)])
+        ]
+        gridded = [key for key in self.attempts if isinstance(key, Settings)]
+
         def residuals(split: folds.Split) -> Floats:
             part, quiet = self.dataset.divided(*(self.rows[side] for side in split)), Quiet(self.monitor)
-            settings = _Search(part, self.given, quiet, self.fixed)._closed_form().settings
-            model = pipeline.fit(part, replace(settings, solver=None), quiet)
-            return part.y_test - model.predict(part.X_test)
+            trials = Trials(part, np.arange(len(part.y)), self.given, self.fixed, quiet)
+            found = trials.by_likelihood([(form, None) for form in forms[:2]], None, 15, lambda _: None)
+            settings = choose([*found, *map(trials.by_grid, gridded)] or [winner], self.spiky).settings
+            return part.y_test - pipeline.fit(part, replace(settings, solver=None), quiet).predict(part.X_test)
 
         with suppress(KrrError, ZeroDivisionError):  # a fold may be singular, or the fit perfect
             nested = np.concatenate(list(in_order(residuals, folds.folds_of(self.dataset, self.rows, 6).splits())))
@@ -112,136 +193,35 @@ class _Search:
             return max(1.0, ratio * NESTED_HANDICAP)
         return None
 
-    def _by_validation(self, kernels: list[Settings]) -> list[Candidate]:
-        """The likelihood takes rows for independent. With groups or a time it only proposes, and the folds decide."""
-        scouted = sorted(filter(None, in_order(self._scout, kernels)), key=lambda pair: min(map(_merit, pair)))
-        proposals = [each for pair in scouted[:2] for each in pair]
+    def _best(self) -> Candidate:
+        return choose(self.rivals, self.spiky)
 
-        def validated(proposal: Candidate) -> Candidate:
-            found = self._by_grid(replace(proposal.settings, ridge=self.given.ridge))
-            return replace(found, spread=proposal.spread)
+    def _list(self, candidate: Candidate, asked: Settings | None = None) -> None:
+        key = asked or (candidate.form if isinstance(candidate, Fitted) else candidate)
+        self.attempts[key] = self._attempt(candidate)
 
-        finalists: list[Candidate] = []
-        for found in in_order(validated, proposals):
-            finalists.append(found)
-            self._offer(self._choose(finalists), 0.45 * len(finalists) / len(proposals))
-        return finalists
+    def _add(self, candidate: Candidate, asked: Settings | None = None) -> None:
+        self.rivals.append(candidate)
+        self._list(candidate, asked)
+        self._announce(self._attempt(self._best()))
 
-    def _kernels(self) -> list[Settings]:
-        names = (
-            [self.given.kernel]
-            if "kernel" in self.fixed
-            else [name for name, kernel in KERNELS.items() if kernel.tuned]
-        )
-        smoothness = [self.given.nu] if "nu" in self.fixed else MATERN
-        variants = [replace(self.given, kernel=name) for name in names]
-        return [replace(each, nu=nu) for each in variants for nu in (smoothness if each.applies("nu") else [each.nu])]
-
-    def _by_evidence(self, kernels: list[Settings]) -> list[Candidate]:
-        """Every kernel on a few rows, then the best two on the whole sample."""
-        scouted: list[list[Candidate]] = []
-        for found in in_order(self._scout, kernels):
-            if found:
-                scouted.append(found)
-                self._offer(
-                    self._choose([each for pair in scouted for each in pair]), 0.2 * len(scouted) / len(kernels)
-                )
-        if len(self.sample.y) > SCOUTING_ROWS:
-            scouted.sort(key=lambda pair: min(map(_merit, pair)))
-            # One gamma stays in the race unless the scales are far ahead.
-            starts = [
-                each for pair in scouted[:2] for each in pair if each is pair[-1] or each.error < 1.5 * pair[-1].error
-            ]
-            finalists: list[Candidate] = []
-            for place, found in enumerate(in_order(self._refine, sorted(starts, key=lambda each: not each.spread)), 1):
-                finalists += found
-                if finalists:
-                    self._offer(
-                        self._choose(finalists),
-                        0.2 + 0.25 * place / len(starts) * (1 if self.given.method.by_epoch else 3),
-                    )
-            return finalists
-        return [each for pair in scouted for each in pair]
-
-    def _scout(self, settings: Settings) -> list[Candidate]:
-        found, inputs = [], len(self.dataset.inputs)
-        with suppress(np.linalg.LinAlgError):
-            found.append(
-                maximise_likelihood(settings, self.scouts, first_guess(settings, self.scouts), 0, 15, self.monitor)
-            )
-            if 1 < inputs <= min(MOST_SCALED_INPUTS, len(self.sample.y) / 2):
-                start = np.append(found[0].parameters, np.zeros(inputs))
-                found.append(maximise_likelihood(settings, self.scouts, start, FIRST_SPREAD, 20, self.monitor))
-        return found
-
-    def _refine(self, start: Candidate) -> list[Candidate]:
-        spread = start.spread and max(start.spread, 0.3)
-        with suppress(np.linalg.LinAlgError):
-            return [
-                maximise_likelihood(
-                    replace(start.settings, ridge=self.given.ridge),
-                    self.sample,
-                    start.parameters,
-                    spread,
-                    12 if spread else 6,
-                    self.monitor,
-                )
-            ]
-        return []
-
-    def _by_grid(self, settings: Settings) -> Candidate:
-        """For kernels on the dot product, where a setting is fixed, and with groups or a time."""
-        usual = choose_kernel(self.dataset, settings)
-        free = settings.applies("gamma") and "gamma" not in self.fixed
-        rows = slice(GRID_ROWS if free else None)
-        held_out = folds.folds_of(self.dataset, self.rows[rows])
-        independent = FORECAST_WORTH if held_out.trained else max(len(held_out.held), FORECAST_WORTH)
-        factors = (0.001, 0.01, 0.03, 0.1, 0.3, 1, 3) if settings.gamma else (0.01, 0.03, 0.1, 0.3, 1, 3, 10)
-        freedom, found = 3 if settings.gamma and free else 2 if free else 1, []
-        for factor in factors if free else (1,):
-            self.monitor.check()
-            kernel = replace(usual, gamma=float(f"{usual.gamma * factor:.3g}")) if free else usual
-            validation = RidgeValidation(kernel, self.sample.X[rows], self.sample.y[rows], settings.intercept, held_out)
-            ridge, residuals = validation.best_ridge(settings.ridge)
-            trial = replace(settings, gamma=kernel.gamma if free else settings.gamma, ridge=ridge)
-            found.append(
-                Candidate(trial, residuals, freedom, independent=independent if self.dataset.is_structured else 0)
-            )
-        return min(found, key=lambda each: each.error)
-
-    def _choose(self, candidates: list[Candidate]) -> Candidate:
-        """A richer model has to earn its place: scales over one gamma, and any kernel over the linear one."""
-        groups: list[list[Candidate]] = [[], [], []]
-        for each in candidates:
-            groups[0 if each.settings.family.has_primal else 2 if each.spread else 1].append(each)
-        best, *richer = (min(group, key=_merit) for group in groups if group)
-        for rival in richer:
-            rows = min(len(best.residuals), len(rival.residuals))
-            margin = 1.5 if best.settings.family.has_primal and self.spiky else 0.99
-            if rival.error_on(rows) < margin * best.error_on(rows):
-                best = rival
-        return best
-
-    def _offer(self, candidate: Candidate, share: float, optimism: float | None = None) -> None:
-        settings = candidate.settings
+    def _attempt(self, candidate: Candidate, optimism: float | None = None) -> Attempt:
+        settings, shape = candidate.settings, self.dataset.shape
         if "optimism" not in self.fixed:
             settings = replace(settings, optimism=round(optimism or min(candidate.optimism, 2), 2))
-        if settings.solver is None and choose_solver(settings, *self.dataset.shape).method.approximate:
+        if "gain" in self.fixed:
+            settings = replace(settings, gain=self.given.gain)
+        if settings.solver is None and choose_solver(settings, *shape).method.approximate:
             settings = replace(settings, centers=settings.centers or MANY_CENTERS)
-            settings = choose_solver(settings, *self.dataset.shape, most_exact=MOST_EXACT_ROWS)
-        self._announce(BestSoFar(settings, _rmse(candidate.residuals) * settings.optimism), share)
+            settings = choose_solver(settings, *shape, most_exact=MOST_EXACT_ROWS)
+        rmse = math.sqrt(np.mean(candidate.residuals**2)) * settings.optimism
+        return Attempt(settings, rmse, len(self.rows) if self.dataset.is_structured else len(candidate.residuals))
 
-    def _announce(self, best: BestSoFar, share: float) -> None:
-        self.best = best
-        self.monitor.publish(best)
-        title = best.settings.family.title + (" with a scale per input" if best.settings.scales else "")
-        self.monitor.progress(share, f"Auto-tune: the best so far is {title}, held-out RMSE {best.rmse:.4g}")
-
-
-def _rmse(residuals: Floats) -> float:
-    return float(np.sqrt(np.mean(residuals**2)))
-
-
-def _merit(candidate: Candidate) -> float:
-    """Lower is better. The likelihood and leave-one-out both estimate the log MSE, with noise of their own."""
-    return math.log(candidate.error + 1e-300) + 2 * candidate.negative_log_evidence / len(candidate.residuals)
+    def _announce(self, best: Attempt, done: float | None = None) -> None:
+        scale = 0.5 if self.given.method.by_epoch else 1
+        self.done = max(self.done, self.done + (scale * self.goal - self.done) / 6 if done is None else done)
+        same = replace(best.settings, optimism=1.0)
+        others = (each for each in self.attempts.values() if replace(each.settings, optimism=1.0) != same)
+        self.standing = Standing(best, tuple(sorted((best, *others), key=lambda each: (-each.rows, each.rmse))))
+        self.monitor.publish(self.standing)
+        self.monitor.progress(self.done, f"Auto-tune: the best so far has a held-out RMSE of {best.rmse:.4g}")

@@ -28,8 +28,8 @@ def calibrate(dataset: Dataset, model: TrainedModel, held: HeldOut, monitor: Mon
     gaps = model.gap_spreads(X, landmarks, monitor)
     ahead = np.zeros(len(X)) if held.ahead is None else held.ahead
     rows = Situation(prediction, model.preparation.filled(X), distances, gaps, ahead)
-    radius = math.sqrt(dataset.variances(model.settings.preprocess, model.settings.scales).sum()) or 1.0
-    length = min(radius, (2 * kernel.gamma) ** (-1 / kernel.measure.degree)) if kernel.is_stationary() else radius
+    radius = math.sqrt(dataset.variances(model.settings.preparing, kernel.scales).sum()) or 1.0
+    length = min(radius, kernel.length())
     reach, horizon = float(np.quantile(distances, 0.99)), _horizon(dataset, residuals, ahead)
     near = residuals / horizon.factor(ahead) if horizon else residuals
     growths = np.array([0.05, 0.15, 0.5, 1.5, 5]) / max(

@@ -5,6 +5,8 @@ import math
 import numpy as np
 
 from krr_gui.core.numerics import lapack
+from krr_gui.core.numerics.parallel import spans
+from krr_gui.core.transform import Transform
 from krr_gui.core.types import Floats
 from krr_gui.core.validation.folds import Folds, Split
 
@@ -17,17 +19,25 @@ def weights_map(system: Floats, intercept: bool) -> tuple[Floats, float]:
     lapack.factor(system)
     log_determinant = 2 * float(np.log(system.diagonal()).sum())
     lapack.invert_from_factor(system)
-    inverse = np.tril(system)
-    inverse += np.tril(system, -1).T
+    for rows in spans(len(system), 128):  # in strips, which stay in the cache
+        corner = system[rows, rows]
+        corner[:] = np.tril(corner) + np.tril(corner, -1).T
+        system[: rows.start, rows] = system[rows, : rows.start].T
     if intercept:
-        ones = inverse.sum(axis=1)
-        inverse -= np.outer(ones, ones / ones.sum())
+        ones = system.sum(axis=1, keepdims=True)
+        if not ones.sum() > 0:
+            raise np.linalg.LinAlgError
+        lapack.subtract_product(system, ones, ones / ones.sum())
         log_determinant += math.log(ones.sum())
-    return inverse, log_determinant
+    return system, log_determinant
 
 
-def exact_residuals(system: Floats, y: Floats, intercept: bool, folds: Folds) -> Floats:
-    """For one ridge, from K + ridge I, which is overwritten."""
+def exact_residuals(system: Floats, y: Floats, intercept: bool, folds: Folds, transform: Transform) -> Floats:
+    """For one ridge, from K + ridge I, which is overwritten. They and `y` are in the target's units."""
+    return transform.residuals(y[folds.rows], _fitted_residuals(system, transform.apply(y), intercept, folds))
+
+
+def _fitted_residuals(system: Floats, y: Floats, intercept: bool, folds: Folds) -> Floats:
     y = y - y.mean() if intercept else y
     if folds.trained is not None:
         return np.concatenate([_forecast_errors(system, y, intercept, split) for split in folds.splits()])

@@ -24,10 +24,10 @@ def gap_spreads(X: Floats, preparation: Preparation, known: Floats, predict: Cal
     known = known[:: 1 + len(known) // MOST_CANDIDATES]
     middle, unit = (
         known.mean(axis=0),
-        np.where(preparation.is_category[preparation.owner], 1, known.std(axis=0) + 1e-150),
+        np.where(preparation.is_value, known.std(axis=0) + 1e-150, 1),
     )
     points, donors = (known - middle) / unit, min(DONORS, len(known))
-    was_filled = (known == preparation.apply(preparation.fill[None])) & ~preparation.is_category[preparation.owner]
+    was_filled = (known == preparation.apply(preparation.fill[None])) & preparation.is_value
     for part in spans(len(gappy), max(1, 200_000 // (DONORS * known.shape[1] + len(known)))):
         rows = gappy[part]
         features, absent = preparation.apply(X[rows]), unknown[rows][:, preparation.owner]

@@ -93,15 +93,17 @@ def _method(found: Folds, sample: Indices, dataset: Dataset) -> str:
 
 def _exact(dataset: Dataset, model: TrainedModel, rows: Indices, monitor: Monitor) -> HeldOut:
     settings, kernel = model.settings, model.kernel
-    X, y = dataset.prepared(settings.preprocess)[1][rows], dataset.y[rows]
+    X, y = dataset.prepared(settings.preparing)[1][rows], dataset.y[rows]
     found = folds.folds_of(dataset, rows, settings.folds, settings.seed)
     if kernel.has_primal:
-        residuals = RidgeValidation(kernel, X, y, settings.intercept, found).best_ridge(settings.ridge)[1]
+        residuals = RidgeValidation(kernel, X, y, settings.intercept, found, model.transform).best_ridge(
+            settings.ridge
+        )[1]
     else:
         system = kernel.basis(X).matrix(X, monitor)
         # m copies of a row pull as hard as one row with an m-th of the ridge.
         system[np.diag_indices(len(X))] += (settings.ridge or 0) / np.bincount(dataset.copies)[rows]
-        residuals = exact_residuals(system, y, settings.intercept, found)
+        residuals = exact_residuals(system, y, settings.intercept, found, model.transform)
     method = _method(found, rows, dataset)
     if found.trained is not None:
         return HeldOut.of(dataset, method, [(rows[train], rows[held]) for train, held in found.splits()], residuals)

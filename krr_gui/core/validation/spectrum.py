@@ -4,6 +4,7 @@ import numpy as np
 
 from krr_gui.core.kernels.kernel import Kernel
 from krr_gui.core.numerics.parallel import spans
+from krr_gui.core.transform import Transform
 from krr_gui.core.types import Floats, Indices
 from krr_gui.core.validation.folds import Folds
 
@@ -73,12 +74,15 @@ class Spectrum:
 
 
 class RidgeValidation:
-    """The held-out residuals of the closed form, for any ridge."""
+    """The held-out residuals of the closed form, for any ridge. They and `y` are in the target's units."""
 
-    def __init__(self, kernel: Kernel, X: Floats, y: Floats, intercept: bool, folds: Folds) -> None:
+    def __init__(
+        self, kernel: Kernel, X: Floats, y: Floats, intercept: bool, folds: Folds, transform: Transform
+    ) -> None:
+        self._transform, self._actual, y = transform, y[folds.rows], transform.apply(y)
         if (origin := kernel.origin(X, intercept)) is not None:
             X = X - origin
-        self._folds, self._y, self._largest = folds, y, float(kernel.diagonal(X).max())
+        self._folds, self._largest = folds, float(kernel.diagonal(X).max())
         self._whole: Spectrum | None = None
         self._parts: list[tuple[Spectrum, Floats]] = []  # with the kernel from each fold's held rows to its others
         if folds.trained is None and (len(folds.held) > FEW_FOLDS or len(folds.held) == len(y)):
@@ -92,9 +96,10 @@ class RidgeValidation:
     def residuals(self, ridges: Floats) -> Floats:
         """Ridges × the rows of the folds."""
         if self._whole:
-            return self._whole.left_out(ridges, self._folds.held)[:, self._folds.rows]
+            left_out = self._whole.left_out(ridges, self._folds.held)[:, self._folds.rows]
+            return self._transform.residuals(self._actual, left_out)
         forecasts = [spectrum.predict(across, ridges) for spectrum, across in self._parts]
-        return np.asarray(self._y[self._folds.rows] - np.hstack(forecasts))
+        return np.asarray(self._actual - self._transform.restore(np.hstack(forecasts)))
 
     def best_ridge(self, given: float | None = None) -> tuple[float, Floats]:
         """The ridge with the least error, to two figures, or else the one given; and its residuals."""

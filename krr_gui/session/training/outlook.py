@@ -48,7 +48,7 @@ def continued(used: Settings, wanted: Settings) -> Settings:
 def equivalent_ridge(settings: Settings, shown: Run | None, study: Study | None) -> float | None:
     """decay / step. Where the step depends on the data, the run on show supplies its scale."""
     ratio = settings.decay / settings.learning_rate
-    if settings.family.is_stationary() and not settings.intercept:
+    if settings.family.is_stationary() and not (settings.intercept or settings.parts):
         return ratio
     if shown and shown.result and _same_system(shown, settings, study):
         return ratio * shown.result.kernel_scale

@@ -14,9 +14,9 @@ from krr_gui.core.history import Rates
 from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.sgd import Diverged
-from krr_gui.core.solvers.table import CLOSED_FORM
+from krr_gui.core.solvers.table import CLOSED_FORM, NYSTROM
 from krr_gui.core.teaching.replay import ended_at
-from krr_gui.core.tuning.search import BestSoFar, tune
+from krr_gui.core.tuning.search import Standing, search
 from krr_gui.session.notices import Notice, Notices
 from krr_gui.session.runs import Runs
 from krr_gui.session.tasks import Runner
@@ -24,10 +24,13 @@ from krr_gui.session.training.outlook import Outlook, can_continue, continued
 from krr_gui.session.training.pacing import WATCH, TrainingJob, play_seconds
 from krr_gui.session.training.path_cache import PathCache
 from krr_gui.session.workspace import Workspace
-from krr_gui.study.descriptions import method_name
+from krr_gui.study.descriptions import finding, method_name
 from krr_gui.study.run import Run
 from krr_gui.study.selection import Study
 from krr_gui.wording import duration
+
+EXTRAS = ("scales", "parts", "power", "reshape", "mark_gaps")
+PREVIEW_CENTERS = 300  # for the best so far, where its exact fit would be slow
 
 
 class State(Enum):
@@ -42,6 +45,8 @@ class Trainer(QObject):
     settings_changed = Signal()
     preview_changed = Signal()
     began = Signal()
+    standing_changed = Signal()
+    tuned = Signal()
     moved = Signal(str)  # the name of a setting that the plots are now following
 
     def __init__(self, parent: QObject, workspace: Workspace, runs: Runs, notices: Notices) -> None:
@@ -56,6 +61,7 @@ class Trainer(QObject):
         self._previews = Runner(self, self._fail)  # quick fits, for a drag or for Auto-tune's best so far
         self._paths = PathCache(self)
         self._outlook: tuple[object, Outlook] | None = None
+        self._standing: tuple[Study, Standing] | None = None
         self._diverged = False
         self._refit: Run | None = None  # becomes a run when the drag is over
         self._instead_of: Run | None = None  # the run that it will replace
@@ -113,11 +119,25 @@ class Trainer(QObject):
             self._outlook = key, Outlook.of(self.settings, study)
         return self._outlook[1]
 
+    @property
+    def standing(self) -> Standing | None:
+        """What the latest search tried, if it was on the open data."""
+        study = self._workspace.study
+        return (
+            self._standing[1]
+            if self._standing and study and study.fingerprint == self._standing[0].fingerprint
+            else None
+        )
+
     # Settings
 
     def change(self, **changes: Any) -> None:
-        is_another_model = changes.keys() & {"kernel", "scales"}  # than the one that Auto-tune flattered
-        self.use(self.settings.but(**({"optimism": 1.0} if is_another_model else {}) | changes))
+        # What Auto-tune measured on its own model does not hold for another.
+        stale = {"optimism": 1.0} if changes.keys() & {"kernel", *EXTRAS} else {}
+        self.use(self.settings.but(**stale | ({"gain": 1.0} if "power" in changes else {}) | changes))
+
+    def reset(self) -> None:
+        self.change(**{name: getattr(Settings(), name) for name in EXTRAS})
 
     def use(self, settings: Settings) -> None:
         if settings == self.settings:
@@ -156,9 +176,10 @@ class Trainer(QObject):
             for settings in variants:
                 self._train_on(study, settings, name)
 
-    def _train_on(self, study: Study, settings: Settings, name: str) -> None:
+    def _train_on(self, study: Study, settings: Settings, name: str, searched: float = 0.0) -> None:
         def work(job: TrainingJob) -> TrainingResult:
-            return pipeline.train(study.dataset, job.wanted, job)
+            result = pipeline.train(study.dataset, job.wanted, job)
+            return replace(result, seconds=result.seconds + searched)
 
         self._start(study, settings, TrainingJob(settings), work, adopt=True, name=name)
 
@@ -361,37 +382,54 @@ class Trainer(QObject):
         # A tuned exact fit may be too large for the machine, so the closed form is left as a choice.
         given = replace(self.settings, solver=None) if self.settings.solver == CLOSED_FORM else self.settings
 
-        def improved(best: BestSoFar) -> None:
-            if study is self._workspace.study and best.settings != self.settings:
-                self.use(best.settings)
-                if self.outlook.quick:
-                    self._previews.cancel()
-                    self._fit_preview(study, self._show, lambda *_: None)  # the final fit reports any problem
+        def note(standing: Standing) -> bool:
+            """Whether the best has changed, for the open data."""
+            self._standing = study, standing
+            self.standing_changed.emit()
+            if is_new := study is self._workspace.study and standing.best.settings != self.settings:
+                self.use(standing.best.settings)
+            return is_new
 
-        def done(settings: Settings) -> None:
+        def improved(standing: Standing) -> None:
+            if note(standing):  # the final fit reports any problem
+                self._fit_preview(study, self._show, lambda *_: None, rough=not self.outlook.quick)
+
+        def done(standing: Standing) -> None:
             self._previews.cancel()
+            note(standing)
+            settings, seconds = standing.best.settings, time.perf_counter() - started
+            self._train_on(study, settings, "tuned", seconds)
             if study is self._workspace.study:
-                self.use(settings)
-                self._train_on(study, settings, "tuned")
-                self._notices.show(_tuned_notice(settings, time.perf_counter() - started))
+                text = f"Auto-tune found {finding(settings, study.dataset)}, in {duration(seconds)}."
+                self._notices.show(Notice(f"{text} Diagnose shows how far to trust it.", passing=True))
+                self.tuned.emit()
             else:  # other data is open now, but the search was work, so its result still becomes a run
                 self._show(None)
-                self._train_on(study, settings, "tuned")
 
         def failed(error: BaseException) -> None:
             self._previews.cancel()
             self._fail(error)
 
         self._begin()
-        self.runner.submit(partial(tune, study.dataset, given), done, failed, partial=improved)
+        self.runner.submit(partial(search, study.dataset, given), done, failed, partial=improved)
+
+    def train_attempt(self, settings: Settings) -> None:
+        """While the search goes on, the run waits its turn."""
+        if study := self._workspace.study:
+            self._train_on(study, settings, "tried")
 
     # The preview
 
     def _fit_preview(
-        self, study: Study, done: Callable[[Run], None], failed: Callable[[BaseException, Run | None], None]
+        self,
+        study: Study,
+        done: Callable[[Run], None],
+        failed: Callable[[BaseException, Run | None], None],
+        rough: bool = False,
     ) -> None:
         """Fit the present settings at full speed. `failed` also gets the run as far as it went."""
-        settings, job = self.settings, TrainingJob(self.settings)
+        settings = self.settings.but(solver=NYSTROM, centers=PREVIEW_CENTERS) if rough else self.settings
+        job = TrainingJob(settings)
         path = self._paths.find(study, settings)
 
         def as_run(result: TrainingResult) -> Run:
@@ -417,11 +455,3 @@ class Trainer(QObject):
         else:
             self._show(None)
         self._notices.report(error)
-
-
-def _tuned_notice(settings: Settings, seconds: float) -> Notice:
-    scales = ", with a scale for each input" if settings.scales else ""
-    chosen = f"the {settings.family.title} kernel{scales}"
-    return Notice(
-        f"Auto-tune chose {chosen}, in {duration(seconds)}. Diagnose shows how far to trust it.", passing=True
-    )

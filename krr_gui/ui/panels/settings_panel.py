@@ -10,11 +10,13 @@ from krr_gui.core.analysis.ranges import setting_span
 from krr_gui.core.kernels.families import KERNELS
 from krr_gui.core.settings import PREPROCESSING, RULES, Settings
 from krr_gui.core.solvers.table import SOLVERS
+from krr_gui.core.transform import POWERS
 from krr_gui.session.session import Session
 from krr_gui.session.training.outlook import equivalent_ridge
 from krr_gui.session.training.pacing import PACES
-from krr_gui.study.descriptions import cost_text, setting_title
+from krr_gui.study.descriptions import cost_text, extras_of, setting_title
 from krr_gui.ui.panels.duality_note import DualityNote
+from krr_gui.ui.panels.parts_editor import PartsEditor
 from krr_gui.ui.theme import Theme
 from krr_gui.ui.widgets.basics import ElidedLabel, button, describe, label, restyle, say
 from krr_gui.ui.widgets.choices import Choice, Segments
@@ -27,13 +29,25 @@ SLIDERS = ("gamma", "ridge", "decay", "learning_rate")
 OPTIONS: dict[str, dict[Any, str]] = {
     "kernel": {name: kernel.title for name, kernel in KERNELS.items()},
     "nu": {0.5: "ν = 1/2, rough", 1.5: "ν = 3/2", 2.5: "ν = 5/2, smooth"},
+    "power": POWERS,
     "preprocess": PREPROCESSING,
     "solver": {name: solver.title for name, solver in SOLVERS.items()},
     "form": {"primal": "Primal", "dual": "Dual"},
 }
 MODEL = ("kernel", "nu", "degree", "gamma", "coef0")
 TRAINING = ("solver", "form", "centers", "ridge", "decay", "learning_rate", "epochs")
-MORE = ("preprocess", "intercept", "tolerance", "absolute_tolerance", "folds", "seed")
+MORE = (
+    "parts",
+    "power",
+    "preprocess",
+    "reshape",
+    "mark_gaps",
+    "intercept",
+    "tolerance",
+    "absolute_tolerance",
+    "folds",
+    "seed",
+)
 NOTICEABLE_SECONDS = 2
 
 
@@ -57,8 +71,10 @@ class SettingsPanel(QWidget):
         )
         self.pace.chosen.connect(self._trainer.set_pace)
         self._pace_line = field("Pace", self.pace)
-        reset = button("Reset", "Go back to one gamma for all inputs.", lambda: self._trainer.change(scales=None))
-        self._scales_line = box(row(label("Each input has its own scale", "hint"), STRETCH, reset))
+        reset = button("Reset", "Go back to this kernel alone, with one gamma and no transforms.", self._trainer.reset)
+        self._extras = ElidedLabel("hint")
+        self._extras_line = box(extras_row := row(self._extras, reset))
+        extras_row.setStretch(0, 1)
         self.duality = DualityNote(session)
         self.more = QToolButton()
         self.more.setObjectName("disclosure")
@@ -66,7 +82,7 @@ class SettingsPanel(QWidget):
         self.more.setCheckable(True)
         self.more.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         describe(
-            self.more, "More settings", "Show preprocessing, the intercept, the tolerance, the folds and the seed."
+            self.more, "More settings", "Show added parts, transforms, the intercept, the tolerance and the folds."
         )
         self._headings = [label("MODEL", "heading"), label("TRAINING", "heading")]
         for heading in self._headings:
@@ -74,7 +90,7 @@ class SettingsPanel(QWidget):
         lines = self._lines
         self.setLayout(
             column(
-                self._headings[0], *(lines[name] for name in MODEL), self._scales_line,
+                self._headings[0], *(lines[name] for name in MODEL), self._extras_line,
                 self._headings[1], *(lines[name] for name in TRAINING[:5]), self._ridge_line,
                 *(lines[name] for name in TRAINING[5:]), self._pace_line, self.duality,
                 row(self.more, STRETCH), *(lines[name] for name in MORE), self.cost, spacing=5,
@@ -98,6 +114,8 @@ class SettingsPanel(QWidget):
             control.released.connect(self._trainer.release)
             control.entered.connect(lambda value: self._trainer.enter(**{name: value}))
             control.box.refused.connect(self._session.notices.refuse)
+        elif name == "parts":
+            control = line = PartsEditor(self._session)
         elif name in OPTIONS:
             control = (
                 Segments(rule.help, OPTIONS[name])
@@ -169,7 +187,8 @@ class SettingsPanel(QWidget):
                 control.display(getattr(planned, name))
         for widget in (*self._headings, self.more):
             widget.setVisible(full)
-        self._scales_line.setVisible(full and settings.scales is not None)
+        self._extras.setText(f"With {', '.join(extras := extras_of(settings))}")
+        self._extras_line.setVisible(full and bool(extras))
         self.duality.setVisible(full and planned.applies("form"))
         self._pace_line.setVisible(settings.method.by_epoch)
         self.pace.display(self._trainer.pace)

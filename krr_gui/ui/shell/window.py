@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QScrollArea, Q
 
 from krr_gui.session.lessons.examples import DEMO
 from krr_gui.session.session import Session
+from krr_gui.ui.panels.attempts_panel import AttemptsPanel
 from krr_gui.ui.panels.data_panel import DataPanel
 from krr_gui.ui.panels.runs_panel import RunsPanel
 from krr_gui.ui.panels.settings_panel import SettingsPanel
@@ -45,6 +46,7 @@ class MainWindow(QMainWindow):
         self.files = FileCommands(self, session)
         self.data_panel = DataPanel(session, self.files.open_test_file)
         self.settings_panel = SettingsPanel(session, self.theme)
+        self.attempts = AttemptsPanel(session, self.theme)
         self.banner = Banner(session.notices, self.theme)
         self.recovery = Banner(session.document.recovery, self.theme)
         self._messages = box(column(self.recovery, self.banner, margins=(8, 0, 8, 0), spacing=2))
@@ -79,6 +81,7 @@ class MainWindow(QMainWindow):
         self.setWindowIcon(self.theme.icon("app"))
         self.setAcceptDrops(True)
         session.runs_wanted.connect(self._make_room_for_runs)
+        session.trainer.standing_changed.connect(self._show_attempts, Qt.ConnectionType.QueuedConnection)
         session.file_used.connect(self.preferences.remember)
         session.trainer.use(DEMO.settings)
         # Loading imports polars, which would slow the first paint. A window that is never shown goes on by the timer.
@@ -146,7 +149,7 @@ class MainWindow(QMainWindow):
         self._side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._side.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._side.setWidget(
-            box(column(self.data_panel, self.settings_panel, STRETCH, margins=(14, 10, 14, 8)), "panel")
+            box(column(self.data_panel, self.settings_panel, self.attempts, STRETCH, margins=(14, 10, 14, 8)), "panel")
         )
         self._down = QSplitter(Qt.Orientation.Vertical, handleWidth=1)
         self._down.addWidget(self.tabs)
@@ -169,6 +172,10 @@ class MainWindow(QMainWindow):
             self.restoreGeometry(geometry)
             for name, splitter in self._splitters.items():
                 splitter.restoreState(self.preferences.get(name, b""))
+
+    def _show_attempts(self) -> None:
+        if self.attempts.isVisible():
+            self._side.ensureWidgetVisible(self.attempts.table, 0, 0)
 
     def _make_room_for_runs(self, count: int) -> None:
         if count:

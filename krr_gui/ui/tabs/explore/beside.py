@@ -13,11 +13,12 @@ from krr_gui.core.settings import Settings
 from krr_gui.session.session import Session
 from krr_gui.session.tasks import Analysis
 from krr_gui.study.descriptions import setting_title
-from krr_gui.study.display import BIAS, EPOCHS, MAP, MATRIX, SPECTRUM, UPDATE
+from krr_gui.study.display import BIAS, EPOCHS, FORECAST, MAP, MATRIX, SPECTRUM, UPDATE
 from krr_gui.study.selection import Study
 from krr_gui.ui.plotting.figure import Figure, Layer
 from krr_gui.ui.tabs.explore import figures as explore
 from krr_gui.ui.tabs.explore import why_figures as why
+from krr_gui.ui.tabs.explore.forecast_figures import breakdown_figures
 
 Made = TypeVar("Made")
 
@@ -43,8 +44,10 @@ class Shown:
     text: str = ""
 
 
-def options(settings: Settings, is_generated: bool) -> dict[str, str]:
+def options(settings: Settings, is_generated: bool, has_time: bool) -> dict[str, str]:
     found = {"": "Model only", SPECTRUM: "Spectrum", MATRIX: "Kernel matrix"}
+    if has_time:
+        found[FORECAST] = "Trend and seasons"
     if is_generated:
         found[BIAS] = "Bias and variance"
     if settings.method.by_epoch:
@@ -66,12 +69,13 @@ class Beside:
     def show(self, view: str, result: TrainingResult | None, study: Study | None, cut: Cut | None) -> Shown:
         """`result` is of the run on show, if that was trained on `study`."""
         of_runs = {SPECTRUM: self._spectrum, MATRIX: self._matrix, BIAS: self._bias, UPDATE: self._update}
+        of_runs[FORECAST] = self._breakdown
         if not view:
             return Shown()
         if view not in of_runs:
             return self._sweep(view)
         if result is None or study is None:
-            return self._memo(_waiting, "", "Press Train to see this.", 2 if view == SPECTRUM else 1)
+            return self._memo(_waiting, "", "Press Train to see this.", 2 if view in (SPECTRUM, FORECAST) else 1)
         return of_runs[view](result, study, cut)
 
     def _until(self, analysis: Analysis[Any], title: str, plots: int = 1) -> Shown:
@@ -93,6 +97,16 @@ class Beside:
         if len(wave.axes) == 2:
             return Shown(figures, model=wave.model)
         return Shown(figures, self._memo(why.wave, wave, pointed))
+
+    def _breakdown(self, result: TrainingResult, study: Study, cut: Cut | None) -> Shown:
+        analyses, run = self._session.analyses, self._session.shown
+        if cut is None or cut.inputs != (result.dataset.time,):
+            return self._memo(_waiting, "Its parts", "Draw the model along the time alone to see this.", 2)
+        # Earlier forecasts need refits of their own, so they wait until the run is finished.
+        found = analyses.breakdown_of(result, cut.spans[0]) if run and run.number else analyses.breakdown.value
+        if found is None or found.result.dataset is not result.dataset:
+            return self._until(analyses.breakdown, "Its parts", 2)
+        return Shown(self._memo(breakdown_figures, found))
 
     def _matrix(self, result: TrainingResult, study: Study, cut: Cut | None) -> Shown:
         found = self._teaching.matrix_of(result)

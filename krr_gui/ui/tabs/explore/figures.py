@@ -96,12 +96,19 @@ def model_figure(
     ]
     layers += over
     if found:
-        layers.append(Line(found.axes[0], found.values, "text", "model", width=2.4))
+        layers.append(Line(found.axes[0], found.values, "text", "model", width=1.2 if len(found.values) > 400 else 2.4))
         if found.exact is not None:
             layers.append(Line(found.axes[0], found.exact, "exact", "closed form", width=2.4, dash=1))
     # The range follows the rows, not the curve, so that a wild fit is seen to leave it.
     tested = dataset.y_test if dataset else known
     low, high = float(tested.min(initial=known.min())), float(tested.max(initial=known.max()))
+    if found and dataset and dataset.times is not None and cut.inputs == (dataset.time,):
+        reach = [found.forecast.low, found.forecast.high] if found.forecast else [found.values]
+        low, high = (
+            np.clip(end, 2 * low - high, 2 * high - low) for end in (min(low, np.min(reach)), max(high, np.max(reach)))
+        )
+        layers.append(Note("forecast", float(dataset.times.max())))
+        return Figure(title.replace("model", "forecast"), across, Axis(target, range=padded(low, high)), layers)
     return Figure(title, across, Axis(target, range=padded(low, high, 0.1 if others else 0.3)), layers)
 
 

@@ -17,6 +17,7 @@ from krr_gui.ui.plotting.figure import Field, Figure, padded
 from krr_gui.ui.plotting.view import PlotView
 from krr_gui.ui.tabs.explore import figures as explore
 from krr_gui.ui.tabs.explore.beside import Beside, Memo, Shown, options
+from krr_gui.ui.tabs.explore.horizon_box import HorizonBox
 from krr_gui.ui.tabs.explore.sketch_view import SketchView
 from krr_gui.ui.tabs.explore.update_bar import UpdateBar
 from krr_gui.ui.tabs.figure_parts import Rows
@@ -45,7 +46,7 @@ class ExploreTab(Page):
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__(session, theme)
         self._slices, self._views, self._memo = session.analyses.slice, session.views, Memo()
-        self.watch(self._slices, session.analyses.sweep, *session.teaching.all)
+        self.watch(self._slices, session.analyses.sweep, session.analyses.breakdown, *session.teaching.all)
         self._beside = Beside(session, self._memo)
         self._spans: dict[int, tuple[float, float]] = {}
         self._framed: object = None
@@ -59,11 +60,11 @@ class ExploreTab(Page):
         self.bumps, self.interval = QCheckBox("Bumps"), QCheckBox("Interval")
         describe(self.bumps, "Bumps", "Show each row's weighted kernel; together they add up to the curve.")
         describe(self.interval, "Interval", "Show the band in which new values are expected to fall.")
-        self.level = LevelChoice(session)
+        self.level, self.horizon = LevelChoice(session), HorizonBox(session)
         self.pin = button("Pin curve", "Keep this curve, to compare the next ones against it.", self._pin)
         self.unpin = button("Unpin", "Remove the pinned curves.", partial(self._views.change, pinned=()))
         self.beside = Choice("Beside the model", "Show why the model is as it is, or sweep a setting.", letters=15)
-        controls = (self._along, self.bumps, self.interval, self.level, self.pin, self.unpin)
+        controls = (self._along, self.horizon, self.bumps, self.interval, self.level, self.pin, self.unpin)
         self._options = box(row(*controls, STRETCH, margins=(12, 0, 12, 2), spacing=10))
         top = row(self.scores, STRETCH, self.beside, margins=(12, 0, 12, 0))
         below = (self.updates, self.timeline, self._options)
@@ -88,10 +89,11 @@ class ExploreTab(Page):
         self.timeline.display()
         self.bumps.setChecked(state.bumps)
         self.interval.setChecked(state.interval)
-        offered = options(session.trainer.settings, session.sketch.has_truth)
+        study = session.workspace.study if run is None or (session.sketch.is_generated and run.study) else run.study
+        has_time = study is not None and study.dataset.time is not None
+        offered = options(session.trainer.settings, session.sketch.has_truth, has_time)
         self.beside.offer(offered)
         self.beside.display(state.beside if state.beside in offered else "")
-        study = session.workspace.study if run is None or (session.sketch.is_generated and run.study) else run.study
         if run and study and run.model.inputs != study.dataset.inputs:
             run = None
         self.view.sketch = session.sketch if session.sketch.is_editable and study is session.workspace.study else None
@@ -113,9 +115,12 @@ class ExploreTab(Page):
     ) -> Figure:
         is_curve = cut is not None and len(cut.inputs) == 1
         pinned = tuple(each for each in self._views.state.pinned if cut and (each.along,) == cut.inputs)
-        for control in (self.bumps, self.interval, self.pin):
-            control.setVisible(is_curve)
-        self.level.setVisible(is_curve and self.interval.isChecked())
+        is_forecast = cut is not None and _is_forecast(cut.inputs, study)
+        for control in (self.bumps, self.interval):
+            control.setVisible(is_curve and not is_forecast)
+        self.pin.setVisible(is_curve)
+        self.horizon.setVisible(is_forecast)
+        self.level.setVisible(is_forecast or (is_curve and self.interval.isChecked()))
         self.unpin.setVisible(bool(pinned))
         if cut is None:
             message = "A curve needs an input that is a number." if inputs else "Open a table or an example first."
@@ -149,7 +154,10 @@ class ExploreTab(Page):
         if not chosen:
             return None
         # Intervals need refits of their own, so they wait until the run is finished.
-        level = self.session.level if self.interval.isChecked() and run and run.number else None
+        level = self.session.level if run and run.number else None
+        if study and _is_forecast(chosen, study):
+            return Cut(chosen, (self.horizon.span(study.dataset),), level=level)
+        level = level if self.interval.isChecked() else None
         return Cut(chosen, tuple(self._span(place, run, study) for place in chosen), self.bumps.isChecked(), level)
 
     def _span(self, place: int, run: Run | None, study: Study | None) -> tuple[float, float]:
@@ -191,6 +199,10 @@ class ExploreTab(Page):
             self._views.change(pinned=(*self._views.state.pinned, curve)[-MOST_PINNED:])
 
 
+def _is_forecast(along: tuple[int, ...], study: Study | None) -> bool:
+    return study is not None and along == (study.dataset.time,)
+
+
 def _numeric(inputs: tuple[Input, ...]) -> dict[int | None, str]:
     return {place: item.name for place, item in enumerate(inputs) if item.kind != "category"}
 
@@ -201,6 +213,8 @@ def _or_nothing(numeric: dict[int | None, str]) -> dict[int | None, str]:
 
 def _usual_inputs(inputs: tuple[Input, ...], study: Study | None) -> tuple[int, ...]:
     places = [place for place in _numeric(inputs) if place is not None]
+    if study and study.dataset.time is not None:
+        return (study.dataset.time,)
     if study and len(inputs) > 2 and places:
         return (most_telling(study.dataset, places),)
     return tuple(places if len(inputs) == 2 else places[:1])

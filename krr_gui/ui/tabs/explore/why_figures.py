@@ -146,7 +146,8 @@ def one_error(found: Update, before: Slice, study: Study) -> tuple[Layer, ...]:
     if found.row is not None:
         x, y = _rows_at(study, before.cut, np.array([found.row]))
         if is_curve:
-            layers.append(Line(x.repeat(2), np.array([y[0], found.prediction]), "wave", "error", width=3))
+            predicted = found.before.transform.restore(found.prediction)
+            layers.append(Line(x.repeat(2), np.array([y[0], predicted]), "wave", "error", width=3))
         layers.append(Points(x, y, "wave", style="ring"))
     return tuple(layers)
 
@@ -159,7 +160,7 @@ def update_text(found: Update) -> str:
     if found.row is None:
         decay = found.after.settings.decay
         return f"The epoch ends.\nEvery w ← w × (1 − decay) = w × {1 - decay:.10g}"
-    y, row = found.result.dataset.y, found.row
+    y, row = found.before.transform.apply(found.result.dataset.y), found.row
     error, w = found.prediction - y[row], "w" + str(row + 1).translate(str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"))
     return (
         "error = prediction − y = "

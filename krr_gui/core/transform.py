@@ -1,0 +1,57 @@
+"""The scale on which a target is fitted: its own, a root, or its log. Everything outside the solver is in its own."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from krr_gui.core.types import Floats, KrrError
+
+POWERS = {1.0: "None", 0.5: "Square root", 0.25: "Fourth root", 0.0: "Log"}
+HEADROOM = 2.0  # the transform is undone exactly up to this many times the largest training target
+
+
+def restored(f: Any, power: float, offset: float, gain: float, top: float) -> Any:
+    """From the fitted scale to the target's units. Above `top` it goes on in a straight line, so it cannot explode."""
+    below = np.minimum(f, top)
+    curved = np.maximum(below, 0.0) ** (1 / power) if power else np.exp(below)
+    return gain * curved * (1 + (f - below) / (power * top if power else 1.0)) - offset
+
+
+@dataclass(frozen=True)
+class Transform:
+    """The model fits (y + offset) to this power, where 0 stands for the log."""
+
+    power: float = 1.0
+    offset: float = 0.0
+    gain: float = 1.0  # turning a mean back gives a little less than the mean, which this makes up for
+    top: float = 1.0
+
+    @classmethod
+    def learn(cls, y: Floats, power: float, gain: float = 1.0) -> "Transform":
+        if power == 1:
+            return cls()
+        if y.min() < 0 or not y.any():
+            problem = "negative values" if y.any() else "only zeros"
+            raise KrrError(f"The target has {problem}, so it has no {POWERS[power].lower()} to fit.", "power")
+        found = cls(power, 0.0 if y.min() > 0 else float(np.quantile(y[y > 0], 0.25)), gain)
+        return replace(found, top=float(found.apply(HEADROOM * y.max(keepdims=True))[0]))
+
+    def apply(self, y: Floats) -> Floats:
+        if self.power == 1:
+            return y
+        return (y + self.offset) ** self.power if self.power else np.log(y + self.offset)
+
+    def restore(self, f: Any) -> Any:
+        return f if self.power == 1 else restored(f, self.power, self.offset, self.gain, self.top)
+
+    def residuals(self, y: Floats, fitted_residuals: Floats) -> Floats:
+        """In the target's units, from residuals on the fitted scale."""
+        return fitted_residuals if self.power == 1 else y - self.restore(self.apply(y) - fitted_residuals)
+
+    def fair_gain(self, y: Floats, fitted_residuals: Floats) -> float:
+        """The gain that gives held-out predictions the right mean."""
+        if self.power == 1:
+            return 1.0
+        predicted = restored(self.apply(y) - fitted_residuals, self.power, 0, 1, self.top).clip(1e-300)
+        return round(float(np.clip((y + self.offset).sum() / predicted.sum(), 0.9, 3)), 3)

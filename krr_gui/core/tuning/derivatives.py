@@ -1,0 +1,98 @@
+"""A kernel's matrix, and how it changes with the log of each feature's own gamma."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from krr_gui.core.kernels.basis import Basis
+from krr_gui.core.kernels.kernel import Kernel
+from krr_gui.core.kernels.measures import DOT, MANHATTAN, OVERLAP
+from krr_gui.core.numerics import lapack
+from krr_gui.core.numerics.parallel import spans
+from krr_gui.core.types import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Derivatives:
+    """With D = ∂K / ∂ log(a feature's gamma), each has an entry for every feature."""
+
+    times: Callable[[Floats], Floats]  # D w, as columns
+    traces: Callable[[Floats], Floats]  # Σ P ∘ D, for a symmetric P
+
+
+def add_term(system: Floats, kernel: Kernel, points: Floats, weight: float | None) -> Derivatives:
+    """Add the kernel, whose gamma is 1, to the lower triangle. A weight gets a last entry, for its own log."""
+    if kernel.measure is DOT:
+        lapack.add_gram(system, points)
+        return Derivatives(lambda w: points * (w @ points), lambda P: np.einsum("ij,ij->j", points, P @ points))
+    return (
+        _additive(system, kernel, points) if kernel.measure is OVERLAP else _stationary(system, kernel, points, weight)
+    )
+
+
+def _strips(count: int) -> list[slice]:
+    """Rows that are each compared with those up to their own, which covers the lower triangle."""
+    return spans(count, max(100, count // 12))
+
+
+def _additive(system: Floats, kernel: Kernel, points: Floats) -> Derivatives:
+    from krr_gui.core.numerics.compiled import traced_gaps
+
+    columns, sizes, basis = np.ascontiguousarray(points.T), np.abs(points), kernel.basis(points)
+    for rows in _strips(len(points)):
+        for down, across, tile in basis.tiles(rows, rows.stop):
+            system[rows][down, across] += tile
+
+    def times(w: Floats) -> Floats:
+        """In sorted order, the sum of w · |x − z| needs only running totals."""
+        order = np.argsort(columns, axis=1)
+        x, weights, gaps = np.take_along_axis(columns, order, 1), w[order], np.empty_like(columns)
+        below, moments = weights.cumsum(axis=1), (weights * x).cumsum(axis=1)
+        np.put_along_axis(gaps, order, x * (2 * below - below[:, -1:]) - 2 * moments + moments[:, -1:], 1)
+        return np.asarray((sizes * w.sum() + w @ sizes - gaps.T) / 2)
+
+    return Derivatives(times, lambda P: P.sum(axis=0) @ sizes - traced_gaps(P, columns) / 2)
+
+
+def _stationary(system: Floats, kernel: Kernel, points: Floats, weight: float | None) -> Derivatives:
+    """The slope is a finite difference, so that a kernel needs no derivative written for it."""
+    from krr_gui.core.numerics.compiled import exp_in_place, traced_gaps, weighted_gaps
+
+    count, factor, points = len(points), 1.0 if weight is None else weight, points - points.mean(axis=0)
+    slope, matrix = np.empty((count, count)), np.empty((0, 0) if weight is None else (count, count))
+    basis = Basis(points, kernel.measure, np.ones(points.shape[1]), by_differences=kernel.is_rough())
+    for rows in _strips(count):
+        for down, across, s in basis.measures(rows, rows.stop):
+            s.clip(1e-30, kernel.farthest, out=s)
+            values, step = kernel.profile(s, exp=exp_in_place), s * 1e-5
+            change = kernel.profile(s + step, exp=exp_in_place)
+            change -= values
+            change /= step
+            slope[rows][down, across] = change
+            if weight is not None:
+                values *= weight
+                matrix[rows][down, across] = values
+            system[rows][down, across] += values
+        for whole in [slope] if weight is None else [slope, matrix]:
+            whole[: rows.start, rows] = whole[rows, : rows.start].T
+    columns, squares = np.ascontiguousarray(points.T), points**2
+
+    def times(w: Floats) -> Floats:
+        if kernel.measure is MANHATTAN:
+            each = weighted_gaps(slope * w, columns)
+        else:
+            sums = slope @ (w[:, None] * np.column_stack([points, squares, np.ones(count)]))
+            each = squares * sums[:, -1:] - 2 * points * sums[:, : len(columns)] + sums[:, len(columns) : -1]
+        return each if weight is None else np.column_stack([factor * each, matrix @ w])
+
+    def traces(P: Floats) -> Floats:
+        """It can be called only once, and after `times`, as it writes over the slope."""
+        weighted = np.multiply(slope, P, out=slope)
+        if kernel.measure is MANHATTAN:
+            each = traced_gaps(weighted, columns)
+        else:
+            each = 2 * (weighted.sum(axis=0) @ squares - np.einsum("ij,ij->j", points, weighted @ points))
+        return each if weight is None else np.append(factor * each, np.vdot(matrix, P))
+
+    return Derivatives(times, traces)

@@ -1,0 +1,90 @@
+"""The two ways of trying settings on a sample of the training rows: by their likelihood, and over a grid."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from krr_gui.core.dataset import Dataset
+from krr_gui.core.monitor import Monitor
+from krr_gui.core.numerics.parallel import in_order
+from krr_gui.core.planning import choose_kernel
+from krr_gui.core.settings import Settings
+from krr_gui.core.tuning.candidates import Candidate
+from krr_gui.core.tuning.evidence import Fitted, maximise_likelihood
+from krr_gui.core.tuning.likelihood import Form, Surface, rounded
+from krr_gui.core.types import Indices
+from krr_gui.core.validation import folds
+from krr_gui.core.validation.spectrum import RidgeValidation
+
+GRID_ROWS = 1000
+FORECAST_WORTH = 25  # about how many independent residuals a record's forecasts are worth
+MOST_SCALED_INPUTS = 300
+Start = tuple[Form, Fitted | None]
+
+
+class Trials:
+    """`given` holds the settings named in `fixed`, and defaults for the others that are searched."""
+
+    def __init__(
+        self, dataset: Dataset, rows: Indices, given: Settings, fixed: Collection[str], monitor: Monitor
+    ) -> None:
+        self.dataset, self.rows, self.given, self.fixed, self.monitor = dataset, rows, given, fixed, monitor
+        self.can_scale = 1 < len(dataset.inputs) <= min(MOST_SCALED_INPUTS, len(rows) / 2)
+
+    def preparations(self) -> list[Settings]:
+        """As given, and with whatever reshaping and marks would change the features."""
+        wanted = self.given.but(**{name: True for name in ("reshape", "mark_gaps") if name not in self.fixed})
+        if wanted.preparing == self.given.preparing:
+            return [self.given]
+        found = self.dataset.prepared(wanted.preparing)[0]
+        changes = {"reshape": found.knee.any(), "mark_gaps": found.marked.any()}
+        useful = self.given.but(**{name: True for name in changes if changes[name] and name not in self.fixed})
+        return list(dict.fromkeys([self.given, useful]))
+
+    def powers(self) -> tuple[float, ...]:
+        """Other than the given one. A transform does little to a target that varies by a small share of itself."""
+        y = self.dataset.y
+        can_change = "power" not in self.fixed and self.given.intercept and len(np.unique(y[self.rows])) > 2
+        return (0.5, 0.0) if can_change and 0 <= y.min() < y.max() / 1.1 else ()
+
+    def by_likelihood(
+        self, starts: Sequence[Start], rows: int | None, steps: int, each: Callable[[Fitted], object]
+    ) -> list[Fitted]:
+        """On the first rows. Those whose system is singular are left out."""
+
+        def fit(start: Start) -> Fitted | None:
+            try:
+                return maximise_likelihood(
+                    Surface(start[0], self.dataset, self.rows[:rows]), start[1], steps, self.monitor
+                )
+            except np.linalg.LinAlgError:
+                return None
+
+        found = []
+        for fitted in filter(None, in_order(fit, starts)):
+            found.append(fitted)
+            each(fitted)
+        return found
+
+    def by_grid(self, settings: Settings, factors: Iterable[float] | None = None) -> Candidate:
+        """By the folds: the best ridge, and the best of some multiples of gamma."""
+        dataset, usual = self.dataset, choose_kernel(self.dataset, settings)
+        free = settings.applies("gamma") and "gamma" not in self.fixed
+        rows = self.rows[: None if settings.is_linear else GRID_ROWS]
+        (preparation, X), y = dataset.prepared(settings.preparing), dataset.y[rows]
+        held_out, transform = folds.folds_of(dataset, rows), settings.make_transform(dataset.y)
+        independent = FORECAST_WORTH if held_out.trained else max(len(held_out.held), FORECAST_WORTH)
+        factors = factors or (
+            (0.001, 0.01, 0.03, 0.1, 0.3, 1, 3) if settings.gamma else (0.01, 0.03, 0.1, 0.3, 1, 3, 10)
+        )
+        freedom, found = (3 if settings.gamma and free else 2 if free else 1) + (settings.power != 1), []
+        for factor in factors if free else (1,):
+            self.monitor.check()
+            trial = replace(settings, gamma=rounded(usual.gamma * factor)) if free else settings
+            kernel = trial.make_kernel(preparation) if free else usual
+            validation = RidgeValidation(kernel, X[rows], y, settings.intercept, held_out, transform)
+            ridge, residuals = validation.best_ridge(settings.ridge)
+            trial = replace(trial, ridge=ridge)
+            found.append(Candidate(trial, residuals, freedom, independent if dataset.is_structured else 0))
+        return min(found, key=lambda each: each.error)

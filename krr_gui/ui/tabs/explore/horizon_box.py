@@ -1,0 +1,44 @@
+"""How far past the last training row a forecast is drawn."""
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from krr_gui.core.dataset import Dataset
+from krr_gui.core.types import KrrError
+from krr_gui.session.session import Session
+from krr_gui.ui.widgets.basics import label
+from krr_gui.ui.widgets.layout import row
+from krr_gui.ui.widgets.number_box import NumberBox
+
+UNITS = {"years": 365.25, "days": 1.0, "hours": 1 / 24}
+FURTHEST = 20  # times the length of the record
+
+
+class HorizonBox(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._views, self._unit, self._length = session.views, 1.0, 1.0
+        self.box, self._name = NumberBox("Forecast ahead", "How far past the last training row.", self._enter), label()
+        self.box.refused.connect(session.notices.refuse)
+        self.setLayout(row(label("Ahead"), self.box, self._name))
+
+    def span(self, dataset: Dataset) -> tuple[float, float]:
+        """Show the horizon for this data, and give the stretch of time to draw."""
+        assert dataset.time is not None
+        item, times = dataset.inputs[dataset.time], dataset.X[:, dataset.time]
+        first, last = float(np.nanmin(times)), float(np.nanmax(times))
+        self._length = last - first
+        names = [name for name, days in UNITS.items() if self._length > 4 * days] or ["hours"]
+        self._unit = UNITS[names[0]] if item.kind == "date" else 1.0
+        self._name.setText(names[0] if item.kind == "date" else "")
+        tested = float(np.fmax.reduce(dataset.X_test[:, dataset.time], initial=last)) - last
+        usual, chosen = max(tested, self._length / 5), self._views.state.horizon
+        self.box.display(chosen and chosen / self._unit, usual / self._unit)
+        return first - self._length / 100, last + (chosen or usual)
+
+    def _enter(self, ahead: float | None) -> None:
+        if ahead is not None and not 0 < ahead * self._unit <= FURTHEST * self._length:
+            raise KrrError(
+                f"A forecast must reach above 0 and at most {FURTHEST * self._length / self._unit:.3g} ahead."
+            )
+        self._views.change(horizon=ahead and ahead * self._unit)

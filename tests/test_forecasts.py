@@ -1,0 +1,74 @@
+import numpy as np
+import pandas as pd
+import pytest
+from driver import layers
+from numpy.testing import assert_allclose
+
+import krr_gui
+from krr_gui.core.tuning.periods import find_periods
+from krr_gui.study.arrays import as_dataset
+from krr_gui.ui.plotting.figure import Band, Line
+
+DAY = np.timedelta64(1, "D")
+
+
+def spiky(phase):
+    return np.exp(2 * np.cos(2 * np.pi * phase))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("period", [5, 12, 17.3, 40])
+@pytest.mark.parametrize("uneven", [False, True])
+def test_a_period_is_found_under_a_trend(period, uneven, seed):
+    random = np.random.default_rng(seed)
+    t = np.sort(random.uniform(0, 300, 300)) if uneven else np.arange(300.0)
+    y = t / 20 + spiky(t / period) + random.normal(size=300)
+    assert find_periods(as_dataset(t, y, time=0))[0] == pytest.approx(period, rel=0.01)
+
+
+def test_noise_and_random_walks_seldom_have_a_period():
+    random = np.random.default_rng(0)
+    records = [made for _ in range(10) for made in (random.normal(size=200), random.normal(size=200).cumsum())]
+    models = [krr_gui.tune(np.arange(200), y, time=0) for y in records]
+    assert sum(bool(part.period) for model in models for part in model.settings.parts) <= 1
+
+
+def test_hourly_rows_get_their_day_and_their_week():
+    times = pd.date_range("2026-01-01", periods=24 * 60, freq="h")
+    y = np.sin(times.hour * np.pi / 12) + (times.day_of_week > 4) + np.random.default_rng(0).normal(0, 0.3, len(times))
+    assert {1, 7} <= set(find_periods(as_dataset(pd.DataFrame({"at": times}), y)))
+
+
+def test_uneven_times_with_another_input_are_forecast():
+    random = np.random.default_rng(1)
+    days = np.sort(random.choice(3000, 330, replace=False))
+    X = pd.DataFrame({"date": np.datetime64("2015-01-01") + days * DAY, "price": random.normal(size=330)})
+    truth = days / 300 + spiky(days / 365.25) - 2 * np.tanh(X.price.to_numpy())
+    y = truth + random.normal(0, 0.3, 330)
+    model = krr_gui.tune(X[:260], y[:260])
+    assert [part.period for part in model.settings.parts if part.period] == [365.25]
+    assert np.std(model.predict(X[260:]) - truth[260:]) < 0.35
+    low, high = model.interval(X[260:])
+    assert np.mean((low < y[260:]) & (y[260:] < high)) > 0.8
+
+
+def test_the_forecast_in_the_window(user, tmp_path):
+    months = np.arange(120)
+    y = 50 + months / 4 + 5 * np.sin(months * np.pi / 6) + np.random.default_rng(0).normal(0, 0.5, 120)
+    pd.DataFrame({"month": pd.date_range("2010-01-01", periods=120, freq="MS"), "sales": y}).to_csv(
+        path := tmp_path / "sales.csv", index=False
+    )
+    user.open(path)
+    user.press("tune")
+    assert "a trend with a yearly season" in user.message and user.session.selected.result.test.rmse < 0.9
+    page, last = user.tab("Explore"), user.session.workspace.study.dataset.times.max()
+    user.type(page.horizon.box, 5)
+    (band,), (model,) = layers(page.view, Band), layers(page.view, Line, legend="model")
+    widths = (band.high - band.low)[band.x > last]
+    assert band.x[-1] == pytest.approx(last + 5 * 365.25) and widths[-1] > widths[0]
+    (trend,), (season,) = (layers(page.upper_plot, Line, legend=name) for name in ("trend", "yearly season"))
+    assert_allclose(trend.y + season.y - trend.y.mean(), model.y)
+    assert np.ptp(season.y) == pytest.approx(10, rel=0.2) and (np.diff(trend.y[::24]) > 0).all()
+    assert np.isnan(layers(page.lower_plot, Line, legend="forecast")[0].y).sum() == 4
+    user.type(page.horizon.box, -1)
+    assert "above 0" in user.message
