@@ -24,16 +24,16 @@ def _moves(bench, name, painted, count=40):
     return statistics.median(times[5:])
 
 
-def _bare_redraw(bench):
+def bare_redraw(bench):
     """pyqtgraph alone, given the same curves and points at the same size and with the same pens."""
     import pyqtgraph as pg
 
-    from krr_gui.ui.plotting.figure import Field, Line, Points
+    from krr_gui.ui.plotting.figure import Band, Field, Line, Points
 
     page, canvas, drawn = bench.window.tabs.current, pg.GraphicsLayoutWidget(), []
     for place, view in enumerate(view for view in page.plots if view.isVisible()):
         plot = canvas.addPlot(
-            *divmod(place, 2),
+            *divmod(place, 2 if len(page.plots) < 6 else 4),
             title=view.figure.title,
             labels={"left": view.figure.y.name, "bottom": view.figure.x.name},
         )
@@ -41,6 +41,10 @@ def _bare_redraw(bench):
         for layer in view.figure.layers:
             if isinstance(layer, Line):
                 drawn.append((plot.plot(layer.x, layer.y, pen=pg.mkPen("b", width=2)), layer))
+            elif isinstance(layer, Band):
+                edges = [pg.PlotCurveItem(layer.x, edge) for edge in (layer.low, layer.high)]
+                plot.addItem(pg.FillBetweenItem(*edges, brush="k"))
+                drawn += [(edge, Line(layer.x, edge.yData, "")) for edge in edges]
             elif isinstance(layer, Points):
                 drawn.append((plot.plot(layer.x, layer.y, pen=None, symbol="o", symbolSize=6), layer))
             elif isinstance(layer, Field):
@@ -68,7 +72,7 @@ def _drag_demo(solver):
     bench = Bench()
     bench.session.trainer.change(solver=solver, ridge=1e-3)
     bench.press("train")
-    times = _moves(bench, "gamma", painted=True), _bare_redraw(bench)
+    times = _moves(bench, "gamma", painted=True), bare_redraw(bench)
     bench.window.close()
     return times
 
@@ -79,7 +83,7 @@ def _drag_with_view(example, view):
     for action in (f"example_{example}", "train", "view_explore"):
         bench.press(action)
     bench.run(lambda: bench.session.views.show_beside(view))
-    times = _moves(bench, "gamma", painted=True), _bare_redraw(bench)
+    times = _moves(bench, "gamma", painted=True), bare_redraw(bench)
     bench.window.close()
     return times
 

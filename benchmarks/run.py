@@ -2,6 +2,7 @@
 
 import argparse
 
+import asking
 import explore
 import peers
 import solvers
@@ -25,6 +26,8 @@ GROUPS = (
     explore.dragging,
     explore.views,
     explore.maps,
+    asking.profiler,
+    asking.explaining,
     peers.catboost,
     peers.smoothing,
 )

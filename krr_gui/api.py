@@ -1,22 +1,26 @@
 """Kernel ridge regression from Python."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from krr_gui.core import pipeline
 from krr_gui.core.analysis.sweeps import ridge_map
+from krr_gui.core.asking.optimum import Goal, propose
+from krr_gui.core.asking.shapley import shapley_values
 from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import UNWATCHED
 from krr_gui.core.settings import Settings
 from krr_gui.core.tuning import search
-from krr_gui.core.types import Floats
+from krr_gui.core.types import Floats, KrrError
 from krr_gui.core.validation.intervals import Validation
 from krr_gui.export.models import export_model
 from krr_gui.storage import model_file
 from krr_gui.study.arrays import Time, as_dataset, as_rows
+from krr_gui.study.proposals import as_given, limits_of
 
 
 class Model:
@@ -29,17 +33,53 @@ class Model:
         self.weights: Floats = trained.weights  # one per training row, or per centre for Nystrom
         self.bias = trained.bias
         self.slopes = trained.slopes  # one per prepared input, for the linear kernel
+        self.classes = list(trained.classes)  # sorted; empty unless the target has two
 
     @property
     def validation(self) -> Validation:
         """The `rmse` to expect on new rows, with its `uncertainty` and `method`."""
         return self._trained.calibration(UNWATCHED).validation
 
-    def predict(self, X: ArrayLike) -> Floats:
-        return self._trained.predict(as_rows(self._trained, X))
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Numbers, or the labels of named classes."""
+        values = self._trained.predict(as_rows(self._trained, X))
+        return np.array(self.classes)[(values > 0.5).astype(int)] if self._trained.is_labelled else values
+
+    def probability(self, X: ArrayLike) -> Floats:
+        """The chance of the second class."""
+        if not self.classes:
+            raise KrrError("Only a model of two classes gives probabilities. This one gives intervals.")
+        return self._trained.probability(self._trained.predict(as_rows(self._trained, X)))
+
+    def explain(self, X: ArrayLike) -> tuple[Floats, float]:
+        """Shapley values with a column for each input, and the average that they add to.
+
+        Together they give the prediction, or for named classes the probability.
+        """
+        return shapley_values(self._trained, as_rows(self._trained, X), UNWATCHED)
+
+    def optimize(self, goal: Goal, bounds: Mapping[Any, Any] | None = None, near_data: bool = True) -> Any:
+        """The row whose prediction is the "max", the "min", or nearest to a value.
+
+        `bounds` maps an input's name or position to (least, greatest), to one fixed value, or to some categories.
+        """
+        return self._proposed(goal, bounds, None, near_data)[0]
+
+    def suggest(
+        self, goal: Goal, bounds: Mapping[Any, Any] | None = None, count: int = 5, near_data: bool = True
+    ) -> Any:
+        """Varied rows that are worth measuring next, for being promising or uncertain."""
+        return self._proposed(goal, bounds, count, near_data)
+
+    def _proposed(self, goal: Goal, bounds: Mapping[Any, Any] | None, count: int | None, near_data: bool) -> Any:
+        model = self._trained
+        found = propose(model, goal, limits_of(model, bounds), UNWATCHED, count=count, near_data=near_data)
+        return as_given(model, found.rows)
 
     def interval(self, X: ArrayLike, level: float = 0.9) -> tuple[Floats, Floats]:
         """The low and high ends of intervals that should hold this share of new rows."""
+        if self._trained.is_labelled:
+            raise KrrError("A model of named classes has no intervals. It gives probabilities.")
         forecast = self._trained.forecast(as_rows(self._trained, X), level)
         return forecast.low, forecast.high
 

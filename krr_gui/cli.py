@@ -271,6 +271,10 @@ def _summary(result: pipeline.TrainingResult) -> str:
             lines.append(f"{part:6}{len(rows):>10,}" + "".join(f"{value:>12.5g}" for value in astuple(scores)[:5]))
     validation = result.checks.validation(_Progress())
     lines.append(f"Validation RMSE: {validation_text(validation)} ({validation.method})")
+    if dataset.classes and (judged := result.test or result.train):
+        lines.append(
+            f"Accuracy means the right class, of {' and '.join(map(str, dataset.classes))}. AUC: {judged.auc:.4g}."
+        )
     if (judged := result.test or result.train) and judged.accuracy_is_hollow:
         lines.append(f"The accuracy says little: guessing the mean scores {judged.accuracy_of_mean:.1%}.")
     return "\n".join(lines)

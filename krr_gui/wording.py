@@ -36,3 +36,8 @@ def listed(names: Sequence[str], most: int = 4) -> str:
     if len(names) > most:
         parts.append(f"{len(names) - len(parts):,} more")
     return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+
+
+def brief(name: str, most: int) -> str:
+    """A long name loses its brackets first, as they mostly hold units."""
+    return shortened(name if len(name) <= most else name.partition("(")[0].strip() or name, most)

@@ -3,7 +3,15 @@
 import numpy as np
 from PySide6.QtCore import QCoreApplication, QEvent, QPoint, QPointF, Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLineEdit, QMessageBox, QStyle, QStyleOptionSlider
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QFileDialog,
+    QLineEdit,
+    QMessageBox,
+    QPlainTextEdit,
+    QStyle,
+    QStyleOptionSlider,
+)
 
 from krr_gui.ui import MainWindow
 from krr_gui.ui.plotting.axes import placed
@@ -108,6 +116,15 @@ class User:
     def open(self, path):
         self.window.open_file(path)
         self.wait()
+
+    def report(self, path, notes=""):
+        self.press("save_report", wait=False)
+        dialog = next(each for each in self.window.findChildren(QPlainTextEdit) if each.isVisible()).window()
+        dialog.notes.setPlainText(notes)
+        self.click("Save report…", dialog, wait=False)
+        self.give_file(path)
+        self.until(path.exists)
+        return path.read_text("utf-8")
 
     def full_speed(self):
         self.choose(self.window.settings_panel.pace, "Full speed")

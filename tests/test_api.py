@@ -61,7 +61,7 @@ def test_changing_the_arrays_afterwards_does_not_change_the_model():
         ([[1], [np.inf]], [1, 2], "infinite"),
         ([[1]], [1], "at least 2"),
         ([[1], [2, 3]], [1, 2], "differ"),
-        ([[1], [2]], ["a", "b"], "numbers"),
+        ([[1], [2]], ["a", "a"], "1 class"),
     ],
 )
 def test_bad_arrays_are_named(X, y, cause):

@@ -62,7 +62,9 @@ def test_links_lead_somewhere(page):
 def test_every_setting_is_listed_with_its_default():
     listed = dict(re.findall(r"(?m)^\| `(\w+)` \| `?([^|`]+)`? \|", (ROOT / "docs/scripting.md").read_text("utf-8")))
     for setting in fields(Settings):
-        assert listed[setting.name] in (("automatic", "none") if setting.default is None else (str(setting.default),))
+        assert listed[setting.name] in (
+            ("automatic", "none") if setting.default in (None, ()) else (str(setting.default),)
+        )
 
 
 def test_the_documented_kernel_works_everywhere(tmp_path):

@@ -113,6 +113,7 @@ def test_the_curve_its_bumps_and_a_pin(user):
 def test_slices_and_surfaces(user):
     model, page = user.train().model, user.tab("Explore")
     user.choose(page.first, "x3")
+    user.choose(page.others, "Through a row")
     row = demo()[0].mean(axis=0)
     row[2] = curve(page).x[7]
     assert curve(page).y[7] == pytest.approx(model.predict(row[None])[0])

@@ -127,7 +127,8 @@ def test_a_large_file_is_predicted_in_pieces_with_the_same_result(command, write
 
 def test_the_predict_tab(user, tmp_path):
     X, y, Z, z = demo()
-    model, page = user.train().model, user.tab("Predict")
+    model, page = user.train().model, user.tab("Predict").many
+    user.click("Many rows")
     user.click(page.open)
     user.give_file(DATA / "synthetic_test_40.txt")
     assert "40 rows" in page.summary.text() and "RMSE 0.014" in page.summary.text()
@@ -150,11 +151,12 @@ def test_the_predict_tab(user, tmp_path):
 
 def test_a_long_prediction_can_be_stopped(user, tmp_path):
     user.train()
-    page = user.tab("Predict")
-    user.click(page.open)
+    tab = user.tab("Predict")
+    user.click("Many rows")
+    user.click((page := tab.many).open)
     user.give_file(save_csv(tmp_path / "t.csv", sample(150_000, 5)[0], names=["x1", "x2", "x3", "x4", "x5"]))
-    page.level.chosen.emit(0.5)
-    page.refresh()
+    tab.level.chosen.emit(0.5)
+    tab.refresh()
     user.press("stop")
     assert "Stopped" in page.problem.text() and not page.save.isEnabled()
 
@@ -210,11 +212,11 @@ def test_hostile_names_stay_text_everywhere(user, tmp_path, command):
         ("script", "m.py"),
         ("onnx", "m.onnx"),
         ("weights", "w.csv"),
-        ("report", "r.html"),
     ):
         user.press(f"save_{name}")
         user.give_file(tmp_path / file)
         user.until((tmp_path / file).exists)
+    user.report(tmp_path / "r.html")
     script = runpy.run_path(str(tmp_path / "m.py"))
     assert (
         [name for name, _, _ in script["INPUTS"]] == HOSTILE[:3]
@@ -223,7 +225,7 @@ def test_hostile_names_stay_text_everywhere(user, tmp_path, command):
     )
     page = (tmp_path / "r.html").read_text("utf-8")
     assert "<script" not in page and "<b>" not in page and "&lt;b&gt;it" in page
-    assert page.count("data:image/png") == 8 and f"{run.result.test.mse:.4g}" in page
+    assert page.count("data:image/png") == 11 and f"{run.result.test.mse:.4g}" in page
     command("predict", tmp_path / "m.krr", table, "--out", tmp_path / "p.xlsx")
     cells = [cell for row in openpyxl.load_workbook(tmp_path / "p.xlsx").active for cell in row]
     assert {"=1+1", "=cmd()"} <= {cell.value for cell in cells} and all(cell.data_type != "f" for cell in cells)

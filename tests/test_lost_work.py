@@ -49,6 +49,8 @@ def start_long_run(user):
 
 def save_as(user, action, path):
     user.press(action)
+    if action == "save_report":
+        user.click("Save report…")
     next(each for each in user.window.findChildren(QFileDialog) if each.isVisible()).setOption(
         QFileDialog.Option.DontConfirmOverwrite
     )

@@ -15,7 +15,7 @@ from reference import DATA, sample
 
 import krr_gui
 from krr_gui.storage.model_file import load_model
-from krr_gui.study.predictions import predict_cells, typical_row
+from krr_gui.study.predictions import cells_of, typed_row, typical_row
 
 A, B = np.random.default_rng(0).normal(size=(2, 120))
 
@@ -44,8 +44,8 @@ def test_a_model_reads_numbers_as_its_table_spelled_them(trained, tmp_path):
     assert_allclose(predict("km\n120.000\n"), [120])
     assert_allclose(predict("km\n120.000\n2500.5\n"), [0.12, 2.5005], atol=1e-6)  # the file's own evidence comes first
     model = load_model(tmp_path / "m.krr")
-    assert_allclose(predict_cells(model, ["120.000"], 0.9).forecast.prediction, [120])
-    assert_allclose(predict_cells(model, typical_row(model), 0.9).forecast.prediction, [100.25], rtol=1e-3)
+    assert_allclose(model.predict(typed_row(model, ["120.000"])[None]), [120])
+    assert_allclose(model.predict(typed_row(model, cells_of(model, typical_row(model)))[None]), [100.25], rtol=1e-3)
 
 
 def test_a_model_reads_dates_as_its_table_spelled_them(trained):
@@ -133,7 +133,8 @@ def test_the_script_matches_as_the_app_does_and_a_loaded_model_pickles(tmp_path)
 
 def test_rows_are_not_scored_by_position_against_another_tables_model(user):
     user.train()
-    page = user.tab("Predict")
+    page = user.tab("Predict").many
+    user.click("Many rows")
     user.click(page.open)
     user.give_file(DATA / "synthetic_test_40.txt")
     user.tab("Training")

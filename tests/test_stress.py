@@ -33,7 +33,7 @@ class Monkey:
             [self.command] * 8
             + [self.run] * 6
             + [self.open, self.drag, self.drag, self.choose, self.choose, self.pick, self.poke, self.rest, self.rest]
-            + [self.look_beside, self.look_beside, self.rewind, self.go_on]
+            + [self.look_beside, self.look_beside, self.rewind, self.go_on, self.ask, self.ask]
         )
 
     def act(self):
@@ -82,6 +82,16 @@ class Monkey:
         self.user.session.views.show_beside(self.random.choice(["spectrum", "matrix", "bias", "update", "epochs"]))
         QTest.mouseMove(page.upper_plot.viewport(), QPoint(self.random.randrange(400), self.random.randrange(200)))
 
+    def ask(self):
+        self.window.tabs.show_page("Predict")
+        self.user.session.views.change(asking=self.random.choice(["profiler", "why", "best", "many"]))
+        page = self.window.tabs.current
+        for table in (page.one_row.values.model(), page.best.bounds.model()):
+            if table.rowCount():
+                cell = table.index(self.random.randrange(table.rowCount()), self.random.choice(table.editable))
+                table.setData(cell, self.random.choice(["", "0", "2.5", "-1e9", "Adelie", "nan", "1e400"]))
+        self.random.choice([page.best.best, page.best.suggest, page.one_row.typical]).click()
+
     def rewind(self):
         if (bar := getattr(self.window.tabs.current, "timeline", None)) and bar.slider.isEnabled():
             bar.slider.setValue(self.random.randint(0, bar.slider.maximum()))
@@ -117,6 +127,8 @@ class Monkey:
                 dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
                 dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
                 dialog.accept()
+            elif hasattr(dialog, "notes"):
+                dialog.accept()
             else:
                 dialog.close()
 
@@ -145,7 +157,7 @@ class Monkey:
         if run and run.result and not diverged and self.window.tabs.current_title == "Training":
             page, dataset = self.window.tabs.current, run.result.dataset
             assert page.scores.rows["train"]["MSE"] == number(run.result.train.mse)
-            drawn = layers(page.plots[3], Points, colour="train")[0].y
+            drawn = run.result.fitted if dataset.classes else layers(page.plots[3], Points, colour="train")[0].y
             assert drawn == pytest.approx(run.model.predict(dataset.X), rel=1e-2, abs=1e-2 * np.abs(dataset.y).max())
             assert bool(session.staleness()) == (
                 not run.is_on(session.workspace.study) or bool(run.differences(session.trainer.settings))

@@ -92,12 +92,7 @@ def test_rows_are_excluded_from_a_plot_or_a_list_and_it_shows(user, tmp_path):
     assert second.study.selection.excluded.rows == tuple(range(10)) and second.result.test.rmse < 0.5
     assert set(first.study.test_rows) - set(second.study.test_rows) == set(first.study.test_rows[:tests]) != set()
     assert user.window.runs_panel.table.model().index(1, 3).data().startswith(f"B −10 rows ({tests} test)")
-    user.press("save_report", wait=False)
-    user.give_file(tmp_path / "report.html")
-    user.until((tmp_path / "report.html").exists)
-    assert f"Excluded 10 rows by hand, {tests} of them from the test rows" in (tmp_path / "report.html").read_text(
-        "utf-8"
-    )
+    assert f"Excluded 10 rows by hand, {tests} of them from the test rows" in user.report(tmp_path / "report.html")
     page = user.tab("Data")
     QTest.mouseClick(page.rows.viewport(), LEFT, pos=page.rows.visualRect(page.rows.model().index(12, 0)).center())
     page.rows.actions()[0].trigger()

@@ -52,6 +52,9 @@ def main():
     for action in ("example_solubility", "tune", "view_diagnose"):
         bench.press(action)
     keep("diagnose")
+    for action in ("example_penguins", "tune", "view_predict"):
+        bench.press(action)
+    keep("profiler")
     bench.run(lambda: window.open_file(made_up_sales()))
     for action in ("tune", "view_explore"):
         bench.press(action)

@@ -8,7 +8,7 @@ import numpy as np
 from krr_gui.core.numerics.copies import first_near_copies
 from krr_gui.core.preparation import LARGEST_VALUE, Input, Preparation, Preparing, tame_variances
 from krr_gui.core.spelling import Spelling
-from krr_gui.core.types import Floats, Indices, KrrError
+from krr_gui.core.types import Floats, Indices, KrrError, Label
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +23,7 @@ class Dataset:
     spelling: Spelling = field(default_factory=Spelling)
     groups: Indices | None = None  # a number from 0 for each training row; those that share one stay together
     time: int | None = None  # the input along which rows are predicted ahead
+    classes: tuple[Label, ...] = ()  # if there are two, what the targets 0 and 1 stand for
     _prepared: dict[Preparing, tuple[Preparation, Floats]] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:

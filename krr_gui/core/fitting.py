@@ -76,6 +76,7 @@ class Fitting:
             preparation=self._preparation,
             transform=self.plan.transform,
             target=self.dataset.target,
+            classes=self.dataset.classes,
             columns=self.dataset.columns,
             spelling=self.dataset.spelling,
             centers=centers,

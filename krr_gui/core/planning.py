@@ -41,7 +41,7 @@ def make_plan(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED
         rates=settings.rates,
         seed=settings.seed,
         intercept=settings.intercept,
-        tolerance=settings.closeness,
+        tolerance=settings.closeness(dataset.classes),
     )
 
 

@@ -134,6 +134,17 @@ class Preparation:
         features /= self.scale
         return features
 
+    def rows(self, features: Floats) -> Floats:
+        """The rows that gave these features. A blend of categories becomes the commonest of them."""
+        plain, firsts = features * self.scale + self.shift, np.flatnonzero(self.level == 0)
+        X, bent = plain[:, firsts], self.knee > 0
+        X[:, bent] = unreshaped(X[:, bent], self.anchor[bent], self.knee[bent])
+        X = np.where(np.abs(X - X.round()) <= 1e-9 * (self.high - self.low), X.round(), X).clip(self.low, self.high)
+        X[:, self.marked] = np.where(plain[:, firsts[self.marked] + 1] > 0.5, np.nan, X[:, self.marked])
+        for column in np.flatnonzero(self.is_category).tolist():
+            X[:, column] = plain[:, self.owner == column].argmax(axis=1)
+        return X
+
     def feature_scales(self, scales: tuple[float, ...] | None) -> Floats | None:
         if scales is None:
             return None

@@ -137,9 +137,8 @@ class Settings:
     def rates(self) -> Rates:
         return Rates(self.decay, self.learning_rate)
 
-    @property
-    def closeness(self) -> Tolerance:
-        return Tolerance(self.tolerance, self.absolute_tolerance)
+    def closeness(self, classes: Collection[object] = ()) -> Tolerance:
+        return Tolerance(self.tolerance, self.absolute_tolerance, bool(classes))
 
     @property
     def of_kernel(self) -> tuple[object, ...]:

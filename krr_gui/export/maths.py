@@ -109,6 +109,9 @@ def _changes(model: TrainedModel) -> str:
         text += f"First, {counted(int(bent), 'skewed input')} became asinh((x − anchor) / knee). "
     if marked := int(preparation.marked.sum()):
         text += f"{counted(marked, 'column')} of 0 and 1 mark where a number was missing. "
+    if model.classes:
+        first, second = (html.escape(str(each)) for each in model.classes)
+        target = f"1 where {target} is {second}, and 0 where it is {first}; a prediction above ½ means {second}"
     if transform.power == 1:
         return f"{text}y is {target}."
     plus, minus = (f" {sign} {number(transform.offset)}" if transform.offset else "" for sign in "+−")

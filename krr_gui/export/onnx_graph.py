@@ -10,7 +10,9 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from krr_gui.core.model import TrainedModel
+from krr_gui.core.monitor import UNWATCHED
 from krr_gui.core.reshaping import reshaped
+from krr_gui.core.validation.chances import chance
 
 OPSET, IR_VERSION = 19, 9
 _OPERATORS = {
@@ -112,7 +114,13 @@ def model_onnx(model: TrainedModel) -> bytes:
         body.nodes, "one row", [tensor("row", double, [len(stretch)])], [tensor("sum", double, [1])]
     )
     sums = graph.add("Scan", _features(model, graph) * stretch, body=per_row, num_scan_inputs=1)
-    graph.add("Identity", model.transform.restore(sums + model.bias), output="prediction")
+    prediction = graph.add("Identity", model.transform.restore(sums + model.bias), output="prediction")
+    outputs = {"prediction": double}
+    if model.classes:
+        graph.add("Identity", chance(prediction, model.calibration(UNWATCHED).odds), output="probability")
+        places = graph.add("Cast", graph.add("Greater", prediction, 0.5), to=TensorProto.INT64)
+        graph.add("Gather", np.array(list(map(str, model.classes)), object), places, output="label")
+        outputs |= {"probability": double, "label": TensorProto.STRING}
 
     groups = {
         "numbers": (double, [item.name for item in model.inputs if item.kind != "category"]),
@@ -120,7 +128,11 @@ def model_onnx(model: TrainedModel) -> bytes:
     }
     inputs = [tensor(group, element, ["rows", len(names)]) for group, (element, names) in groups.items() if names]
     whole = helper.make_graph(
-        graph.nodes, "kernel ridge regression", inputs, [tensor("prediction", double, ["rows", 1])], graph.constants
+        graph.nodes,
+        "kernel ridge regression",
+        inputs,
+        [tensor(*each, ["rows", 1]) for each in outputs.items()],
+        graph.constants,
     )
     exported = helper.make_model(
         whole, producer_name="krr-gui", opset_imports=[helper.make_opsetid("", OPSET)], ir_version=IR_VERSION

@@ -5,14 +5,15 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from krr_gui.core.metrics import score
 from krr_gui.core.monitor import UNWATCHED, Monitor
 from krr_gui.core.numerics.parallel import spans
-from krr_gui.core.types import Flags, Floats
+from krr_gui.core.types import Floats
 from krr_gui.export.spreadsheets import save_table, write_csv
 from krr_gui.study.descriptions import score_texts
 from krr_gui.study.predictions import Predictions
@@ -24,11 +25,15 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-def added_columns(found: Predictions) -> dict[str, Floats | Flags]:
-    forecast = found.forecast
-    added: dict[str, Floats | Flags] = {"prediction": forecast.prediction, "low": forecast.low, "high": forecast.high}
-    if found.actual is not None:
+def added_columns(found: Predictions) -> dict[str, NDArray[Any]]:
+    forecast, model = found.forecast, found.model
+    added: dict[str, NDArray[Any]] = {"prediction": forecast.prediction, "low": forecast.low, "high": forecast.high}
+    if model.is_labelled:
+        added = {"prediction": np.array(model.classes)[(forecast.prediction > 0.5).astype(int)]}
+    elif found.actual is not None:
         added["error"] = found.actual - forecast.prediction
+    if model.classes:
+        added["probability"] = model.probability(forecast.prediction)
     added["outside_data"] = forecast.outside
     return added | ({"unseen_category": found.unseen} if found.model.preparation.is_category.any() else {})
 
@@ -106,8 +111,9 @@ class Tally:
         lines = [f"{counted(count, 'row')} {what}" for what, count in self._counts.items() if count]
         if self._last and self._known:
             predicted, actual, inside = np.hstack(self._known)
-            settings = self._last.model.settings
-            if scores := score(predicted, actual, settings.closeness):
-                errors = ", ".join(f"{name} {text}" for name, text in score_texts(scores, settings).items())
-                lines.insert(0, f"{errors}; the {self._last.level:.0%} intervals hold {inside.mean():.1%}")
+            closeness = self._last.model.closeness
+            if scores := score(predicted, actual, closeness):
+                errors = ", ".join(f"{name} {text}" for name, text in score_texts(scores, closeness).items())
+                held = f"; the {self._last.level:.0%} intervals hold {inside.mean():.1%}"
+                lines.insert(0, errors + ("" if self._last.model.is_labelled else held))
         return lines + [note.text.rstrip(".") for note in self._notes]

@@ -2,17 +2,27 @@
 
 import base64
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from html import escape
 from string import Template
 
+from krr_gui.core.analysis.diagnosis import Diagnosis, coverage, diagnose
+from krr_gui.core.asking.effects import effect
+from krr_gui.core.asking.optimum import Proposals
+from krr_gui.core.monitor import Monitor, Quiet
 from krr_gui.core.settings import RULES
 from krr_gui.core.transform import POWERS
+from krr_gui.core.types import Floats
 from krr_gui.export.run_table import HEADINGS, as_text, data_letters, values_of
 from krr_gui.places import bundled
-from krr_gui.study.account import account_for
+from krr_gui.study.account import account_for, left_out
 from krr_gui.study.descriptions import part_text, score_texts, setting_title, validation_text
+from krr_gui.study.proposals import as_table, request_text
 from krr_gui.study.run import Run
+from krr_gui.study.verdict import possible_groups, verdict
 from krr_gui.wording import number, shortened
+
+MOST_EFFECTS = 9
 
 
 def _table(rows: Iterable[Iterable[object]], head: Iterable[str] = ()) -> str:
@@ -21,11 +31,47 @@ def _table(rows: Iterable[Iterable[object]], head: Iterable[str] = ()) -> str:
     return "<table>" + "".join(f"<tr>{line}</tr>\n" for line in lines) + "</table>"
 
 
-def report_html(run: Run, runs: Sequence[Run], pictures: Sequence[tuple[str, bytes]]) -> str:
-    """`pictures` are titles and PNG images."""
+@dataclass(frozen=True, eq=False)
+class Findings:
+    diagnosis: Diagnosis
+    verdict: list[str]
+    effects: dict[int, tuple[Floats, Floats]]  # of the inputs that matter most
+
+
+def examine(run: Run, level: float, monitor: Monitor) -> Findings:
+    assert run.result and run.study
+    monitor.progress(0, "Preparing the report")
+    quiet = Quiet(monitor)
+    found = diagnose(run.result, possible_groups(run.study), quiet)
+    ranked = [place for each in found.importance or () for place in each.inputs[:3]][:MOST_EFFECTS]
+    texts = [each.text for each in verdict(run.study, found, coverage(run.result, level, quiet))]
+    return Findings(found, texts, {place: effect(run.model, place, quiet) for place in ranked})
+
+
+def _paragraphs(texts: Iterable[str]) -> str:
+    return "".join(f"<p>{escape(text)}</p>\n" for text in texts)
+
+
+def _proposed(found: Proposals) -> str:
+    names, rows = as_table(found)
+    heading = "What to try next" if found.are_experiments else "The best inputs"
+    table = _table(rows, names)
+    return f'<h2>{heading}</h2>\n{_paragraphs([request_text(found)])}<div class="wide">{table}</div>'
+
+
+def report_html(
+    run: Run,
+    runs: Sequence[Run],
+    found: Findings,
+    pictures: Sequence[tuple[str, str, bytes]],
+    notes: str,
+    proposals: Proposals | None,
+) -> str:
+    """`pictures` are sections, titles and PNG images."""
     assert run.result and run.study
     study, result, settings = run.study, run.result, run.model.settings
     names = [item.name for item in result.dataset.inputs]
+    unused, runs = left_out(study.selection), [each for each in runs if each.is_on(study)]
     facts = {
         "Table": study.selection.table.name,
         "Target": result.dataset.target,
@@ -35,7 +81,8 @@ def report_html(run: Run, runs: Sequence[Run], pictures: Sequence[tuple[str, byt
             f"for testing ({study.selection.split_text})"
         ),
         "Validation RMSE": f"{validation_text(run.validation)} ({run.validation.method})" if run.validation else "–",
-        "Notes": " ".join(
+        "Columns left out": shortened("; ".join(f"{name}: {why}" for name, why in unused.items()), 4000) or "none",
+        "How it was read": " ".join(
             [*(line.text for line in account_for(study.selection, study)), *(f"{note}." for note in study.counts)]
         ),
     }
@@ -50,9 +97,21 @@ def report_html(run: Run, runs: Sequence[Run], pictures: Sequence[tuple[str, byt
         )
     values["parts"] = "; ".join(part_text(part, result.dataset.inputs) for part in settings.parts) or "none"
     values["power"] = POWERS[settings.power]
-    errors = {part: score_texts(scores, settings) for part, scores in (("Train", result.train), ("Test", result.test))}
+    errors = {
+        part: score_texts(scores, run.model.closeness)
+        for part, scores in (("Train", result.train), ("Test", result.test))
+    }
     letters = data_letters(runs)
+    plots = dict.fromkeys(("effects", "checks", "fitting"), "")
+    for section, title, image in pictures:
+        plots[section] += (
+            f'<img alt="{escape(title)}" src="data:image/png;base64,{base64.b64encode(image).decode()}">\n'
+        )
     return Template((bundled("resources") / "report.html").read_text("utf-8")).substitute(
+        plots,
+        notes=_paragraphs(filter(None, notes.strip().split("\n\n"))),
+        verdict=_paragraphs(found.verdict),
+        proposals=_proposed(proposals) if proposals else "",
         title=escape(f"{run.title}: {result.dataset.target}"),
         data=_table(facts.items()),
         settings=_table(
@@ -63,10 +122,6 @@ def report_html(run: Run, runs: Sequence[Run], pictures: Sequence[tuple[str, byt
             for name, value in values.items()
         ),
         errors=_table(([part, *texts.values()] for part, texts in errors.items()), ["", *errors["Train"]]),
-        plots="\n".join(
-            f'<img alt="{escape(title)}" src="data:image/png;base64,{base64.b64encode(image).decode()}">'
-            for title, image in pictures
-        ),
         runs=_table(
             ([as_text(value, column) for column, value in enumerate(values_of(each, letters))] for each in runs),
             HEADINGS,

@@ -8,8 +8,10 @@ import numpy as np
 
 from krr_gui.core.kernels.kernel import plain_source
 from krr_gui.core.model import TrainedModel
+from krr_gui.core.monitor import UNWATCHED
 from krr_gui.core.transform import Transform, restored
 from krr_gui.core.types import Floats
+from krr_gui.core.validation.chances import chance
 from krr_gui.places import bundled
 from krr_gui.study.matching import are_names, file_names
 from krr_gui.tables import names
@@ -33,6 +35,19 @@ def restoring_source(transform: Transform) -> str:
         return "def in_units(f):\n    return f\n"
     numbers = ", ".join(f"{name}={value!r}" for name, value in asdict(transform).items())
     return f"{plain_source(restored)}\n\ndef in_units(f):\n    return restored(f, {numbers})\n"
+
+
+def _classes_source(model: TrainedModel) -> str:
+    """Python that defines predict(X) from values(X), and for two classes, probability(X)."""
+    if not model.classes:
+        return "predict = values\n"
+    odds = model.calibration(UNWATCHED).odds
+    labels = f"def predict(X):\n    return np.array({list(model.classes)!r})[(values(X) > 0.5).astype(int)]"
+    return (
+        f"{plain_source(chance)}\n\ndef probability(X):\n"
+        f'    """The chance of the second class."""\n    return chance(values(X), {odds!r})\n'
+        f"\n\n{labels if model.is_labelled else 'predict = values'}\n"
+    )
 
 
 def model_script(model: TrainedModel) -> str:
@@ -60,6 +75,7 @@ def model_script(model: TrainedModel) -> str:
         spelling="\n\n".join(
             inspect.getsource(function) for _, function in inspect.getmembers(names, inspect.isfunction)
         ),
+        classes=_classes_source(model),
         bias=repr(model.bias),
         shift=_lines(preparation.shift),
         scale=_lines(preparation.scale),

@@ -25,6 +25,14 @@ def as_plain_text(cell: str) -> str:
     return "'" + cell if re.search(_FORMULA, cell) and not re.search(_NUMBER, cell) else cell
 
 
+def as_pasteable(rows: Iterable[Iterable[str]]) -> str:
+    """For the clipboard."""
+    csv.writer(out := io.StringIO(), delimiter="\t", lineterminator="\n").writerows(
+        map(as_plain_text, row) for row in rows
+    )
+    return out.getvalue()
+
+
 def write_csv(file: BinaryIO, names: list[str], parts: "Iterable[list[pl.Series]]") -> None:
     import polars as pl
 

@@ -11,7 +11,6 @@ from krr_gui.core.settings import Settings
 from krr_gui.export import maths
 from krr_gui.session.tasks import Analysis
 from krr_gui.study.account import Line, account_for
-from krr_gui.study.predictions import Predictions, predict_cells
 from krr_gui.study.selection import Selection, Study
 from krr_gui.study.verdict import possible_groups
 from krr_gui.tables.summaries import Summaries, summarise
@@ -30,7 +29,6 @@ class Analyses:
         self.duality: Analysis[duality.Comparison] = Analysis(parent)
         self.account: Analysis[list[Line]] = Analysis(parent)
         self.summaries: Analysis[Summaries] = Analysis(parent)
-        self.prediction: Analysis[Predictions] = Analysis(parent)
         self.script: Analysis[str] = Analysis(parent)
 
     def diagnosis_of(self, result: TrainingResult, study: Study) -> diagnosis.Diagnosis | None:
@@ -75,9 +73,6 @@ class Analyses:
 
     def summaries_of(self, table: Table) -> Summaries | None:
         return self.summaries.request(table, partial(summarise, table))
-
-    def prediction_of(self, model: TrainedModel, cells: tuple[str, ...], level: float) -> Predictions | None:
-        return self.prediction.request((model, cells, level), partial(predict_cells, model, cells, level), follow=True)
 
     def script_of(self, result: TrainingResult) -> str | None:
         return self.script.request(result, lambda _: maths.script(result))

@@ -17,6 +17,7 @@ from krr_gui.tables.table import Ambiguous, Reading, Source, Table
 
 class Batch(QObject):
     changed = Signal()
+    opened = Signal()
 
     def __init__(self, parent: QObject, notices: Notices) -> None:
         super().__init__(parent)
@@ -34,6 +35,7 @@ class Batch(QObject):
     def open(self, source: Source, reading: Reading | None = None) -> None:
         self.source, self._reading, self._table, self._asked = source, reading or Reading(), None, None
         self._opened_for = None
+        self.opened.emit()
         self.changed.emit()
 
     def follow(self, run: Run | None, level: float) -> None:

@@ -64,6 +64,7 @@ class Document(QObject):
         self._safe_runs: tuple[Run, ...] = ()
         self._safe_selection: Selection | None = None
         self._safe_settings: Settings | None = None
+        self._safe_notes = ""
         self._example_runs: WeakSet[Run] = WeakSet()
         self._stamps: dict[Path, Stamp | None] = {}  # each project as this window last read or wrote it
         self._autosave = Autosave(self, self.recovery, lambda: self.snapshot() if self.unsaved else None)
@@ -73,6 +74,8 @@ class Document(QObject):
         """Read from the work itself, so that no kind of edit can be missed. Selecting a run is not an edit."""
         now = self.snapshot()
         if tuple(run for run in now.runs if run not in self._example_runs) != self._safe_runs:
+            return True
+        if now.notes != self._safe_notes:
             return True
         if now.selection is None:
             return False
@@ -171,7 +174,7 @@ class Document(QObject):
         self._autosave.close()
 
     def _mark_saved(self, path: Path | None, project: Project) -> None:
-        self.path, self._safe_runs = path, project.runs
+        self.path, self._safe_runs, self._safe_notes = path, project.runs, project.notes
         self._safe_selection, self._safe_settings = project.selection, project.settings
         self._example_runs -= set(project.runs)
         self._autosave.write()

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from krr_gui.core.analysis.diagnosis import Diagnosis, diagnose
 from krr_gui.core.model import TrainedModel
-from krr_gui.core.pipeline import TrainingResult, warm_up
+from krr_gui.core.pipeline import warm_up
 from krr_gui.core.settings import Settings
 from krr_gui.core.types import KrrError
 from krr_gui.session.analyses import Analyses
@@ -22,6 +21,7 @@ from krr_gui.session.lessons.lab import LAB_RUNS, arranged_for_lab
 from krr_gui.session.lessons.sketch import Sketch
 from krr_gui.session.notices import Notice, Notices
 from krr_gui.session.overlay import ExactOverlay
+from krr_gui.session.questions import Questions
 from krr_gui.session.runs import Runs
 from krr_gui.session.tasks import Job, Runner
 from krr_gui.session.teaching import Teaching
@@ -37,11 +37,12 @@ from krr_gui.storage.atomic import refuse_overwriting
 from krr_gui.storage.model_file import load_model
 from krr_gui.storage.project_file import Project
 from krr_gui.study.account import Line, account_for
-from krr_gui.study.display import FORECAST, Display
+from krr_gui.study.descriptions import target_text
+from krr_gui.study.display import FORECAST, MANY, Display
 from krr_gui.study.roles import with_target
 from krr_gui.study.run import Run
 from krr_gui.tables.table import Reading, Source
-from krr_gui.wording import shortened
+from krr_gui.wording import counted, shortened
 
 PASTED = "Pasted cells"
 MOST_BANNER_NOTES = 3
@@ -65,6 +66,8 @@ class Session(QObject):
         self.writer = Writer(self, self.notices, self._input_files)
         self.analyses, self.teaching = Analyses(self), Teaching(self)
         self.views = Views(self)
+        self.questions = Questions(self, self.views)
+        self.notes = ""  # the user's own, for the report
         self.timeline = Timeline(self, self.trainer, self.runs, self.views)
         self.sketch = Sketch(self.workspace, self.trainer, self.history)
         self.overlay = ExactOverlay(self)
@@ -89,7 +92,14 @@ class Session(QObject):
         self._input_names: object = None
         self._model_files: set[Path] = set()
         # What Stop stops, in this order
-        self.foreground = (self.trainer.runner, self.workspace.loader, self.batch.runner, self.writer)
+        self.foreground = (
+            self.trainer.runner,
+            self.workspace.loader,
+            self.batch.runner,
+            self.writer,
+            self.questions.searcher,
+            self.questions.explanation.runner,
+        )
         for runner in self.foreground:
             runner.changed.connect(self.activity_changed)
         for signal in (
@@ -104,6 +114,8 @@ class Session(QObject):
         self.workspace.changed.connect(self._study_changed)
         self.workspace.edited.connect(self.notices.clear_passing)
         self.trainer.began.connect(self.notices.clear_passing)
+        self.chosen.changed.connect(self._ask_about_chosen)
+        self.batch.opened.connect(lambda: self.views.change(asking=MANY))
         self.trainer.tuned.connect(self._offer_forecast)
         self.trainer.moved.connect(lambda name: self.views.change(dragged=name))
         self.workspace.opened.connect(self._table_opened)
@@ -189,15 +201,17 @@ class Session(QObject):
         if (selection := self.workspace.selection) and selection.roles[column] != "target":
             self.workspace.select(self._summarise, roles=with_target(selection.table, selection.roles, column))
 
-    def _summarise(self) -> None:
+    def _summarise(self, first: str = "") -> None:
         if study := self.workspace.study:
-            self.workspace.loader.submit(lambda _: account_for(study.selection, study), self._show_account)
+            self.workspace.loader.submit(
+                lambda _: account_for(study.selection, study), partial(self._show_account, first)
+            )
 
-    def _show_account(self, lines: list[Line]) -> None:
+    def _show_account(self, first: str, lines: list[Line]) -> None:
         """What fits in the banner. The Data tab has it all."""
         notable = sorted((line for line in lines if line.is_notable), key=lambda line: not line.undo_title)
         shown = [line for line in lines if not line.is_notable] + notable[:MOST_BANNER_NOTES]
-        text = " ".join(line.text for line in shown)
+        text = first + " ".join(line.text for line in shown)
         choices = {line.undo_title: partial(self.workspace.undo, line) for line in shown if line.undo_title}
         if len(notable) > MOST_BANNER_NOTES:
             choices[f"All {len(notable)} notes"] = partial(self.view_wanted.emit, "Data")
@@ -266,12 +280,27 @@ class Session(QObject):
 
             self._replace_data(bring_back)
 
-    def diagnose_for_report(self, result: TrainingResult, then: Callable[[Diagnosis], object]) -> None:
-        def work(job: Job) -> Diagnosis:
-            job.progress(0, "Preparing the report")
-            return diagnose(result, {}, job)
+    def set_notes(self, notes: str) -> None:
+        self.notes = notes
+        self.document.note_change()
 
-        self.writer.submit(work, then, earlier="keep")
+    @property
+    def can_reload(self) -> bool:
+        selection = self.workspace.selection
+        return bool(selection and selection.table.source and isinstance(selection.table.source.content, Path))
+
+    def reload(self) -> None:
+        """The file may have new rows. If there is a model, it is trained again on them."""
+        had_model, before = self.shown is not None, self.workspace.study
+
+        def then() -> None:
+            if study := self.workspace.study:
+                added = len(study.selection.table) - len(before.selection.table) if before else 0
+                self._summarise(f"Read again, with {counted(added, 'new row')}. " if added > 0 else "Read again. ")
+                if had_model:
+                    self.trainer.train(paced=False, after_others=True)
+
+        self.workspace.reread(then)
 
     def save(self, path: Path, write: Callable[[Job], object], remark: str = "", beside: Sequence[Path] = ()) -> None:
         """Export to `path` and any files `beside` it, unless that would overwrite an input or the project."""
@@ -322,6 +351,7 @@ class Session(QObject):
             level=self.level,
             display=self.views.state,
             recipe=self.sketch.recipe,
+            notes=self.notes,
         )
 
     def _adopt(self, project: Project) -> None:
@@ -336,7 +366,7 @@ class Session(QObject):
             self.workspace.selection = project.selection
             self.workspace.select()
         self.trainer.use(project.settings)
-        self.level = project.level
+        self.level, self.notes = project.level, project.notes
         self.overlay.want(project.overlay)
         self.runs.select(project.selected)
         self.views.use(project.display)
@@ -354,6 +384,13 @@ class Session(QObject):
         self.trainer.dismiss_preview()
         self.runs.select([])
         self.course.end()
+
+    def _ask_about_chosen(self) -> None:
+        if len(self.chosen.rows) == 1 and (study := self.workspace.study):
+            (place, test), dataset = self.chosen.rows[0], study.dataset
+            names, X = [item.name for item in dataset.inputs], dataset.X_test if test else dataset.X
+            actual = target_text(dataset.classes, (dataset.y_test if test else dataset.y)[place])
+            self.questions.show_row(names, X[place], f"{study.row_name(place, test)}, actually {actual}")
 
     def _offer_forecast(self) -> None:
         if (study := self.workspace.study) and study.dataset.time is not None and not self.views.state.beside:

@@ -30,4 +30,4 @@ class Views(QObject):
         self.change(beside=view, pointed=None, updates=0, filled=None)
 
     def forget_inputs(self) -> None:
-        self.change(along=(), horizon=None, pinned=(), pointed=None)
+        self.change(along=(), horizon=None, row=(), first_curve=0, pinned=(), pointed=None)

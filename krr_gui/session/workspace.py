@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from krr_gui.core.types import KrrError
@@ -102,7 +103,7 @@ class Workspace(QObject):
             self.edited.emit()
         self.changed.emit()
 
-    def reread(self, **changes: Any) -> None:
+    def reread(self, then: Callable[[], object] | None = None, **changes: Any) -> None:
         """Read the open table again with other choices, keeping the roles of columns that are still there."""
         old = self.selection
         if old is None or old.table.source is None:
@@ -117,17 +118,20 @@ class Workspace(QObject):
             test = old.test_table
             if test and test.source:
                 test = read(test.source, table.reading_alike(test.asked), job)
-            return _build(
-                Selection(table, roles, old.split, test, old.excluded if len(table) == len(old.table) else Excluded()),
-                job,
-            )
+            is_same = len(table) == len(old.table) if changes else _begins_with(table, old.table)
+            return _build(Selection(table, roles, old.split, test, old.excluded if is_same else Excluded()), job)
+
+        def done(answer: tuple[Selection, Study | KrrError]) -> None:
+            self._adopt(answer)
+            if then:
+                then()
 
         def failed(error: BaseException) -> None:
             self._notices.report(error)
             self.changed.emit()
 
         self._notices.clear_error()
-        self.loader.submit(work, self._adopt, failed)
+        self.loader.submit(work, done, failed)
 
     def undo(self, line: Line) -> None:
         """Take back a line of the table's summary."""
@@ -187,6 +191,15 @@ class Workspace(QObject):
         if isinstance(study, Ambiguous):
             self._notices.ask(study, self.reread)
         self.changed.emit()
+
+
+def _begins_with(table: Table, old: Table) -> bool:
+    """Whether the old rows are still in their places, judged by most cells of their numbers."""
+    if table.names != old.names or len(table) < len(old):
+        return False
+    columns = [place for place, kind in enumerate(old.kinds) if kind == table.kinds[place] == "number"][:50]
+    alike = [np.isclose(table.numbers(each)[: len(old)], old.numbers(each), equal_nan=True) for each in columns]
+    return bool(columns) and bool((np.mean(alike, axis=0) >= 0.5).all())
 
 
 def _kept_roles(old: Selection, table: Table) -> tuple[str, ...]:

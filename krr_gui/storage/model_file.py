@@ -14,14 +14,25 @@ from krr_gui.core.preparation import Input, Preparation, owners
 from krr_gui.core.settings import Settings
 from krr_gui.core.spelling import Spelling
 from krr_gui.core.transform import Transform
-from krr_gui.core.types import KrrError
+from krr_gui.core.types import KrrError, Label
+from krr_gui.core.validation.chances import USUAL_ODDS, Odds
 from krr_gui.core.validation.intervals import Calibration, Horizon, Validation
 from krr_gui.core.validation.noise import PREDICTION, Trend
 from krr_gui.storage import archive
 from krr_gui.storage.archive import Member
 
 _PER_INPUT, _PER_FEATURE = ("fill", "low", "high"), ("shift", "scale")
-_INTERVAL_VALUES = ("validation", "growth", "reach", "steepness", "far", "horizon", "gap_weight", "never_negative")
+_INTERVAL_VALUES = (
+    "validation",
+    "growth",
+    "reach",
+    "steepness",
+    "far",
+    "horizon",
+    "gap_weight",
+    "never_negative",
+    "odds",
+)
 
 
 class TrendEntry(Struct):
@@ -43,6 +54,7 @@ class IntervalsEntry(Struct):
     horizon: Horizon | None = None
     gap_weight: float = 0.0
     never_negative: bool = False
+    odds: Odds = USUAL_ODDS
 
 
 class ModelEntry(Struct):
@@ -58,6 +70,7 @@ class ModelEntry(Struct):
     intervals: IntervalsEntry | None
     spelling: Spelling
     constant: tuple[int, ...] = ()
+    classes: tuple[Label, ...] = ()
     marked: tuple[int, ...] = ()
     reshaping: Member | None = None
     transform: Transform = Transform()
@@ -82,6 +95,7 @@ def describe_model(model: TrainedModel, writer: archive.Writer, calibration: Cal
     return ModelEntry(
         settings=asdict(model.settings),
         target=model.target,
+        classes=model.classes,
         columns=model.columns,
         spelling=model.spelling,
         inputs=model.inputs,
@@ -116,6 +130,7 @@ def restore_model(entry: ModelEntry, reader: archive.Reader) -> TrainedModel:
     archive.require(knee.min(initial=0) >= 0 and not (preparation.is_category & (marked | (knee > 0))).any())
     archive.require(entry.transform.power == settings.power and (entry.transform.top > 0 or not settings.power))
     archive.require(len(centers) and features and preparation.scale.all() and settings.solver)
+    archive.require(len(entry.classes) in (0, 2))
     archive.require(all((item.kind == "category") == bool(item.levels) for item in inputs))
     archive.require(all(item.kind in ("number", "date", "category") for item in inputs))
     archive.require(all(getattr(settings, name) is not None for name in filter(settings.applies, ("gamma", "ridge"))))
@@ -125,6 +140,7 @@ def restore_model(entry: ModelEntry, reader: archive.Reader) -> TrainedModel:
         preparation=preparation,
         transform=entry.transform,
         target=entry.target,
+        classes=entry.classes,
         columns=entry.columns,
         spelling=entry.spelling,
         centers=centers,

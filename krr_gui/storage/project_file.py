@@ -36,6 +36,7 @@ class Project:
     level: float
     display: Display
     recipe: Recipe | None  # of the open data, if it is made up
+    notes: str = ""
 
 
 class SelectionEntry(Struct, omit_defaults=True):
@@ -62,6 +63,7 @@ class ProjectEntry(Struct):
     tables: list[TableEntry]
     display: Display = Display()
     recipe: Recipe | None = None
+    notes: str = ""
 
 
 class _Shelf(Generic[Item, Entry]):
@@ -106,6 +108,7 @@ def save_project(project: Project, path: Path, monitor: Monitor = UNWATCHED) -> 
             level=project.level,
             display=project.display,
             recipe=project.recipe,
+            notes=project.notes,
             datasets=studies.entries,
             tables=tables.entries,
         )
@@ -137,6 +140,7 @@ def load_project(path: Path, monitor: Monitor = UNWATCHED) -> Project:
             level=manifest.level,
             display=manifest.display,
             recipe=manifest.recipe,
+            notes=manifest.notes,
         )
 
 

@@ -91,7 +91,7 @@ def restore_run(entry: RunEntry, study: Study | None, reader: archive.Reader) ->
     if study is None or stored is None:
         archive.require(entry.model.intervals)
         return run
-    dataset, settings = study.dataset, model.settings
+    dataset, settings, model = study.dataset, model.settings, replace(model, classes=study.dataset.classes)
     archive.require(model.inputs == dataset.inputs)
     archive.require(settings.method.approximate or len(model.weights) == len(dataset.y))
     archive.require(all(mark.name in Rates._fields for mark in stored.marks))
@@ -108,8 +108,8 @@ def restore_run(entry: RunEntry, study: Study | None, reader: archive.Reader) ->
         history=history,
         fitted=fitted,
         predicted=predicted,
-        train=score(fitted, dataset.y, settings.closeness),
-        test=score(predicted, dataset.y_test, settings.closeness),
+        train=score(fitted, dataset.y, model.closeness),
+        test=score(predicted, dataset.y_test, model.closeness),
         seconds=stored.seconds,
         complete=stored.complete,
         checks=checks,

@@ -11,10 +11,11 @@ from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import UNWATCHED
 from krr_gui.core.preparation import Input
 from krr_gui.core.spelling import Spelling
-from krr_gui.core.types import Floats, Indices, KrrError
+from krr_gui.core.types import Floats, Indices, KrrError, Label
 from krr_gui.study.matching import are_names, coded, conformed, match_columns
 from krr_gui.study.selection import describe_inputs
 from krr_gui.study.structure import has_one_row_each
+from krr_gui.study.targets import numeric_classes, two_classes
 from krr_gui.tables.names import find_names
 from krr_gui.tables.python_objects import as_cells, as_floats, as_table_of, header_of
 from krr_gui.tables.table import Reading, Table, unique_names, unnamed
@@ -26,7 +27,7 @@ Time = str | int | bool | None
 def as_dataset(X: Any, y: Any, groups: Any = None, time: Time = None) -> Dataset:
     X, spelling = as_table_of(X), Spelling()
     count, width = X.shape
-    targets = _targets(y, count)
+    targets, classes = _targets(y, count)
     rows = np.flatnonzero(~np.isnan(targets))
     if (matrix := as_floats(X)) is not None:
         inputs, values = tuple(map(Input, unique_names(header_of(X) or [""] * width))), matrix[rows]
@@ -42,7 +43,7 @@ def as_dataset(X: Any, y: Any, groups: Any = None, time: Time = None) -> Dataset
     dataset = Dataset(
         inputs, target, values, targets[rows], values[:0], np.empty(0), (*names, target), spelling, labels
     )
-    return replace(dataset, time=_time_input(dataset, time)).checked_structure()
+    return replace(dataset, time=_time_input(dataset, time), classes=classes).checked_structure()
 
 
 def _group_numbers(groups: Any, count: int) -> Indices:
@@ -68,19 +69,34 @@ def _time_input(dataset: Dataset, time: Time) -> int | None:
     return int(place)
 
 
-def _targets(y: Any, count: int) -> Floats:
-    """Durations become days."""
+def _targets(y: Any, count: int) -> tuple[Floats, tuple[Label, ...]]:
+    """Durations become days, and two classes 0 and 1."""
+    classes = _named_classes(y)
     try:
+        if classes:
+            cells = np.asarray(y, object).ravel()
+            y = [classes.index(cell) if isinstance(cell, str) and cell in classes else np.nan for cell in cells]
         if getattr(y, "dtype", None) is not None and np.asarray(y).dtype.kind == "m":
             y = np.asarray(y) / np.timedelta64(1, "D")
         targets: Floats = np.ma.filled(np.ma.array(y, float), np.nan)
     except (TypeError, ValueError) as error:
-        raise KrrError(f"y must hold numbers: {error}.") from None
+        raise KrrError(f"y must hold numbers, or two classes: {error}.") from None
     if targets.shape not in ((count,), (count, 1)):
         raise KrrError(f"X has {counted(count, 'row')}, so y must be that many values, not of shape {targets.shape}.")
     if np.isinf(targets).any():
         raise KrrError(f"y is infinite in row {np.isinf(targets).argmax() + 1}.")
-    return np.asarray(targets).ravel()
+    return np.asarray(targets).ravel(), classes or numeric_classes(targets)
+
+
+def _named_classes(y: Any) -> tuple[Label, ...]:
+    if getattr(getattr(y, "dtype", None), "kind", "O") not in "OUT":
+        return ()
+    words = {str(cell) for cell in np.asarray(y, object).ravel() if isinstance(cell, str) and cell}
+    try:
+        np.array(list(words), float)
+    except ValueError:
+        return two_classes("y", sorted(words))
+    return ()
 
 
 def as_rows(model: TrainedModel, X: Any) -> Floats:

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from krr_gui.core.cost import Cost
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.kernels.parts import SMOOTH, Part
-from krr_gui.core.metrics import Scores
-from krr_gui.core.preparation import Input
+from krr_gui.core.metrics import Scores, Tolerance
+from krr_gui.core.preparation import Input, Preparation
 from krr_gui.core.settings import Settings
 from krr_gui.core.transform import POWERS
 from krr_gui.core.tuning.periods import CALENDAR
+from krr_gui.core.types import Label
 from krr_gui.core.validation.intervals import Validation
-from krr_gui.wording import counted, duration, number, shortened
+from krr_gui.tables.table import cell_text
+from krr_gui.wording import brief, counted, duration, number, shortened
 
 _TITLES = {
     "parts": "Added parts",
@@ -106,7 +108,7 @@ def finding(settings: Settings, dataset: Dataset) -> str:
         text = f"the {settings.family.title} kernel{added}"
     how, changes = settings.preparing, []
     if settings.power != 1:
-        changes.append(f"the {POWERS[settings.power].lower()} of {shortened(dataset.target, 30)}")
+        changes.append(f"the {POWERS[settings.power].lower()} of {brief(dataset.target, 30)}")
     changes += ["reshaped inputs"] * how.reshape + ["marked gaps"] * how.mark_gaps
     changes += ["a scale for each input"] * bool(settings.scales and settings.applies("gamma"))
     return text + (f", using {_listed(changes)}" if changes else "")
@@ -116,20 +118,37 @@ def _listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
-def accuracy_name(settings: Settings) -> str:
-    return (
-        f"Within ±{number(settings.tolerance)}"
-        if settings.absolute_tolerance
-        else f"Within {number(settings.tolerance * 100)}%"
-    )
+def accuracy_name(closeness: Tolerance) -> str:
+    if closeness.by_class:
+        return "Right class"
+    return f"Within ±{number(closeness.size)}" if closeness.absolute else f"Within {number(closeness.size * 100)}%"
 
 
-def score_texts(scores: Scores | None, settings: Settings) -> dict[str, str]:
-    names = ("MSE", "RMSE", "MAE", "R²", accuracy_name(settings))
+def value_text(item: Input, value: float, figures: int = 7) -> str:
+    """Nothing for a missing value or an unseen category."""
+    if item.levels:
+        return item.levels[int(value)] if value >= 0 else ""
+    return cell_text(value if item.kind == "date" or value % 1 == 0 else float(f"{value:.{figures}g}"), item.kind)
+
+
+def range_text(preparation: Preparation, place: int) -> str:
+    """What an input held in training."""
+    item, ends = preparation.inputs[place], (preparation.low[place], preparation.high[place])
+    texts = (cell_text(end, "date") if item.kind == "date" else number(end) for end in ends)
+    return ", ".join(filter(None, item.levels)) or " to ".join(texts)
+
+
+def target_text(classes: Sequence[Label], value: float) -> str:
+    return str(classes[int(value > 0.5)]) if classes else number(value)
+
+
+def score_texts(scores: Scores | None, closeness: Tolerance) -> dict[str, str]:
+    names = ("MSE", "RMSE", "MAE", "AUC" if closeness.by_class else "R²", accuracy_name(closeness))
     if scores is None:
         return dict.fromkeys(names, "–")
     accuracy = f"{scores.accuracy:.1%}" + (f", mean {scores.accuracy_of_mean:.0%}" if scores.accuracy_is_hollow else "")
-    r2 = f"{scores.r2:.4f}" if scores.r2 > -10 else number(scores.r2, 3)
+    fit = scores.auc if closeness.by_class else scores.r2
+    r2 = f"{fit:.4f}" if fit > -10 else number(fit, 3)
     return dict(zip(names, (*map(number, (scores.mse, scores.rmse, scores.mae)), r2, accuracy), strict=True))
 
 

@@ -23,11 +23,21 @@ class Shape:
     outlier_share: float = 0.0
 
 
-SHAPES = {
+@dataclass(frozen=True)
+class TwoClasses:
+    """Points along a curve, and the other class along the same curve turned half way round."""
+
+    curve: Callable[[Floats], Floats]  # from 0 to 1, as complex numbers
+    inputs: int = 2
+
+
+SHAPES: dict[str, Shape | TwoClasses] = {
     "Noisy sine": Shape(lambda X: np.sin(2 * X[:, 0])),
     "Step": Shape(lambda X: np.sign(X[:, 0])),
     "Outliers": Shape(lambda X: np.sin(X[:, 0]), outlier_share=0.1),
     "2-D surface": Shape(lambda X: np.sin(X[:, 0]) * np.cos(X[:, 1]) * 1.5, inputs=2),
+    "Moons": TwoClasses(lambda t: 1.7 * np.exp(1j * np.pi * t) - 0.85 - 0.45j),
+    "Spirals": TwoClasses(lambda t: (0.4 + 2.3 * t**0.6) * np.exp(2.6j * np.pi * t**0.6)),
 }
 
 
@@ -46,6 +56,11 @@ class Recipe:
         """Rows of inputs and a target. Test rows are a fresh draw from the same truth, with no outliers."""
         shape, random = SHAPES[self.shape], np.random.default_rng([self.seed, test])
         count = max(20, self.size // 2) if test else self.size
+        if isinstance(shape, TwoClasses):
+            labels = np.arange(count) % 2
+            points = shape.curve((np.arange(count) + random.random(count)) / count) * (1 - 2 * labels)
+            X = np.column_stack([points.real, points.imag]) + self.noise * random.normal(size=(count, 2))
+            return np.asarray(np.column_stack([X, labels]).round(4))
         # One value from each stretch of every input, so that a small sample has no large gaps
         strata = np.column_stack([random.permutation(count) for _ in range(shape.inputs)])
         X = ((strata + random.random(strata.shape)) / count * 2 - 1) * REACH
@@ -60,6 +75,7 @@ class Recipe:
 def world_of(recipe: Recipe) -> World:
     """Other samples from the same recipe."""
     shape, size = SHAPES[recipe.shape], min(recipe.size, MOST_POINTS_IN_EACH)
+    assert isinstance(shape, Shape)
     inputs = tuple(Input(f"x{place + 1}") for place in range(shape.inputs))
     drawn = (replace(recipe, size=size, seed=recipe.seed + 1000 + turn).draw() for turn in range(OTHER_SAMPLES))
     samples = tuple(Dataset(inputs, "y", rows[:, :-1], rows[:, -1], rows[:0, :-1], rows[:0, -1]) for rows in drawn)

@@ -13,9 +13,11 @@ from krr_gui.core.monitor import UNWATCHED, Monitor
 from krr_gui.core.numerics.parallel import spans
 from krr_gui.core.preparation import Input
 from krr_gui.core.types import Flags, Floats, KrrError
+from krr_gui.study.descriptions import value_text
 from krr_gui.study.matching import are_names, coded, conformed, match_columns
+from krr_gui.study.targets import target_values
 from krr_gui.tables.notes import Note
-from krr_gui.tables.table import Cells, Reading, Table, cell_text
+from krr_gui.tables.table import Cells, Reading, Table
 from krr_gui.wording import counted, shortened
 
 
@@ -23,6 +25,7 @@ from krr_gui.wording import counted, shortened
 class Predictions:
     model: TrainedModel
     table: Table
+    values: Table  # its inputs, as the model read them
     level: float
     forecast: Forecast
     actual: Floats | None
@@ -44,16 +47,21 @@ class Predictions:
         if not (self.forecast.outside[row] or self.filled[row]):
             return ""
         missing, beyond = np.unpackbits(self.cells[row], axis=1, count=len(self.model.inputs)).astype(bool)
-        kinds = {"unseen category": beyond & self.model.preparation.is_category, "missing": missing}
-        kinds["beyond the training range"] = beyond & ~kinds["unseen category"]
-        parts = [
-            f"{what}: {shortened(', '.join(self.model.inputs[i].name for i in np.flatnonzero(flags)[:10]), 60)}"
-            for what, flags in kinds.items()
-            if flags.any()
-        ]
-        if self.forecast.outside[row] and not beyond.any():
-            parts.append("far from every training row")
-        return "; ".join(parts)
+        return caution(self.model, missing, beyond, self.forecast.outside[row])
+
+
+def caution(model: TrainedModel, missing: Flags, beyond: Flags, is_outside: bool) -> str:
+    """What to be careful of in a row, from the flags of its inputs."""
+    kinds = {"unseen category": beyond & model.preparation.is_category, "missing": missing}
+    kinds["beyond the training range"] = beyond & ~kinds["unseen category"]
+    parts = [
+        f"{what}: {shortened(', '.join(model.inputs[i].name for i in np.flatnonzero(flags)[:10]), 60)}"
+        for what, flags in kinds.items()
+        if flags.any()
+    ]
+    if is_outside and not beyond.any():
+        parts.append("far from every training row")
+    return "; ".join(parts)
 
 
 def reading_for(model: TrainedModel, reading: Reading) -> Reading:
@@ -65,7 +73,10 @@ def reading_for(model: TrainedModel, reading: Reading) -> Reading:
 def predict_table(model: TrainedModel, table: Table, level: float = 0.9, monitor: Monitor = UNWATCHED) -> Predictions:
     """The table must have kept its cells."""
     columns, target = match_columns(table, model.inputs, model.target, model.columns, model.spelling)
-    wanted = model.inputs if target is None else (*model.inputs, Input(model.target))
+    outcome = (
+        Input(model.target, "category", tuple(map(str, model.classes))) if model.is_labelled else Input(model.target)
+    )
+    wanted = model.inputs if target is None else (*model.inputs, outcome)
     values = conformed(table, columns if target is None else [*columns, target], wanted, model.spelling, monitor)
     for column, item in enumerate(model.inputs):
         unread = [note for note in values.notes if note.kind == "unreadable" and note.column == item.name]
@@ -89,18 +100,30 @@ def _predict(model: TrainedModel, table: Table, level: float, monitor: Monitor) 
         for name, values in vars(model.forecast(X, level, monitor)).items():
             getattr(forecast, name)[rows] = values
         cells[rows, 0], cells[rows, 1] = np.packbits(np.isnan(X), axis=1), np.packbits(model.out_of_range(X), axis=1)
-    actual = table.numbers(len(found)) if len(table.names) > len(found) else None
-    return Predictions(model, table, level, forecast, actual, table.notes, cells)
+    actual = target_values(table, len(found), model.classes) if len(table.names) > len(found) else None
+    return Predictions(model, table, table, level, forecast, actual, table.notes, cells)
 
 
-def typical_row(model: TrainedModel) -> list[str]:
-    def text(item: Input, value: float) -> str:
-        if item.levels:
-            return item.levels[int(value)]
-        cell = cell_text(round(value) if item.kind == "date" else float(f"{value:.4g}"), item.kind)
-        return cell.replace(".", ",") if model.spelling.decimal == "comma" else cell
+def row_of(found: Predictions, place: int) -> Floats:
+    return np.asarray(
+        coded(found.values, range(len(found.model.inputs)), found.model.inputs, slice(place, place + 1))[0]
+    )
 
-    return list(map(text, model.inputs, model.preparation.fill.tolist()))
+
+def typical_row(model: TrainedModel) -> Floats:
+    fill, is_date = model.preparation.fill, [item.kind == "date" for item in model.inputs]
+    unit = 10 ** np.floor(np.log10((model.preparation.high - model.preparation.low).clip(1e-200)) - 3)
+    plain = np.where(model.preparation.constant, fill, np.round(fill / unit) * unit)
+    return np.where(model.is_whole | is_date, fill.round(), plain)
+
+
+def cells_of(model: TrainedModel, row: Floats) -> list[str]:
+    """As its table would spell them."""
+    has_commas = model.spelling.decimal == "comma"
+    return [
+        text.replace(".", ",") if has_commas and item.kind == "number" else text
+        for item, text in zip(model.inputs, map(value_text, model.inputs, row.tolist()), strict=True)
+    ]
 
 
 def split_typed(text: str, model: TrainedModel) -> list[str]:
@@ -117,7 +140,7 @@ def split_typed(text: str, model: TrainedModel) -> list[str]:
     raise KrrError(f"The model takes {counted(count, 'value')}, and this is {given}.")
 
 
-def predict_cells(model: TrainedModel, cells: Sequence[str], level: float, monitor: Monitor = UNWATCHED) -> Predictions:
+def typed_row(model: TrainedModel, cells: Sequence[str], monitor: Monitor = UNWATCHED) -> Floats:
     import polars as pl
 
     names = tuple(item.name for item in model.inputs)
@@ -127,4 +150,4 @@ def predict_cells(model: TrainedModel, cells: Sequence[str], level: float, monit
     if table.questions:
         cell = cells[table.questions[0].columns[0]]
         raise KrrError(f"“{cell}” is ambiguous. Write numbers as 1234.5 and dates as 2026-04-03.")
-    return _predict(model, table, level, monitor)
+    return np.asarray(coded(table, range(len(names)), model.inputs)[0])

@@ -16,6 +16,7 @@ from krr_gui.core.types import Floats, Indices, KrrError
 from krr_gui.core.validation import folds
 from krr_gui.study.matching import coded, match_columns
 from krr_gui.study.structure import group_numbers
+from krr_gui.study.targets import classes_of, target_values
 from krr_gui.tables.names import find_names
 from krr_gui.tables.notes import Note
 from krr_gui.tables.table import MOST_LEVELS, NUMERIC, Table
@@ -126,11 +127,14 @@ def build_study(selection: Selection, rows: folds.Split | None = None) -> Study:
     """`rows` gives the training and test rows where they are already known, as in a saved project."""
     table, columns = selection.table, selection.inputs
     if not selection.columns("target"):
-        raise KrrError(f"{table.name} has no numeric column as its target. Choose one, or check how the file was read.")
+        raise KrrError(
+            f"{table.name} has no numeric column as its target. Choose a target, or check how the file was read."
+        )
     (target,) = selection.columns("target")
     table.require_settled([*columns, target])
     require_memory(40.0 * len(table) * len(columns), "Preparing this table", "Use fewer inputs or rows.", "")
-    y = table.numbers(target)
+    classes = classes_of(table, target)
+    y = target_values(table, target, classes)
     usable = np.flatnonzero(~np.isnan(y))
     group, time = selection.column("group"), selection.column("time")
     groups = None if group is None else group_numbers(table, group)
@@ -147,7 +151,12 @@ def build_study(selection: Selection, rows: folds.Split | None = None) -> Study:
         if test_target is None:
             raise KrrError(f"{test_table.name} lacks the target column “{table.names[target]}”.")
         test_table.require_settled([test_target])
-        y_test = test_table.numbers(test_target)
+        if (test_table.kinds[test_target] in NUMERIC) != (table.kinds[target] in NUMERIC):
+            raise KrrError(f"“{table.names[target]}” holds numbers in one of the two files, and text in the other.")
+        y_test = target_values(test_table, test_target, classes)
+        if test_table.missing_count(test_target) < np.isnan(y_test).sum():
+            raise KrrError(f"{test_table.name} has a class that is neither {classes[0]} nor {classes[1]}.")
+        classes = classes if np.isin(y_test[~np.isnan(y_test)], (0, 1)).all() else ()
         test_rows = np.setdiff1d(np.flatnonzero(~np.isnan(y_test)), selection.excluded.of_test_file)
         excluded_tests, unused = len(selection.excluded.of_test_file), 0
         used = {"", *(test_table.names[column] for column in (*test_columns, test_target))}
@@ -170,6 +179,7 @@ def build_study(selection: Selection, rows: folds.Split | None = None) -> Study:
         table.spelling,
         groups=None if groups is None else groups[train_rows],
         time=None if time is None else columns.index(time),
+        classes=classes,
     ).checked_structure()
     if unused:
         text = f"Left out {counted(unused, 'row')} that would give away a test row's group or time."
@@ -179,7 +189,8 @@ def build_study(selection: Selection, rows: folds.Split | None = None) -> Study:
 
 
 def without_target(table: Table, target: int) -> list[Note]:
-    rows = np.flatnonzero(np.isnan(table.numbers(target))) if table.kinds[target] in NUMERIC else np.empty(0)
+    is_number = table.kinds[target] in NUMERIC
+    rows = np.flatnonzero(np.isnan(table.numbers(target)) if is_number else table.texts(target).is_null().to_numpy())
     which = ", ".join(str(row + 1) for row in rows[:5]) + (" and others" if len(rows) > 5 else "")
     return (
         [Note("rows left out", f"Left out {counted(len(rows), 'row')} with no target: {which}.")] if len(rows) else []

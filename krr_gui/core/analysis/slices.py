@@ -1,9 +1,10 @@
-"""A model along one or two of its inputs, with the others held at their typical values."""
+"""A model along one or two of its inputs, as their average effect or with the others held at a row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from krr_gui.core.asking.effects import effect
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.metrics import correlations
 from krr_gui.core.model import Forecast, TrainedModel
@@ -11,6 +12,8 @@ from krr_gui.core.monitor import Monitor
 from krr_gui.core.types import Floats
 
 MOST_BUMPS = 60
+_FIRST, _LAST = slice(None, -1), slice(1, None)
+_CORNERS = (_FIRST, _FIRST), (_LAST, _FIRST), (_LAST, _LAST), (_FIRST, _LAST)
 STEPS_A_PERIOD, MOST_STEPS = 24, 6000
 
 
@@ -22,10 +25,12 @@ class Cut:
     spans: tuple[tuple[float, float], ...]
     bumps: bool = False
     level: float | None = None  # of the intervals
+    row: bytes = b""  # whose values the other inputs take; by default they are typical
+    averaged: bool = False  # over the training rows, in place of that
 
     @property
     def bare(self) -> "Cut":
-        return Cut(self.inputs, self.spans)
+        return Cut(self.inputs, self.spans, row=self.row)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,12 +53,15 @@ def axis_along(model: TrainedModel, place: int, span: tuple[float, float], steps
 
 
 def slice_model(model: TrainedModel, cut: Cut, exact: TrainedModel | None, monitor: Monitor) -> Slice:
+    if cut.averaged:
+        x, values = effect(_as_scores(model), cut.inputs[0], monitor)
+        return Slice(model, cut, (x,), values, effect(_as_scores(exact), cut.inputs[0], monitor)[1] if exact else None)
     steps = 400 if len(cut.inputs) == 1 else 72 if len(model.weights) <= 2000 else 40
     axes: tuple[Floats, ...] = tuple(np.linspace(*span, steps) for span in cut.spans)
     if len(axes) == 1:
         axes = (axis_along(model, cut.inputs[0], cut.spans[0], steps),)
     grid = np.meshgrid(*axes, indexing="ij")
-    X = np.tile(model.preparation.fill, (grid[0].size, 1))
+    X = np.tile(np.frombuffer(cut.row) if cut.row else model.preparation.fill, (grid[0].size, 1))
     X[:, cut.inputs] = np.column_stack([each.ravel() for each in grid])
     values = model.predict(X, monitor).reshape(grid[0].shape)
     if len(cut.inputs) == 2:
@@ -65,6 +73,26 @@ def slice_model(model: TrainedModel, cut: Cut, exact: TrainedModel | None, monit
         bumps = model.transform.restore(kernel.T * model.weights[largest, None] + model.bias)
     forecast = model.forecast(X, cut.level, monitor) if cut.level else None
     return Slice(model, cut, axes, values, exact.predict(X, monitor) if exact else None, bumps, forecast)
+
+
+def _as_scores(model: TrainedModel) -> TrainedModel:
+    """Chances would need refits, which a curve that follows a slider cannot wait for."""
+    return replace(model, classes=())
+
+
+def boundary(found: Slice) -> tuple[Floats, Floats]:
+    """Where a surface crosses a half, as short lines with NaN between them (marching squares)."""
+    x, y = np.meshgrid(*found.axes, indexing="ij")
+    corners = [np.array([x, y, found.values - 0.5])[:, rows, columns] for rows, columns in _CORNERS]
+    crossings = []
+    for one, other in zip(corners, corners[1:] + corners[:1], strict=True):
+        crosses = (one[2] > 0) != (other[2] > 0)
+        share = np.where(crosses, one[2], np.nan) / np.where(crosses, one[2] - other[2], 1)
+        crossings.append((one[:2] + share * (other[:2] - one[:2])).reshape(2, -1))
+    points = np.stack(crossings, axis=-1).reshape(2, -1)  # each cell has none, two or four
+    pairs = points[:, ~np.isnan(points[0])].reshape(2, -1, 2)
+    across, up = np.pad(pairs, ((0, 0), (0, 0), (0, 1)), constant_values=np.nan).reshape(2, -1)
+    return across, up
 
 
 def most_telling(dataset: Dataset, places: list[int]) -> int:

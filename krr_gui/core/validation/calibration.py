@@ -10,6 +10,7 @@ from krr_gui.core.kernels.neighbours import Neighbours
 from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.types import Floats, Indices
+from krr_gui.core.validation.chances import USUAL_ODDS, fit_odds
 from krr_gui.core.validation.intervals import Calibration, Horizon, Situation
 from krr_gui.core.validation.noise import fit_trends
 from krr_gui.core.validation.residuals import HeldOut
@@ -52,6 +53,7 @@ def calibrate(dataset: Dataset, model: TrainedModel, held: HeldOut, monitor: Mon
         trends=tuple(trends),
         horizon=horizon,
         never_negative=bool(never_negative),
+        odds=fit_odds(prediction, actual) if dataset.classes else USUAL_ODDS,
     )
     scores = _scores(residuals, found.spreads(rows))
     for _ in range(3):  # the scores depend on the weight of the gaps, and it on them

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from krr_gui.core.types import Floats, Indices, KrrError
+from krr_gui.core.validation.chances import USUAL_ODDS, Odds
 from krr_gui.core.validation.noise import Trend
 
 
@@ -58,6 +59,7 @@ class Calibration:
     horizon: Horizon | None = None
     gap_weight: float = 0.0  # one over the typical score, which puts a gap in the units of the spread
     never_negative: bool = False
+    odds: Odds = USUAL_ODDS  # for two classes
 
     def spreads(self, rows: Situation) -> Floats:
         """A row for the lower side, and one for the upper."""

@@ -74,6 +74,20 @@ LESSONS = {
         replace(_DRAWN, gamma=1, ridge=0.1),
         steps=steps.GAMMA,
     ),
+    "moons": Example(
+        "Two classes: moons",
+        "Gamma decides how tightly a boundary can bend.",
+        Recipe("Moons", 160, 0.35),
+        replace(_DRAWN, gamma=0.5, ridge=0.1),
+        steps=steps.MOONS,
+    ),
+    "spirals": Example(
+        "Two classes: spirals",
+        "This boundary must turn tightly. Drag gamma up until it follows both arms, and then too far.",
+        Recipe("Spirals", 240, 0.15),
+        replace(_DRAWN, gamma=0.03, ridge=0.1),
+        view="Explore",
+    ),
     "spectrum": Example(
         "The spectrum",
         "Gamma, ridge and early stopping in one picture.",

@@ -10,7 +10,7 @@ from krr_gui.core.types import Floats
 from krr_gui.session.history import Change, History
 from krr_gui.session.training.trainer import Trainer
 from krr_gui.session.workspace import Workspace
-from krr_gui.study.generators import SHAPES, Recipe
+from krr_gui.study.generators import SHAPES, Recipe, Shape
 from krr_gui.study.run import Run
 from krr_gui.study.selection import Excluded, Selection, Split, Study, build_study
 from krr_gui.tables.table import Reading, Table
@@ -63,7 +63,10 @@ class Sketch:
     @property
     def has_truth(self) -> bool:
         recipe, study = self.recipe, self._workspace.study
-        return bool(recipe and study and study.selection.roles == (*["input"] * SHAPES[recipe.shape].inputs, "target"))
+        shape = SHAPES[recipe.shape] if recipe else None
+        return bool(
+            study and isinstance(shape, Shape) and study.selection.roles == (*["input"] * shape.inputs, "target")
+        )
 
     def generate(self, recipe: Recipe) -> Study:
         study = _generate(recipe)

@@ -48,6 +48,21 @@ GAMMA = (
         Display(beside="gamma"),
     ),
 )
+MOONS = (
+    Step(
+        "The two classes are fitted as 0 and 1, and the boundary lies where the model gives a half. "
+        "What will it look like if gamma falls from 0.5 to 0.003?"
+    ),
+    Step(
+        "It is all but straight, and cuts the tip off each moon. And if gamma rises to 50?", settings={"gamma": 0.003}
+    ),
+    Step(
+        "Nearly every training point is on its right side, but the boundary breaks into islands, "
+        "and more test points are wrong.",
+        settings={"gamma": 50},
+    ),
+    Step("The validation error finds the gamma in between. Drag gamma to its lowest point.", Display(beside="gamma")),
+)
 SPECTRUM_STEPS = (
     Step(
         "The kernel splits the target into waves, called directions. Smooth waves have large eigenvalues λ, "

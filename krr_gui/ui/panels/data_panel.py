@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QWidget
 from krr_gui.core.types import KrrError
 from krr_gui.session.session import Session
 from krr_gui.study.roles import with_role
-from krr_gui.tables.table import NUMERIC
 from krr_gui.ui.panels.recipe_form import RecipeForm
 from krr_gui.ui.widgets.basics import ElidedLabel, button, label, plain_tip, say
 from krr_gui.ui.widgets.choices import Choice
@@ -27,7 +26,7 @@ class DataPanel(QWidget):
         super().__init__()
         self._workspace, self._choose_test_file = session.workspace, choose_test_file
         self.name, self.rows = ElidedLabel("strong"), ElidedLabel("hint")
-        self.target = Choice("Target", "The column to predict.")
+        self.target = Choice("Target", "The column to predict: numbers, or two classes.")
         self.inputs = button(
             "Inputs", "Choose the columns to learn from, in the Data tab.", lambda: session.view_wanted.emit("Data")
         )
@@ -106,7 +105,7 @@ class DataPanel(QWidget):
             if study
             else counted(len(table), "row")
         )
-        self.target.offer({place: name for place, name in enumerate(table.names) if table.kinds[place] in NUMERIC})
+        self.target.offer({place: name for place, name in enumerate(table.names) if table.kinds[place] != "text"})
         self.target.display(next(iter(selection.columns("target")), None))
         self.inputs.setText(f"{len(selection.inputs):,} of {counted(len(table.names), 'column')}…")
         self.shuffle.setVisible("time" not in selection.roles or "group" in selection.roles)

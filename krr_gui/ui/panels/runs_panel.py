@@ -28,7 +28,7 @@ class RunsPanel(QWidget):
         self._values: list[tuple[Value, ...]] = []
         self._updating = False
         self.table, self._grid = table_view("Runs"), GridModel(self)
-        self._grid.colour, self._grid.editable, self._grid.edited = self._colour, NAME, self._rename
+        self._grid.colour, self._grid.editable, self._grid.edited = self._colour, (NAME,), self._rename
         self._grid.fill(HEADINGS, 0, self._cell, lambda column: column > max(TEXT_COLUMNS))
         self.table.setModel(self._grid)
         self.table.setFrameShape(QTableView.Shape.NoFrame)
@@ -87,7 +87,7 @@ class RunsPanel(QWidget):
     def _colour(self, place: int, column: int) -> str | None:
         return None if self.runs[place].is_on(self._session.workspace.study) else self._theme.look.aside
 
-    def _rename(self, place: int, name: str) -> None:
+    def _rename(self, place: int, _: int, name: str) -> None:
         if name != self.runs[place].title:
             self._session.runs.rename(self.runs[place].number, name)
 

@@ -51,6 +51,8 @@ class PlainAxis(pg.AxisItem):
         if self.axis.log:
             step = math.ceil(span / (room + 0.5))
             return [(step, [power for power in range(math.ceil(low), math.floor(high) + 1) if power % step == 0])]
+        if self.axis.dates and 60 < span < 1e6 and abs(low) < 3e6:
+            return [_calendar_steps(low, high, room)]
         return [_round_steps(low, high, min(room, span) if self.axis.whole else room)]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
@@ -59,7 +61,8 @@ class PlainAxis(pg.AxisItem):
         if self.axis.log:
             return [number(10 ** min(value, 308), 3) for value in values]
         if self.axis.dates:
-            return [cell_text(value, "date") for value in values]
+            letters = 4 if spacing >= 360 else 7 if spacing >= 30 else None
+            return [cell_text(value, "date")[:letters] for value in values]
         largest = max(map(abs, values), default=0) or 1
         figures = max(4, math.ceil(math.log10(max(largest / spacing, 1))) + 1)
         return [number(value, figures) for value in values]
@@ -70,6 +73,19 @@ def _round_steps(low: float, high: float, most: float) -> tuple[float, list[floa
     decade = 10.0 ** math.floor(math.log10(rough))
     step = next(lead * decade for lead in (1, 2, 5, 10) if lead * decade >= rough * 0.999)
     return step, [count * step for count in range(math.ceil(low / step), math.floor(high / step) + 1)][:100]
+
+
+def _calendar_steps(low: float, high: float, most: float) -> tuple[float, list[float]]:
+    """The first days of some months or years."""
+    first, last = np.array([low, high]).astype("datetime64[D]").astype("datetime64[M]").astype(int).tolist()
+    rough = (last - first) / most
+    step = (
+        next((months for months in (1, 2, 3, 6, 12) if months >= rough), None) or 12 * _round_steps(0, rough / 12, 1)[0]
+    )
+    months = np.array(
+        [month for month in range(first + 1, last + 1) if (month + 1970 * 12) % step == 0], "datetime64[M]"
+    )
+    return 30.0 * step, months.astype("datetime64[D]").astype(float).tolist()
 
 
 def cell_edges(values: Floats, axis: Axis) -> Range:

@@ -20,7 +20,7 @@ from krr_gui.ui.panels.settings_panel import SLIDERS
 from krr_gui.ui.preferences import Preferences
 from krr_gui.ui.shell.commands import Commands, Key
 from krr_gui.ui.shell.file_commands import FileCommands
-from krr_gui.ui.shell.picture_commands import save_plot, save_report, show_plot_menu
+from krr_gui.ui.shell.picture_commands import save_plot, show_plot_menu
 from krr_gui.ui.tabs.host import Tabs
 from krr_gui.ui.theme import APPEARANCES, Theme
 from krr_gui.ui.widgets.basics import plain_tip
@@ -91,6 +91,8 @@ class Menus:
         add("open", "&Open…", "Open a table, a model or a project.", files.open, keys=Key.Open)
         recent = menu.addMenu("Open &recent")
         menu.aboutToShow.connect(list_recent)
+        tip, session = "Read the open file again, keeping the roles and settings.", self.session
+        add("reload", "Re&load the file", tip, session.reload, when=lambda: session.can_reload, keys="Ctrl+Shift+R")
         menu.addSeparator()
         save_as, leave = partial(files.save_project, ask=True), partial(files.with_consent, self.window.close)
         add("save_project", "&Save project", "Keep the data and runs in one file.", files.save_project, keys=Key.Save)
@@ -114,7 +116,7 @@ class Menus:
             plots.setEnabled(not plots.isEmpty())
 
         model, numbers, trained = files.save_model, files.save_numbers, self._has_trained_run
-        runs, report = partial(files.save_runs, self.runs_panel.text), partial(save_report, self.window, session)
+        runs, report = partial(files.save_runs, self.runs_panel.text), self._ask_for_report
         add("save_model", "&Model…", PRIVACY_NOTE, partial(model, "krr"), when=usable, keys="Ctrl+E")
         add("save_script", "Model as a &Python script…", "It needs only numpy.", partial(model, "py"), when=usable)
         add("save_onnx", "Model as &ONNX…", "For onnxruntime, in any language.", partial(model, "onnx"), when=usable)
@@ -126,7 +128,9 @@ class Menus:
         plots = menu.addMenu("P&lot")
         menu.aboutToShow.connect(list_plots)
         self._animations(menu.addMenu("&Animation"))
-        add("save_report", "&Report…", "The errors, plots and runs on one web page.", report, when=trained)
+        add(
+            "save_report", "&Report…", "The verdict, the effects and your notes, on one web page.", report, when=trained
+        )
 
     def _animations(self, menu: QMenu) -> None:
         session, trainer = self.session, self.session.trainer
@@ -304,6 +308,12 @@ class Menus:
         from krr_gui.ui.shell.maths_dialog import MathsDialog
 
         _bring_up(self.window.findChild(MathsDialog) or MathsDialog(self.window, self.session))
+
+    def _ask_for_report(self) -> None:
+        from krr_gui.ui.shell.report_dialog import ReportDialog
+
+        if run := self.session.selected:
+            ReportDialog(self.window, self.session, run).open()
 
     def _show_manual(self) -> None:
         from krr_gui.ui.shell.manual import Manual

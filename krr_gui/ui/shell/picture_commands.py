@@ -1,24 +1,16 @@
-"""Copying and saving plots, and writing the report."""
+"""Copying and saving plots."""
 
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QPoint, Qt, QTimer
-from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication, QMenu, QWidget
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QApplication, QMenu
 
-from krr_gui.core.analysis.diagnosis import Diagnosis
 from krr_gui.core.types import KrrError
-from krr_gui.export.report import report_html
 from krr_gui.session.session import Session
-from krr_gui.storage.atomic import write_bytes, write_text
-from krr_gui.study.run import Run
-from krr_gui.ui.plotting.figure import Figure
+from krr_gui.storage.atomic import write_bytes
 from krr_gui.ui.plotting.pictures import PICTURE_FORMATS, as_drawing, as_image, as_png
 from krr_gui.ui.plotting.view import PlotView
-from krr_gui.ui.tabs.diagnose import figures as diagnosis
-from krr_gui.ui.tabs.figure_parts import Rows
-from krr_gui.ui.tabs.training import figures as training
 from krr_gui.ui.widgets.file_dialogs import ask_to_save
 from krr_gui.wording import counted
 
@@ -66,41 +58,3 @@ def save_plot(session: Session, view: PlotView) -> None:
             )
 
     ask_to_save(view.window(), "Save the plot", figure.title.split(",")[0].lower(), PICTURE_FORMATS, save)
-
-
-def save_report(parent: QWidget, session: Session) -> None:
-    if (run := session.selected) and run.result:
-        write = partial(_write_report, session, run, session.runs.all)
-        ask_to_save(parent, "Save the report", "report", {"html": "Web page"}, write)
-
-
-def _write_report(session: Session, run: Run, runs: list[Run], path: Path) -> None:
-    assert run.result and run.study
-    result, rows = run.result, Rows(run.study)
-    images: list[tuple[str, QImage]] = []
-
-    def draw(figures: list[Figure]) -> None:
-        """One plot for each turn of the event loop, so that the window stays alive."""
-        if figures:
-            images.append((figures[0].title, as_image(figures[0], sharpness=2)))
-            QTimer.singleShot(0, session, partial(draw, figures[1:]))
-        else:
-            session.save(
-                path,
-                lambda _: write_text(path, report_html(run, runs, [(title, as_png(image)) for title, image in images])),
-            )
-
-    def examined(found: Diagnosis) -> None:
-        weights = training.row_weights(run, rows) if run.model.slopes is None else training.input_weights(run)
-        curves = [training.curves(run, [], measure) for measure in ("mse", "accuracy")]
-        draw(
-            [
-                *curves,
-                weights,
-                training.predicted_against_actual(result, rows),
-                *diagnosis.all_figures(found, rows),
-                diagnosis.importance(found),
-            ]
-        )
-
-    session.diagnose_for_report(result, examined)

@@ -81,7 +81,7 @@ class Page(QWidget):
 
     def draw_at_once(self, figures: list[Figure], hold: bool = False) -> None:
         self._undrawn.clear()
-        for plot, figure in zip(self.plots, figures, strict=True):
+        for plot, figure in zip(self.plots, figures, strict=False):
             plot.draw(figure, hold)
 
     def draw_in_turn(self, figures: dict[PlotView, Figure]) -> None:

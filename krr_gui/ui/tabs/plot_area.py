@@ -12,7 +12,7 @@ from krr_gui.ui.theme import Theme
 from krr_gui.ui.widgets.basics import describe, reporting
 
 Place = tuple[float, float, float, float]  # left, top, width and height, as shares of the area
-Arrangement = Callable[[float], Sequence[Place]]  # from the area's height over its width; plots beyond it are hidden
+Arrangement = Callable[[float], Sequence[Place | None]]  # from the area's height over its width; other plots are hidden
 
 
 class PlotArea(QWidget):
@@ -63,7 +63,7 @@ class PlotArea(QWidget):
 
     def _lay_out(self) -> None:
         width, height = self.width(), self.height()
-        places = dict(enumerate(self._arrangement(height / max(width, 1))))
+        places = {index: place for index, place in enumerate(self._arrangement(height / max(width, 1))) if place}
         several = len(places) > 1
         if self._filled is not None and self._filled in places:
             places = {self._filled: (0, 0, 1, 1)}

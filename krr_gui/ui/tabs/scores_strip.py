@@ -32,8 +32,8 @@ class ScoresStrip(QWidget):
 
     def display_run(self, run: Run | None, settings: Settings) -> None:
         train, test = (run.result.train, run.result.test) if run and run.result else (None, None)
-        settings, found = run.model.settings if run else settings, run.validation if run else None
-        rows = {"train": score_texts(train, settings), "test": score_texts(test, settings)}
+        closeness, found = run.model.closeness if run else settings.closeness(), run.validation if run else None
+        rows = {"train": score_texts(train, closeness), "test": score_texts(test, closeness)}
         validation = (validation_text(found), found.method if found else "")
         if (rows, validation) == (self.rows, self.validation):
             return

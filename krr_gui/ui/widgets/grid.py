@@ -36,8 +36,8 @@ class GridModel(QAbstractTableModel):
         self.cell: Callable[[int, int], str] = lambda row, column: ""
         self.is_numeric: Callable[[int], bool] = lambda column: False
         self.colour: Callable[[int, int], str | None] = lambda row, column: None
-        self.editable = -1  # the one column that can be edited
-        self.edited: Callable[[int, str], None] = lambda row, text: None
+        self.editable: tuple[int, ...] = ()  # columns
+        self.edited: Callable[[int, int, str], None] = lambda row, column, text: None
         self.row_name: Callable[[int], str] = lambda row: str(row + 1)
 
     def fill(
@@ -54,10 +54,10 @@ class GridModel(QAbstractTableModel):
         return len(self.names)
 
     def flags(self, index: Index) -> Qt.ItemFlag:
-        return _USUAL | Qt.ItemFlag.ItemIsEditable if index.column() == self.editable else _USUAL
+        return _USUAL | Qt.ItemFlag.ItemIsEditable if index.column() in self.editable else _USUAL
 
     def setData(self, index: Index, value: Any, role: int = _EDIT) -> bool:
-        self.edited(index.row(), str(value))
+        self.edited(index.row(), index.column(), str(value))
         return True
 
     def data(self, index: Index, role: int = _DISPLAY) -> Any:

@@ -60,7 +60,7 @@ class ColumnsView(QWidget):
         self.search.textEdited.connect(self._select_matching)
         self.list, self._grid = table_view("Columns"), GridModel(self)
         self._grid.colour = self._colour
-        self._grid.editable, self._grid.edited = 1, workspace.rename
+        self._grid.editable, self._grid.edited = (1,), lambda place, _, name: workspace.rename(place, name)
         self.list.setModel(self._grid)
         self.list.setEditTriggers(QTableView.EditTrigger.DoubleClicked | QTableView.EditTrigger.EditKeyPressed)
         self.list.verticalHeader().hide()
@@ -132,9 +132,8 @@ class ColumnsView(QWidget):
         places, table = self.selected(), self._selection and self._selection.table
         kinds = {table.kinds[place] for place in places} if table else set()
         for role, control in self.roles.items():
-            control.setEnabled(
-                len(places) == 1 and (role == "group" or kinds <= set(NUMERIC)) if role in ONE_OF_EACH else bool(places)
-            )
+            suits = role == "group" or kinds <= {*NUMERIC, *(["category"] if role == "target" else [])}
+            control.setEnabled(len(places) == 1 and suits if role in ONE_OF_EACH else bool(places))
         self.kind.setEnabled(bool(places and table and table.source))
         self.kind.display(kinds.pop() if len(kinds) == 1 else None)
 

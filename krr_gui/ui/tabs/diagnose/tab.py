@@ -5,6 +5,7 @@ import numpy as np
 from krr_gui.core.analysis.diagnosis import Coverage, Diagnosis
 from krr_gui.session.chosen_rows import RowChoice
 from krr_gui.session.session import Session
+from krr_gui.study.descriptions import target_text
 from krr_gui.study.selection import Study
 from krr_gui.study.verdict import verdict
 from krr_gui.ui.plotting.figure import Figure
@@ -104,10 +105,13 @@ class DiagnoseTab(Page):
             miss = found.worst[place]
             judged = ("test, outside" if miss.outside else "test") if miss.test else "validation"
             similar = ";\n".join(
-                f"{number(study.dataset.y[other])} for {study.row_name(other)}" for other in miss.similar
+                f"{target_text(study.dataset.classes, study.dataset.y[other])} for {study.row_name(other)}"
+                for other in miss.similar
             )
             name = study.row_name(miss.place, miss.test)
-            return (name, judged, number(miss.actual), number(miss.predicted), similar)[column]
+            return (name, judged, target_text(study.dataset.classes, miss.actual), number(miss.predicted), similar)[
+                column
+            ]
 
         checked = np.count_nonzero(~np.isnan(found.left_out)) + len(study.dataset.y_test)
         rows = len(study.dataset.y) + len(study.dataset.y_test)

@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from krr_gui.core.analysis.slices import Cut, Slice
+from krr_gui.core.analysis.slices import Cut, Slice, boundary
 from krr_gui.core.analysis.sweeps import ErrorMap, Sweep
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.preparation import Input
 from krr_gui.core.types import Floats
-from krr_gui.study.descriptions import setting_title
+from krr_gui.study.descriptions import setting_title, target_text
 from krr_gui.study.display import Pinned
 from krr_gui.tables.table import cell_text
 from krr_gui.ui.plotting.figure import Axis, Band, Field, Figure, Layer, Line, Note, Points, padded
@@ -31,7 +31,7 @@ def _input_axis(item: Input, span: tuple[float, float]) -> Axis:
 
 def _values_text(dataset: Dataset, cut: Cut, X: Floats, y: Floats, index: int) -> str:
     inputs = [f"{dataset.inputs[i].name} = {cell_text(X[index, i], dataset.inputs[i].kind)}" for i in cut.inputs]
-    return ", ".join([*inputs, f"{dataset.target} = {number(y[index])}"])
+    return ", ".join([*inputs, f"{dataset.target} = {target_text(dataset.classes, y[index])}"])
 
 
 def _row_points(rows: Rows, cut: Cut, shaded: bool = False) -> list[Layer]:
@@ -56,12 +56,17 @@ def model_figure(
     over: Sequence[Layer],
 ) -> Figure:
     others = len(inputs) > len(cut.inputs)
-    title = "The model, with the other inputs typical" if others else "The model"
+    held = "as in the profiler's row" if cut.row else "typical"
+    title = (
+        "The average effect" if cut.averaged else f"The model, with the other inputs {held}" if others else "The model"
+    )
     if found is None:
         title = "Press Train to fit these points"
     across = _input_axis(inputs[cut.inputs[0]], cut.spans[0])
     dataset = rows.study.dataset if rows else None
     known = dataset.y if dataset else found.values if found else np.zeros(1)
+    if dataset and dataset.classes not in ((), (0, 1)):
+        target = f"{target}: 0 is {dataset.classes[0]}, 1 is {dataset.classes[1]}"
     layers: list[Layer] = []
     if len(cut.inputs) == 2:
         if found:
@@ -75,6 +80,8 @@ def model_figure(
                     describe=lambda i, j: f"predicted {number(found.values[i, j])}",
                 )
             )
+            if found.model.classes:
+                layers.append(Line(*boundary(found), "wave", "boundary", width=2.2))
         if rows:
             layers += _row_points(rows, cut, shaded=found is not None)
         return Figure(title, across, _input_axis(inputs[cut.inputs[1]], cut.spans[1]), [*layers, *over])

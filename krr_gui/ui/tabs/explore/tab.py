@@ -57,6 +57,9 @@ class ExploreTab(Page):
         self.first = Choice("First input", "The input along the bottom of the plot.", letters=9)
         self.second = Choice("Second input", "A second input, to see the model as a coloured surface.", letters=10)
         self._along = box(row(label("Along"), self.first, label("and"), self.second))
+        tip = "Average over the rows as they are, or hold the other inputs at the row that is in the Predict tab."
+        self.others = Choice("The other inputs", tip, {False: "Average effect", True: "Through a row"}, letters=11)
+        self.others.chosen.connect(lambda sliced: self._views.change(sliced=sliced, bumps=False, interval=False))
         self.bumps, self.interval = QCheckBox("Bumps"), QCheckBox("Interval")
         describe(self.bumps, "Bumps", "Show each row's weighted kernel; together they add up to the curve.")
         describe(self.interval, "Interval", "Show the band in which new values are expected to fall.")
@@ -64,7 +67,7 @@ class ExploreTab(Page):
         self.pin = button("Pin curve", "Keep this curve, to compare the next ones against it.", self._pin)
         self.unpin = button("Unpin", "Remove the pinned curves.", partial(self._views.change, pinned=()))
         self.beside = Choice("Beside the model", "Show why the model is as it is, or sweep a setting.", letters=15)
-        controls = (self._along, self.horizon, self.bumps, self.interval, self.level, self.pin, self.unpin)
+        controls = (self._along, self.others, self.horizon, self.bumps, self.interval, self.level, self.pin, self.unpin)
         self._options = box(row(*controls, STRETCH, margins=(12, 0, 12, 2), spacing=10))
         top = row(self.scores, STRETCH, self.beside, margins=(12, 0, 12, 0))
         below = (self.updates, self.timeline, self._options)
@@ -119,6 +122,8 @@ class ExploreTab(Page):
         for control in (self.bumps, self.interval):
             control.setVisible(is_curve and not is_forecast)
         self.pin.setVisible(is_curve)
+        self.others.setVisible(is_curve and not is_forecast and len(inputs) > 1)
+        self.others.display(not (cut and cut.averaged))
         self.horizon.setVisible(is_forecast)
         self.level.setVisible(is_forecast or (is_curve and self.interval.isChecked()))
         self.unpin.setVisible(bool(pinned))
@@ -155,10 +160,14 @@ class ExploreTab(Page):
             return None
         # Intervals need refits of their own, so they wait until the run is finished.
         level = self.session.level if run and run.number else None
+        state, has_others = self._views.state, len(inputs) > len(chosen)
+        held = self.session.questions.row_for(run.model).tobytes() if run and state.row and has_others else b""
         if study and _is_forecast(chosen, study):
-            return Cut(chosen, (self.horizon.span(study.dataset),), level=level)
+            return Cut(chosen, (self.horizon.span(study.dataset),), level=level, row=held)
         level = level if self.interval.isChecked() else None
-        return Cut(chosen, tuple(self._span(place, run, study) for place in chosen), self.bumps.isChecked(), level)
+        needs_slice = state.sliced or state.bumps or state.interval or self.beside.value in (SPECTRUM, UPDATE)
+        spans = tuple(self._span(place, run, study) for place in chosen)
+        return Cut(chosen, spans, state.bumps, level, held, has_others and len(chosen) == 1 and not needs_slice)
 
     def _span(self, place: int, run: Run | None, study: Study | None) -> tuple[float, float]:
         if study and study.selection.table.source is None and self.session.sketch.is_editable:

@@ -1,1 +1,1 @@
-"""Predictions for a typed row or a file."""
+"""Asking a model: about one row, for the best inputs, or about a file of rows."""

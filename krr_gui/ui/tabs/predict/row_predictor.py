@@ -1,96 +1,102 @@
-"""Typing one row and seeing its prediction."""
+"""The row in question, which can be typed, and its prediction."""
 
-from collections.abc import Callable
-
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QTableView, QWidget
 
+from krr_gui.core.asking.profile import Profile
 from krr_gui.core.model import TrainedModel
 from krr_gui.core.types import KrrError
-from krr_gui.session.analyses import Analyses
-from krr_gui.study.predictions import Predictions, split_typed, typical_row
-from krr_gui.tables.table import cell_text
-from krr_gui.ui.widgets.basics import ElidedLabel, describe, label, say
+from krr_gui.session.session import Session
+from krr_gui.study.descriptions import range_text
+from krr_gui.study.predictions import caution, cells_of, split_typed
+from krr_gui.ui.widgets.basics import ElidedLabel, button, describe, label, plain_tip
 from krr_gui.ui.widgets.grid import GridModel, table_view
-from krr_gui.ui.widgets.layout import column
-from krr_gui.wording import number, shortened
+from krr_gui.ui.widgets.layout import STRETCH, column, row
+from krr_gui.wording import brief, number
 
 
 class RowPredictor(QWidget):
-    def __init__(self, analyses: Analyses, changed: Callable[[], None]) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self._analyses, self._changed = analyses, changed
+        self._questions, self._views = session.questions, session.views
         self._model: TrainedModel | None = None
         self._cells: list[str] = []
-        self._miscount, self._untouched = "", True
+        self._shown: object = None
         self.vector = QLineEdit()
         self.vector.setMaxLength(2_000_000)
-        self.vector.setPlaceholderText("Type all the values here, or edit them below")
+        self.vector.setPlaceholderText("Type all the values, or edit them below")
         describe(self.vector, "Input vector", "One value for each input, separated by commas or spaces.")
         self.vector.textEdited.connect(self._typed)
         self.values, self._grid = table_view("Input values"), GridModel(self)
-        self._grid.editable, self._grid.edited = 1, self._edited
+        self._grid.editable, self._grid.edited = (1,), self._edited
         self.values.setModel(self._grid)
         self.values.verticalHeader().hide()
+        self.values.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.values.horizontalHeader().setDefaultSectionSize(40)
         self.values.horizontalHeader().setStretchLastSection(True)
         self.values.setSelectionBehavior(QTableView.SelectionBehavior.SelectItems)
         self.values.setEditTriggers(QTableView.EditTrigger.AllEditTriggers)
-        self.answer, self.interval = (
-            ElidedLabel("figure", Qt.TextElideMode.ElideMiddle),
-            label(style="muted", wrap=True),
-        )
-        self.remark = label(style="warning", wrap=True)
-        self.setLayout(
-            column(label("ONE ROW", "heading"), self.vector, self.answer, self.interval, self.remark, self.values)
-        )
+        self.answer = ElidedLabel("figure", Qt.TextElideMode.ElideMiddle)
+        self.interval, self.remark = ElidedLabel("muted"), label(style="warning", wrap=True)
+        self.remark.setFixedHeight(2 * self.fontMetrics().height())  # so that no drag moves the table
+        self.remark.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.whose = ElidedLabel("hint")
+        self.typical = button("Typical", "Go back to a typical row.", lambda: self._questions.show_row((), None))
+        top = row(self.whose, STRETCH, self.typical)
+        self.setLayout(column(top, self.answer, self.interval, self.remark, self.vector, self.values, spacing=3))
 
-    def display(self, model: TrainedModel | None, level: float) -> None:
-        if (model and model.inputs) != (self._model and self._model.inputs):
-            self._model, self._cells, self._miscount = model, typical_row(model) if model else [], ""
-            self.vector.clear()
-            self._untouched = True
-            self._grid.fill(("Input", "Value", "Trained on"), len(self._cells), self._cell, lambda _: False)
-            self.values.setColumnWidth(0, 105)
-            self.values.setColumnWidth(1, 85)
-        self._model = model
+    def display(self, model: TrainedModel | None, found: Profile | None) -> None:
+        is_new, self._model = (model and model.inputs) != (self._model and self._model.inputs), model
         self.setEnabled(model is not None)
-        found: Predictions | None = None
-        if model and not self._miscount:
-            found = self._analyses.prediction_of(model, tuple(self._cells), level)
-        if found and model and found.model.inputs == model.inputs:
-            forecast = found.forecast
-            self.answer.setText(f"{shortened(model.target, 80)} = {number(forecast.prediction[0], 5)}")
-            typical = ", for a typical row" if self._untouched else ""
-            low, high = number(forecast.low[0]), number(forecast.high[0])
-            self.interval.setText(f"{found.level:.0%} interval: {low} to {high}{typical}")
-            remark = found.remark(0)
-            say(self.remark, remark[:1].upper() + remark[1:])
-        else:
+        self._show_cells(is_new)
+        problem, state = self._questions.typing_problem, self._views.state
+        is_typical = not (model and state.row and state.row_of == model.names)
+        self.whose.setText(f"For {'a typical row' if is_typical else state.row_title or 'this row'}")
+        if problem or found is None:
             self.answer.setText("–")
             self.interval.setText("" if model else "Train or open a model first.")
-            say(self.remark, self._miscount or (self._analyses.prediction.problem if model else ""))
+            self._caution(problem or (self._questions.profile.problem if model else ""))
+            return
+        model, at_row = found.model, found.at_row
+        value = model.classes[int(at_row.prediction[0] > 0.5)] if model.is_labelled else number(at_row.prediction[0], 5)
+        self.answer.setText(f"{brief(model.target, 18)} = {value}")
+        ends = f"{found.level:.0%} interval: {number(at_row.low[0])} to {number(at_row.high[0])}"
+        self.interval.setText(ends if found.chance is None else f"Chance of {model.classes[1]}: {found.chance:.1%}")
+        self._caution(caution(model, np.isnan(found.row), found.beyond, at_row.outside[0]))
 
-    def _cell(self, row: int, column: int) -> str:
+    def _caution(self, text: str) -> None:
+        self.remark.setText(text[:1].upper() + text[1:])
+        self.remark.setToolTip(plain_tip(text))
+
+    def _show_cells(self, is_new: bool) -> None:
+        model, shown = self._model, (self._views.state.row, self._model)
+        if not is_new and (shown == self._shown or (self.vector.hasFocus() and self.vector.text())):
+            return
+        self._shown, self._cells = shown, cells_of(model, self._questions.row_for(model)) if model else []
+        self.vector.clear()
+        if is_new:
+            self._grid.fill(("Input", "Value", "Trained on"), len(self._cells), self._cell, lambda _: False)
+            self.values.setColumnWidth(0, 92)
+            self.values.setColumnWidth(1, 62)
+        self.values.viewport().update()
+
+    def _cell(self, place: int, column: int) -> str:
         assert self._model
-        item, preparation = self._model.inputs[row], self._model.preparation
-        ends = (
-            cell_text(end[row], "date") if item.kind == "date" else number(end[row])
-            for end in (preparation.low, preparation.high)
-        )
-        return (item.name, self._cells[row], ", ".join(filter(None, item.levels)) or " to ".join(ends))[column]
+        return (self._model.inputs[place].name, self._cells[place], range_text(self._model.preparation, place))[column]
 
     def _typed(self, text: str) -> None:
-        self._miscount, self._untouched = "", False
-        if self._model and text.strip():
+        if self._model:
             try:
-                self._cells = split_typed(text, self._model)
+                self._cells = split_typed(text, self._model) if text.strip() else self._cells
             except KrrError as error:
-                self._miscount = str(error)
+                self._questions.refuse_typing(str(error))
+            else:
+                self._questions.type_row(self._model, self._cells)
         self.values.viewport().update()
-        self._changed()
 
-    def _edited(self, row: int, text: str) -> None:
-        if text != self._cells[row]:
-            self._cells[row], self._miscount, self._untouched = text, "", False
+    def _edited(self, place: int, _: int, text: str) -> None:
+        if self._model and text != self._cells[place]:
+            self._cells[place] = text
             self.vector.clear()
-            self._changed()
+            self._questions.type_row(self._model, self._cells)

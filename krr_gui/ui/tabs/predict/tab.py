@@ -1,24 +1,48 @@
-"""The Predict tab: one typed row, or many from a file or the clipboard."""
+"""The Predict tab: one row, with its profile and its explanation; the best inputs; and many rows from a file."""
 
-from functools import partial
-from pathlib import Path
+import math
+from functools import cache, partial
 
 import numpy as np
-from PySide6.QtWidgets import QApplication, QSplitter
 
-from krr_gui.export.prediction_table import added_columns, save_predictions
+from krr_gui.core.asking.profile import Profile
+from krr_gui.core.asking.shapley import Explanation
+from krr_gui.core.model import TrainedModel
 from krr_gui.session.session import Session
-from krr_gui.study.predictions import Predictions
-from krr_gui.tables.table import NUMERIC, Source
+from krr_gui.study.descriptions import target_text, value_text
+from krr_gui.study.display import BEST, MANY, PROFILER, WHY
+from krr_gui.study.run import Run
+from krr_gui.ui.plotting.figure import Figure, Range
 from krr_gui.ui.tabs.level_choice import LevelChoice
 from krr_gui.ui.tabs.page import Page
+from krr_gui.ui.tabs.plot_area import Arrangement, Place
+from krr_gui.ui.tabs.predict import figures
+from krr_gui.ui.tabs.predict.best_view import BestView
+from krr_gui.ui.tabs.predict.many_rows import ManyRows
+from krr_gui.ui.tabs.predict.profile_view import ProfileView
 from krr_gui.ui.tabs.predict.row_predictor import RowPredictor
 from krr_gui.ui.theme import Theme
-from krr_gui.ui.widgets.basics import ElidedLabel, button, label, say
-from krr_gui.ui.widgets.file_dialogs import ask_to_open, ask_to_save
+from krr_gui.ui.widgets.basics import ElidedLabel, label
+from krr_gui.ui.widgets.choices import Choice, Segments
 from krr_gui.ui.widgets.grid import GridModel, fit_columns, table_view
-from krr_gui.ui.widgets.layout import STRETCH, box, column, row
-from krr_gui.wording import counted, number
+from krr_gui.ui.widgets.layout import box, column, row
+from krr_gui.wording import brief
+
+VIEWS = {PROFILER: "Profiler", WHY: "Why this value", BEST: "Best inputs", MANY: "Many rows"}
+MOST_CURVES = 12
+
+
+@cache
+def _in_a_grid(count: int) -> Arrangement:
+    """The first plot is the waterfall. A count of 0 shows it alone."""
+
+    def places(shape: float) -> list[Place | None]:
+        across = min(count, math.ceil((count / max(shape, 0.2) / 1.5) ** 0.5))
+        down = math.ceil(count / across)
+        cells = (divmod(place, across) for place in range(count))
+        return [None, *((right / across, top / down, 1 / across, 1 / down) for top, right in cells)]
+
+    return places if count else lambda _: [(0, 0, 1, 1)]
 
 
 class PredictTab(Page):
@@ -26,90 +50,121 @@ class PredictTab(Page):
 
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__(session, theme)
-        self._batch = session.batch
-        self._shown: Predictions | None = None
-        self.model_name, self.level = ElidedLabel("strong"), LevelChoice(session)
-        self.one_row = RowPredictor(session.analyses, self.refresh_soon)
-        self.watch(session.analyses.prediction)
-        self.open = button("Open rows…", "Predict every row of a file.", self._open)
-        self.paste = button("Paste cells", "Predict rows copied from a spreadsheet.", self._paste)
-        self.save = button("Save predictions…", "Save the rows with their predictions, as CSV or xlsx.", self._save)
-        self.summary, self.problem = label(style="muted", wrap=True), label(style="error", wrap=True)
-        self.rows, self._grid = table_view("Predictions"), GridModel(self)
-        self.rows.setModel(self._grid)
-        many = column(
-            label("MANY ROWS", "heading"),
-            row(self.open, self.paste, STRETCH, self.save),
-            self.summary,
-            self.problem,
-            self.rows,
-            margins=(16, 0, 0, 0),
-        )
-        halves = QSplitter(handleWidth=0, childrenCollapsible=False)
-        halves.addWidget(self.one_row)
-        halves.addWidget(box(many))
-        halves.setSizes([400, 560])
-        top = row(self.model_name, label("Intervals of"), self.level)
-        top.setStretch(0, 1)
-        layout = column(top, halves, self.messages, margins=(12, 8, 12, 10), spacing=8)
+        self._questions, self._views = session.questions, session.views
+        self._profile: Profile | None = None
+        self._span: Range | None = None
+        self._explained: object = ()
+        self.model_name, self.level = ElidedLabel("muted"), LevelChoice(session)
+        self.views = Segments("What to ask the model.", VIEWS)
+        self.views.chosen.connect(lambda view: self._views.change(asking=view))
+        self.one_row, self.best, self.many = RowPredictor(session), BestView(session), ManyRows(session, theme)
+        self.one_row.setFixedWidth(18 * self.fontMetrics().height())
+        self.waterfall, self.curves = self.add_plot(), list[ProfileView]()
+        self.page = Choice("Inputs in view", "The inputs that matter most come first.", letters=13)
+        self.page.chosen.connect(lambda first: self._views.change(first_curve=first))
+        self._hint = ElidedLabel("hint")
+        self._footer = box(footer := row(self._hint, self.page))
+        footer.setStretch(0, 1)
+        self.similar, self._similar = table_view("Most similar training rows"), GridModel(self)
+        self.similar.setModel(self._similar)
+        self.similar.verticalHeader().hide()
+        self.similar.setFixedHeight(6 * self.similar.verticalHeader().defaultSectionSize() + 20)
+        right = column(self.area, self._footer, self.similar, self.best, self.many, spacing=3)
+        body = row(self.one_row, right, spacing=12)
+        body.setStretch(1, 1)
+        top = row(self.views, self.model_name, label("Intervals of"), self.level, spacing=8)
+        top.setStretch(1, 1)
+        layout = column(top, body, self.messages, margins=(12, 8, 12, 8), spacing=8)
         layout.setStretch(1, 1)
         self.setLayout(layout)
-        self.follow(self._batch.changed)
+        self.watch(self._questions.profile, self._questions.explanation)
+        self.follow(session.batch.changed, self._questions.changed, self._questions.searcher.changed)
 
     def refresh(self) -> None:
-        run, batch = self.session.selected, self._batch
+        run, view = self.session.selected, self._views.state.asking
+        model = run.model if run else None
         self.model_name.setText(f"Run {run.number}: {run.title}" if run else "No model is selected")
-        self.one_row.display(run.model if run else None, self.session.level)
-        batch.follow(run, self.session.level)
-        found = batch.found
-        self.open.setEnabled(run is not None)
-        self.paste.setEnabled(run is not None)
-        self.save.setEnabled(found is not None)
-        say(self.problem, batch.problem)
-        if found:
-            summary = ". ".join([f"{counted(len(found.table), 'row')} from {found.table.name}", *batch.remarks]) + "."
-        elif batch.runner.busy:
-            summary = "Predicting…"
-        else:
-            summary = "Open, drop or paste a table. Its columns are matched by name."
-        say(self.summary, summary)
-        if found is not self._shown:
-            self._shown = found
-            self._fill(found)
+        self.views.display(view)
+        for widget, views in (
+            (self.one_row, (PROFILER, WHY, MANY)),
+            (self.area, (PROFILER, WHY)),
+            (self._footer, (PROFILER,)),
+            (self.similar, (WHY,)),
+            (self.best, (BEST,)),
+            (self.many, (MANY,)),
+        ):
+            widget.setVisible(view in views)
+        places = self._places(model) if model and view == PROFILER else ()
+        found = self._questions.profile_of(model, places, self.session.level) if model else None
+        self.one_row.display(model, found)
+        self.best.display(model)
+        self.many.display()
+        if view == WHY or (view == PROFILER and not (found and found.curves)):
+            self._show_why(run if view == WHY else None)
+        elif view == PROFILER and found:
+            self._show_profile(found)
 
-    def _fill(self, found: Predictions | None) -> None:
-        if found is None:
-            self._grid.fill((), 0, lambda place, column: "", lambda _: False)
+    def _places(self, model: TrainedModel) -> tuple[int, ...]:
+        count, most = len(model.inputs), MOST_CURVES if self.height() > 30 * self.fontMetrics().height() else 6
+        pages = {first: f"Inputs {first + 1} to {min(first + most, count)}" for first in range(0, count, most)}
+        first = self._views.state.first_curve if self._views.state.first_curve in pages else 0
+        self.page.offer(pages)
+        self.page.display(first)
+        self.page.setVisible(count > most)
+        return tuple(range(count) if count <= most else model.by_influence[first : first + most].tolist())
+
+    def _show_profile(self, found: Profile) -> None:
+        while len(self.curves) < len(found.curves):
+            self.curves.append(view := self.adopt_plot(ProfileView(self.theme.look)))
+            view.dragged.connect(partial(self._drag, len(self.curves) - 1))
+            view.nudged.connect(partial(self._nudge, len(self.curves) - 1))
+        self.arrange(_in_a_grid(len(found.curves)))
+        if found is not self._profile:
+            before = self._span if self._profile and self._profile.model is found.model else None
+            self._profile, self._span = found, figures.profile_range(found, before)
+            for view, figure in zip(self.curves, figures.profile_figures(found, self._span), strict=False):
+                view.draw(figure)
+        self._hint.setText(
+            f"Drag any input to see {brief(found.model.response_name, 30)} change. Dotted: no data nearby."
+        )
+
+    def _drag(self, index: int, value: float) -> None:
+        if (found := self._profile) and index < len(found.curves):
+            model, curve = found.model, found.curves[index]
+            step = 1 if model.is_whole[curve.place] else 10.0 ** math.floor(math.log10(np.ptp(curve.x) or 1) - 2.3)
+            self._questions.move(
+                model, curve.place, float(np.clip(round(value / step) * step, curve.x[0], curve.x[-1]))
+            )
+
+    def _nudge(self, index: int, by: int) -> None:
+        if (found := self._profile) and index < len(found.curves):
+            curve = found.curves[index]
+            now = np.nan_to_num(self._questions.row_for(found.model)[curve.place], nan=curve.x.mean())
+            self._drag(index, now + by * max(float(np.ptp(curve.x)) / 32, float(found.model.is_whole[curve.place])))
+
+    def _show_why(self, run: Run | None) -> None:
+        found = self._questions.explanation_of(run.model) if run else None
+        self.arrange(_in_a_grid(0))
+        waiting = (self._questions.explanation.problem or "Working…") if self.session.selected else ""
+        if (found or waiting) != self._explained:
+            self._explained = found or waiting
+            self.waterfall.draw(figures.waterfall(found) if found else Figure("", message=waiting))
+            self._list_similar(run, found)
+
+    def _list_similar(self, run: Run | None, found: Explanation | None) -> None:
+        if run is None or found is None:
+            self._similar.fill((), 0, self._similar.cell, bool)
             return
-        table = found.table
-        added = {name.capitalize(): values for name, values in added_columns(found).items() if values.dtype != bool}
-        numbers, care = list(added.values()), len(added)
+        model, study = found.model, None if found.model.settings.method.approximate else run.study
+        X = study.dataset.X[found.similar] if study else model.preparation.rows(model.centers[found.similar])
 
         def cell(place: int, column: int) -> str:
-            if column < care:
-                return "" if np.isnan(numbers[column][place]) else number(float(numbers[column][place]), 5)
-            return found.remark(place) if column == care else table.cell(place, column - care - 1)
+            if column > 1:
+                return value_text(model.inputs[column - 2], X[place, column - 2])
+            index = int(found.similar[place])
+            if study is None:
+                return (f"Centre {index + 1}", "")[column]
+            return (study.row_name(index), target_text(model.classes, study.dataset.y[index]))[column]
 
-        self._grid.colour = lambda _, column: {care: self.theme.look.warning, 0: self.theme.look.link}.get(column)
-        self._grid.fill(
-            [*added, "Warning", *table.names],
-            len(table),
-            cell,
-            lambda column: column < care or (column > care and table.kinds[column - care - 1] in NUMERIC),
-        )
-        fit_columns(self.rows, self._grid)
-
-    def _open(self) -> None:
-        ask_to_open(self, "Open rows to predict", lambda path: self._batch.open(Source.file(path)))
-
-    def _paste(self) -> None:
-        if source := self.session.pasted(QApplication.clipboard().text()):
-            self._batch.open(source)
-
-    def _save(self) -> None:
-        if found := self._batch.found:
-
-            def save(path: Path) -> None:
-                self.session.save(path, partial(save_predictions, [found], path))
-
-            ask_to_save(self, "Save the predictions", "predictions", {"csv": "CSV", "xlsx": "Excel workbook"}, save)
+        self._similar.fill(("Most similar rows", model.target, *model.names), len(X), cell, bool)
+        fit_columns(self.similar, self._similar, widest=130)

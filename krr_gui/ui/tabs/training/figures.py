@@ -11,6 +11,7 @@ from krr_gui.study.descriptions import accuracy_name
 from krr_gui.study.run import Run
 from krr_gui.ui.plotting.figure import Axis, Band, Figure, Layer, Line, Note, Points, padded
 from krr_gui.ui.tabs.figure_parts import Rows, named_bars, outcome
+from krr_gui.ui.tabs.training.class_figures import confusion, roc
 from krr_gui.wording import number
 
 MOST_OVERLAID = 8
@@ -57,7 +58,9 @@ def curves(
                 np.array([0.0, end]), np.full(2, 100 * judged.accuracy_of_mean), "muted", "the mean", width=1.4, dash=2
             )
         )
-    return Figure(f"Accuracy, {accuracy_name(settings).lower()}", x, Axis("Rows (%)", range=(-3, 104)), layers)
+    return Figure(
+        f"Accuracy, {accuracy_name(run.model.closeness).lower()}", x, Axis("Rows (%)", range=(-3, 104)), layers
+    )
 
 
 def row_weights(run: Run, rows: Rows | None, exact: TrainingResult | None = None) -> Figure:
@@ -92,12 +95,12 @@ def input_weights(run: Run) -> Figure:
 
 
 def predicted_against_actual(result: TrainingResult, rows: Rows) -> Figure:
-    dataset, settings = result.dataset, result.model.settings
+    dataset, closeness = result.dataset, result.model.closeness
     span = padded(dataset.y_test.min(initial=dataset.y.min()), dataset.y_test.max(initial=dataset.y.max()))
     line = np.unique([*span, np.clip(0, *span)])
-    room = allowance(line, settings.closeness)
+    room = allowance(line, closeness)
     layers: list[Layer] = [
-        Band(line, line - room, line + room, "muted", accuracy_name(settings).lower()),
+        Band(line, line - room, line + room, "muted", accuracy_name(closeness).lower()),
         Line(line, line, "muted", width=1, frames=False),
     ]
     for test, actual, predicted in ((False, dataset.y, result.fitted), (True, dataset.y_test, result.predicted)):
@@ -105,6 +108,10 @@ def predicted_against_actual(result: TrainingResult, rows: Rows) -> Figure:
     return Figure(
         "Predicted against actual", Axis(f"Actual {dataset.target}", range=span), Axis("Predicted"), layers, square=True
     )
+
+
+def outcomes(result: TrainingResult, rows: Rows) -> list[Figure]:
+    return [roc(result), confusion(result)] if result.dataset.classes else [predicted_against_actual(result, rows)]
 
 
 def comparable(run: Run, others: Sequence[Run]) -> list[Run]:

@@ -29,6 +29,13 @@ def _places(shape: float) -> list[Place]:
     return [(0, 0, wide, high), (wide, 0, wide, high), (0, high, 1, 1 - high), (2 * wide, 0, side, high)]
 
 
+def _places_for_classes(shape: float) -> list[Place]:
+    """The confusion table takes some of the weights' room."""
+    mse, accuracy, (left, top, wide, high), roc = _places(shape)
+    share = 0.5 if shape < 0.4 else 0.64
+    return [mse, accuracy, (left, top, wide * share, high), roc, (left + wide * share, top, wide * (1 - share), high)]
+
+
 class TrainingTab(Page):
     title = "Training"
 
@@ -50,7 +57,10 @@ class TrainingTab(Page):
         session, trainer, run = self.session, self.session.trainer, self.session.shown
         self.scores.display_run(run, trainer.settings)
         self.timeline.display()
-        self.arrange(_places)
+        has_classes = bool(run and run.result and run.model.classes)
+        if has_classes and len(self.plots) < 5:
+            self.add_plot()
+        self.arrange(_places_for_classes if has_classes else _places)
         self.weights_by.setVisible(bool(run and run.model.slopes is not None))
         state = (
             run,
@@ -64,7 +74,7 @@ class TrainingTab(Page):
         if state != self._drawn:
             self._drawn = state
             if run and run.result and len(run.result.fitted) > MOST_ROWS_AT_ONCE and not session.holding:
-                self.draw_in_turn(dict(zip(self.plots, self.figures(run), strict=True)))
+                self.draw_in_turn(dict(zip(self.plots, self.figures(run), strict=False)))
             else:
                 self.draw_at_once(self.figures(run), hold=session.holding and trainer.state is not State.DIVERGED)
 
@@ -99,5 +109,5 @@ class TrainingTab(Page):
             training.curves(run, others, "mse", last_epoch, exact),
             training.curves(run, others, "accuracy", last_epoch, exact),
             weights,
-            training.predicted_against_actual(run.result, rows),
+            *training.outcomes(run.result, rows),
         ]

@@ -1,0 +1,117 @@
+"""The rows that may be proposed: within bounds, with categories and whole numbers, and with fixed totals kept."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from krr_gui.core.model import TrainedModel
+from krr_gui.core.types import Flags, Floats, KrrError
+from krr_gui.wording import number, shortened
+
+MOST_MIXED_INPUTS, MOST_ROWS = 60, 2000
+STEADY = 0.06  # a total is fixed if it varies by less than this share of what its typical member does
+
+
+@dataclass(frozen=True)
+class Limit:
+    """For a number, its ends, where None leaves that of the data. For a category, the codes that it may take."""
+
+    low: float | None = None
+    high: float | None = None
+    codes: tuple[int, ...] = ()
+
+
+def fixed_totals(X: Floats, is_number: Flags) -> tuple[Floats, Floats]:
+    """Rows of factors 0, 1 or −1, each of which gives about the same total for every row of X; and those totals."""
+    from scipy.linalg import qr  # the matrix is tiny, so the GIL is not held for long
+
+    X = X[~np.isnan(X[:, is_number]).any(axis=1)]
+    varied = np.flatnonzero(is_number & (np.nanmax(X, axis=0, initial=-np.inf) > np.nanmin(X, axis=0, initial=np.inf)))
+    if not 2 <= len(varied) <= min(MOST_MIXED_INPUTS, len(X) - 2):
+        return np.empty((0, X.shape[1])), np.empty(0)
+    values, spreads = X[:, varied], X[:, varied].std(axis=0)
+    _, singular, directions = np.linalg.svd((values - values.mean(axis=0)) / spreads / len(X) ** 0.5, False)
+    null = directions[singular < STEADY]
+    found = []
+    if len(null):
+        pivots = qr(null, mode="r", pivoting=True)[1][: len(null)]
+        for factors in np.rint(np.linalg.solve(null[:, pivots], null) / spreads * spreads[pivots, None]):
+            is_plain = np.abs(factors).max() == 1 and np.count_nonzero(factors) > 1
+            if is_plain and (values @ factors).std() < STEADY * np.median(spreads[factors != 0]):
+                found.append(np.bincount(varied, factors, X.shape[1]))
+    matrix = np.array(found, float).reshape(-1, X.shape[1])
+    return matrix, np.array([float(f"{total:.9g}") for total in np.median(np.nan_to_num(X) @ matrix.T, axis=0)])
+
+
+class Region:
+    def __init__(self, model: TrainedModel, limits: Mapping[int, Limit]) -> None:
+        preparation, self.inputs = model.preparation, model.inputs
+        self.is_category, self.is_whole = preparation.is_category, model.is_whole
+        self.low, self.high = preparation.low.copy(), preparation.high.copy()
+        self.codes = {place: np.arange(len(item.levels)) for place, item in enumerate(self.inputs) if item.levels}
+        for place, codes in self.codes.items():  # a missing category is nothing that one can choose
+            self.codes[place] = codes[1:] if self.inputs[place].levels[0] == "" and len(codes) > 1 else codes
+        for place, limit in limits.items():
+            self._narrow(place, limit)
+        known = model.some_rows(MOST_ROWS)
+        self.known = preparation.filled(known)
+        self.factors, self.totals = fixed_totals(known, ~self.is_category)
+        self.widths = np.where(self.is_category, 1.0, self.high - self.low)
+
+    def _narrow(self, place: int, limit: Limit) -> None:
+        if limit.codes:
+            self.codes[place] = np.array(limit.codes)
+            return
+        low = min(self.low[place], np.inf if limit.high is None else limit.high) if limit.low is None else limit.low
+        high = max(self.high[place], low) if limit.high is None else limit.high
+        if not -np.inf < low <= high < np.inf:
+            raise KrrError(f"The bounds of “{self.inputs[place].name}” must be numbers, with the lower one first.")
+        if self.is_whole[place] and np.ceil(low) <= np.floor(high):
+            low, high = np.ceil(low), np.floor(high)
+        else:
+            self.is_whole = self.is_whole & (np.arange(len(self.inputs)) != place)
+        self.low[place], self.high[place] = low, high
+
+    def anywhere(self, count: int, random: np.random.Generator) -> Floats:
+        X = random.uniform(self.low, self.high, (count, len(self.low)))
+        for place, codes in self.codes.items():
+            X[:, place] = random.choice(codes, count)
+        return X
+
+    def allowed(self, X: Floats, random: np.random.Generator) -> Floats:
+        """An allowed row near each of these, without any for which none was found."""
+        unit = 10 ** np.floor(np.log10(self.widths.clip(1e-200)) - 2.5)  # finer than anyone can set an input
+        X = np.where(self.is_category, X, (np.round(X / unit) / (1 / unit)).clip(self.low, self.high))
+        for place, codes in self.codes.items():
+            X[:, place] = np.where(np.isin(X[:, place], codes), X[:, place], random.choice(codes, len(X)))
+        X = self._balanced(X, self.widths)
+        X = np.where(self.is_whole, X.round(), X)
+        if not len(self.totals):
+            return X
+        X = self._balanced(X, self.widths * ~self.is_whole)
+        for factors, total in zip(self.factors, self.totals, strict=True):
+            if self.is_whole[factors != 0].all():  # one member of each row takes up what rounding has left
+                takers = random.choice(np.flatnonzero(factors), len(X))
+                X[np.arange(len(X)), takers] += np.round(total - X @ factors) * factors[takers]
+        slack = 1e-6 * np.abs(self.factors) @ np.maximum(self.widths, np.abs(self.high) * 1e-2)
+        is_inside = (self.is_category | ((self.low <= X) & (self.high >= X))).all(axis=1)
+        return X[is_inside & (np.abs(X @ self.factors.T - self.totals) <= slack).all(axis=1)]
+
+    def _balanced(self, X: Floats, give: Floats) -> Floats:
+        """Each total's error is shared among the members that can still move that way, in proportion to `give`."""
+        for _ in range(12 * len(self.totals)):
+            for factors, total in zip(self.factors, self.totals, strict=True):
+                errors = (total - X @ factors)[:, None]
+                shares = give * np.abs(factors) * np.where(errors * factors > 0, self.high > X, self.low < X)
+                moves = errors * factors * shares / shares.sum(axis=1, keepdims=True).clip(1e-300)
+                X = np.where(factors != 0, (X + moves).clip(self.low, self.high), X)
+        return X
+
+    def totals_text(self) -> list[str]:
+        def formula(factors: Floats) -> str:
+            places = sorted(np.flatnonzero(factors), key=lambda place: -factors[place])
+            terms = (f"{'+' if factors[each] > 0 else '−'} {shortened(self.inputs[each].name, 20)}" for each in places)
+            return shortened(" ".join(terms)[2:], 120)
+
+        return [f"{formula(row)} = {number(total)}" for row, total in zip(self.factors, self.totals, strict=True)]

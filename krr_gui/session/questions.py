@@ -1,0 +1,102 @@
+"""What the user is asking a model: about one row, and for the best rows."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from krr_gui.core.asking.optimum import Goal, Proposals, propose
+from krr_gui.core.asking.profile import Profile, profile
+from krr_gui.core.asking.region import Limit
+from krr_gui.core.asking.shapley import Explanation, explain
+from krr_gui.core.model import TrainedModel
+from krr_gui.core.preparation import UNSEEN
+from krr_gui.core.types import Floats, KrrError
+from krr_gui.session import notices
+from krr_gui.session.tasks import Analysis, Job, Runner
+from krr_gui.session.views import Views
+from krr_gui.study.predictions import typed_row, typical_row
+
+
+class Questions(QObject):
+    changed = Signal()
+
+    def __init__(self, parent: QObject, views: Views) -> None:
+        super().__init__(parent)
+        self._views = views
+        self.profile: Analysis[Profile] = Analysis(self)
+        self.explanation: Analysis[Explanation] = Analysis(self)
+        self._reader, self.searcher = Runner(self, self._misread), Runner(self, self._failed)
+        self.typing_problem = self.search_problem = ""
+        self.proposals: Proposals | None = None
+
+    def row_for(self, model: TrainedModel) -> Floats:
+        """The row on show, or a typical one if that does not suit this model."""
+        row, preparation = np.array(self._views.state.row, float), model.preparation
+        if len(row) == len(model.inputs) and self._views.state.row_of == tuple(item.name for item in model.inputs):
+            widths, codes = np.array([item.width for item in model.inputs]), row[preparation.is_category]
+            if ((codes >= UNSEEN) & (codes < widths[preparation.is_category])).all():
+                return row
+        return typical_row(model)
+
+    def show_row(self, names: Sequence[str], row: Floats | None, title: str = "") -> None:
+        """None goes back to a typical row."""
+        self._reader.cancel()
+        self.typing_problem = ""
+        values = () if row is None else tuple(None if np.isnan(value) else value for value in row.tolist())
+        self._views.change(row=values, row_of=tuple(names), row_title=title)
+        self.changed.emit()
+
+    def move(self, model: TrainedModel, place: int, value: float) -> None:
+        row = self.row_for(model)
+        row[place] = value
+        self.show_row(model.names, row)
+
+    def type_row(self, model: TrainedModel, cells: Sequence[str]) -> None:
+        self._reader.submit(partial(typed_row, model, tuple(cells)), partial(self.show_row, model.names))
+
+    def refuse_typing(self, problem: str) -> None:
+        self._reader.cancel()
+        self.typing_problem = problem
+        self.changed.emit()
+
+    def profile_of(self, model: TrainedModel, places: tuple[int, ...], level: float) -> Profile | None:
+        row = self.row_for(model)
+        work = partial(profile, model, row, places, level)
+        found = self.profile.request((model, row.tobytes(), places, level), work, follow=True)
+        return found if found and found.model.inputs == model.inputs else None
+
+    def explanation_of(self, model: TrainedModel) -> Explanation | None:
+        row = self.row_for(model)
+        return self.explanation.request((model, row.tobytes()), partial(explain, model, row))
+
+    def search(
+        self, model: TrainedModel, goal: Goal, limits: dict[int, Limit], count: int | None, level: float
+    ) -> None:
+        near_data = self._views.state.near_data
+
+        def work(job: Job) -> Proposals:
+            return propose(model, goal, limits, job, count=count, near_data=near_data, level=level)
+
+        def done(found: Proposals) -> None:
+            self.proposals = found
+            self.show_row(model.names, found.rows[0], "the first experiment" if count else "the best inputs")
+
+        self.proposals, self.search_problem = None, ""
+        self.searcher.submit(work, done)
+        self.changed.emit()
+
+    def refuse_search(self, error: KrrError) -> None:
+        self.proposals = None
+        self._failed(error)
+
+    def proposals_for(self, model: TrainedModel | None) -> Proposals | None:
+        return self.proposals if self.proposals and self.proposals.model is model else None
+
+    def _misread(self, error: BaseException) -> None:
+        self.refuse_typing(notices.explain(error).text)
+
+    def _failed(self, error: BaseException) -> None:
+        self.search_problem = notices.explain(error).text
+        self.changed.emit()

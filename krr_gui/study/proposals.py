@@ -1,0 +1,91 @@
+"""Bounds as people give them, and proposed rows as people read them."""
+
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from krr_gui.core.asking.optimum import Proposals
+from krr_gui.core.asking.region import Limit
+from krr_gui.core.model import TrainedModel
+from krr_gui.core.preparation import Input
+from krr_gui.core.types import Floats, KrrError
+from krr_gui.study.descriptions import value_text
+from krr_gui.tables.names import find_levels, find_names
+from krr_gui.wording import brief, number, shortened
+
+
+def limits_of(model: TrainedModel, bounds: Mapping[Any, Any] | None) -> dict[int, Limit]:
+    """Keys are names or positions. A pair gives a number's ends, and one value fixes it. A category takes levels."""
+    names, limits = [item.name for item in model.inputs], {}
+    if not isinstance(bounds or {}, Mapping):
+        raise KrrError('bounds must be a dictionary, such as {"cement": (100, 300), "age": 28}.')
+    for key, given in (bounds or {}).items():
+        place = (
+            int(key) if isinstance(key, Integral) and 0 <= int(key) < len(names) else find_names(names, [str(key)])[0]
+        )
+        if place is None:
+            raise KrrError(f"There is no input {key!r}. The inputs are {shortened(', '.join(names), 200)}.")
+        item, values = model.inputs[place], list(given) if np.ndim(given) else [given]
+        if item.levels:
+            codes = find_levels(item.levels, list(map(str, values)))
+            if None in codes or not codes:
+                raise KrrError(f"“{item.name}” can be {shortened(', '.join(item.levels), 200)}, not {given!r}.")
+            limits[place] = Limit(codes=tuple(code for code in codes if code is not None))
+        elif len(values) in (1, 2):
+            limits[place] = Limit(_end(item, values[0]), _end(item, values[-1]))
+        else:
+            raise KrrError(f"“{item.name}” takes one value, or a pair of its least and its greatest.")
+    return limits
+
+
+def _end(item: Input, value: Any) -> float | None:
+    try:
+        if item.kind == "date" and value is not None and not isinstance(value, Real):
+            return float(np.datetime64(value, "us").astype(float) / 86_400e6)
+        return None if value is None else float(value)
+    except (TypeError, ValueError):
+        example = "a date like 2026-04-03" if item.kind == "date" else "a number"
+        raise KrrError(f"A bound of “{item.name}” must be {example}, not {value!r}.") from None
+
+
+def as_given(model: TrainedModel, X: Floats) -> Any:
+    """Rows in a form that `predict` takes: numbers if they all are, and otherwise with text for the other kinds."""
+    if all(item.kind == "number" for item in model.inputs):
+        return X
+    rows = X.astype(object)
+    for place, item in enumerate(model.inputs):
+        if item.kind != "number":
+            rows[:, place] = [value_text(item, value) for value in X[:, place]]
+    return rows
+
+
+def request_text(found: Proposals) -> str:
+    """What was asked for, as a sentence."""
+    model, conditions = found.model, []
+    aim = {"max": "the highest", "min": "the lowest"}.get(str(found.goal)) or f"{number(float(found.goal))} as the"
+    for place, limit in found.limits.items():
+        item = model.inputs[place]
+        low, high = (None if end is None else value_text(item, end) for end in (limit.low, limit.high))
+        ends = f"from {low} to {high}" if low and high else f"at least {low}" if low else f"at most {high}"
+        allowed = " or ".join(item.levels[code] for code in limit.codes) or (low if low == high else ends)
+        conditions.append(f"{brief(item.name, 30)} {allowed}")
+    return f"For {aim} {model.response_name}{''.join(f'; {each}' for each in (*conditions, *found.totals))}."
+
+
+def as_table(found: Proposals) -> tuple[list[str], list[list[str]]]:
+    """The headings, and the cells of each row."""
+    model, forecast = found.model, found.forecast
+    results = {"Predicted": forecast.prediction, f"{found.level:.0%} low": forecast.low, "high": forecast.high}
+    if model.classes:
+        results = {f"Chance of {model.classes[1]}": model.probability(forecast.prediction)}
+    rows = [
+        [
+            *(number(float(values[place])) for values in results.values()),
+            *map(value_text, model.inputs, row),
+            "outside the data" if forecast.outside[place] else "",
+        ]
+        for place, row in enumerate(found.rows.tolist())
+    ]
+    return [*results, *(brief(item.name, 22) for item in model.inputs), ""], rows

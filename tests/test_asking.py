@@ -1,0 +1,202 @@
+"""Explanations, effects, the best inputs and the next experiments."""
+
+import itertools
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from driver import LEFT, layers, pixel
+from numpy.testing import assert_allclose, assert_array_equal
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+from reference import DATA, sample, save_csv
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF
+
+import krr_gui
+from krr_gui import KrrError
+from krr_gui.core.asking.effects import effect
+from krr_gui.core.asking.uncertainty import Uncertainty
+from krr_gui.core.monitor import UNWATCHED
+from krr_gui.session.chosen_rows import RowChoice
+from krr_gui.ui.plotting.figure import Band, Line
+
+
+def by_every_coalition(model, X, row):
+    count, parts = len(row), np.zeros(len(row))
+    for chosen in map(np.array, itertools.product([False, True], repeat=count)):
+        worth, size = model.predict(np.where(chosen, row, X)).mean(), chosen.sum()
+        shares = [1 / (count * math.comb(count - 1, min(max(each, 0), count - 1))) for each in (size - 1, size)]
+        parts += worth * np.where(chosen, shares[0], -shares[1])
+    return parts
+
+
+@pytest.mark.parametrize(
+    "settings", [{"gamma": 0.1}, {"kernel": "linear"}, {"power": 0, "reshape": True, "parts": "additive"}]
+)
+def test_explanations_match_every_coalition(settings):
+    X, y = sample(200, 4)
+    X[:, 1], X[::7, 2] = np.exp(X[:, 1]), np.nan
+    model = krr_gui.fit(X, y + X[:, 0] ** 2 * X[:, 1] / 3, ridge=0.1, **settings)
+    parts, baseline = model.explain(X[:3])
+    assert baseline == pytest.approx(model.predict(X).mean())
+    assert_allclose(parts.sum(axis=1) + baseline, model.predict(X[:3]))
+    assert_allclose(parts, [by_every_coalition(model, X, row) for row in X[:3]], atol=0.03)
+
+
+def test_an_effect_follows_the_truth_where_a_slice_leaves_the_data():
+    random = np.random.default_rng(0)
+    size = random.uniform(0, 4, 800)
+    X = np.column_stack([size, size + random.normal(0, 0.2, 800)])
+    model = krr_gui.fit(X, size**2, gamma=3, ridge=1e-4)
+    x, curve = effect(model._trained, 0, UNWATCHED)
+    assert_allclose(curve, x**2, atol=0.25)
+    assert model.predict([[4, 2]]) < 9  # where the truth is 16
+
+
+def test_uncertainty_is_in_proportion_to_that_of_a_gaussian_process():
+    (X, y), (Z, _) = sample(80), sample(30, seed=1)
+    model = krr_gui.fit(X, y, gamma=0.3, ridge=0.01, preprocess="none", intercept=False)
+    peer = GaussianProcessRegressor(RBF(0.6**-0.5), alpha=0.01, optimizer=None).fit(X, y)
+    ratios = Uncertainty(model._trained, UNWATCHED).deviations(Z) / peer.predict(Z, return_std=True)[1]
+    assert_allclose(ratios, math.sqrt(model.weights @ y / 80), rtol=0.25)
+    assert np.ptp(ratios) < 1e-6
+
+
+@pytest.fixture(scope="module", params=["shares", "whole percents"])
+def recipes(request):
+    random = np.random.default_rng(0)
+    shares = random.dirichlet([2, 2, 2], 300) * 100
+    if request.param != "shares":
+        shares = np.array([random.multinomial(100, row / 100) for row in shares], float)
+    frame = pd.DataFrame(shares, columns=["flour", "fat", "sugar"])
+    frame = frame.assign(eggs=random.integers(1, 7, 300), oven=random.choice(["gas", "fan", "wood"], 300))
+    y = -(((frame.flour - 50) / 20) ** 2) - ((frame.fat - 30) / 20) ** 2 - (frame.eggs - 3.3) ** 2 / 4
+    return krr_gui.fit(frame, y + (frame.oven == "wood"), gamma=0.05, ridge=1e-4), request.param != "shares"
+
+
+def test_the_best_recipe_keeps_its_total_its_whole_numbers_and_its_bounds(recipes):
+    model, is_whole = recipes
+    *shares, eggs, oven = model.optimize("max")
+    assert_allclose(shares, [50, 30, 20], atol=2)
+    assert (eggs, oven) == (3, "wood") and sum(shares) == pytest.approx(100)
+    assert all(share % 1 == 0 for share in shares) == is_whole
+    row = model.optimize("max", {"flour": (None, 40), "eggs": 5, "oven": ["gas", "fan"]})
+    assert_allclose(list(row[:4]), [40, 30, 30, 5], atol=2)
+    assert row[0] <= 40 and row[4] != "wood" and sum(row[:3]) == pytest.approx(100)
+    assert model.predict(model.optimize(-1.5)) == pytest.approx(-1.5, abs=0.02)
+
+
+def test_suggestions_are_allowed_promising_and_varied(recipes):
+    model, _ = recipes
+    rows = model.suggest("max", {"sugar": (10, 25)}, count=4)
+    shares = rows[:, :3].astype(float)
+    assert_allclose(shares.sum(axis=1), 100)
+    assert shares[:, 2].min() >= 10 and shares[:, 2].max() <= 25 and model.predict(rows).min() > 0
+    assert all(list(a[3:]) != list(b[3:]) or abs(a[:3] - b[:3]).max() > 2 for a, b in itertools.combinations(rows, 2))
+
+
+@pytest.mark.parametrize(
+    ("goal", "bounds", "cause"),
+    [
+        ("most", {}, "The goal must be"),
+        ("max", {"salt": 1}, "no input 'salt'"),
+        ("max", {"fat": (30, 20)}, "lower one first"),
+        ("max", {"oven": "coal"}, "can be fan, gas, wood"),
+        ("max", {"flour": 80, "fat": 70}, r"keeps flour \+ fat \+ sugar = 100"),
+    ],
+)
+def test_a_bad_request_names_its_cause(recipes, goal, bounds, cause):
+    with pytest.raises(KrrError, match=cause):
+        recipes[0].optimize(goal, bounds)
+
+
+def test_by_default_the_best_inputs_stay_where_there_is_data():
+    t = np.random.default_rng(0).uniform(-1, 1, (300, 2))
+    X = np.column_stack([t[:, 0], t[:, 0] + 0.3 * t[:, 1]])
+    model = krr_gui.fit(X, X[:, 0] - X[:, 1], kernel="linear", ridge=1e-6)
+    assert model.predict(model.optimize("max")) < 0.4 < 2 < model.predict(model.optimize("max", near_data=False))
+
+
+def test_the_profiler_the_slice_and_the_explanation_follow_one_row(user, tmp_path):
+    user.open(save_csv(tmp_path / "t.csv", *sample(150, 3)))
+    run, page = user.train(), user.tab("Predict")
+    user.session.chosen.choose([RowChoice(4, False)])
+    user.wait()
+    row = run.result.dataset.X[4].copy()
+    view = page.curves[0]
+    QTest.mousePress(view.viewport(), LEFT, pos=pixel(view, 1.0, 3))
+    QTest.keyClick(page.curves[1], Qt.Key.Key_Right)
+    user.wait()
+    moved = user.session.questions.row_for(run.model)
+    assert moved[0] == pytest.approx(1, abs=0.05) and moved[1] > row[1] and moved[2] == row[2]
+    assert float(page.one_row.answer.text().split("=")[1]) == pytest.approx(run.model.predict(moved[None])[0], rel=1e-4)
+    (band,), (dotted, solid) = layers(page.curves[2], Band), layers(page.curves[2], Line)
+    along = run.model.forecast(np.array([[*moved[:2], x] for x in band.x]))
+    assert_allclose([band.low, band.high, np.fmax(dotted.y, solid.y)], [along.low, along.high, along.prediction])
+    assert_array_equal(np.isnan(solid.y), along.outside)
+    user.click("Why this value")
+    steps = layers(page.waterfall, Band)
+    assert steps[0].x[0] == pytest.approx(run.result.fitted.mean())
+    assert steps[-1].x[1] == pytest.approx(run.model.predict(moved[None])[0]) and page.similar.model().rowCount() == 5
+    explore = user.tab("Explore")
+    assert explore.view.figure.title == "The average effect"
+    user.choose(explore.first, "x0")
+    user.choose(explore.others, "Through a row")
+    (curve,) = layers(explore.view, Line, legend="model")
+    assert_allclose(curve.y, run.model.predict(np.array([[x, *moved[1:]] for x in curve.x])))
+
+
+def test_from_a_file_to_a_report_with_experiments_and_round_again(user, tmp_path):
+    path = save_csv(tmp_path / "t.csv", *sample(60, 3))
+    user.train()  # a run on other data, which the report leaves out
+    user.open(path)
+    user.session.chosen.choose([RowChoice(0, False)])
+    user.press("exclude")
+    user.set("gamma", 0.2)
+    best = user.tab("Predict").best
+    user.click("Best inputs")
+    bounds = best.bounds.model()
+    bounds.setData(bounds.index(0, 2), "0,5")
+    bounds.setData(bounds.index(1, 3), "abc")
+    user.click("Suggest experiments")
+    assert "“abc” is not a number" in best.problem.text()
+    bounds.setData(bounds.index(1, 3), "1")
+    user.click("Suggest experiments")
+    user.click("Copy rows")
+    lines = [line.split("\t") for line in QApplication.clipboard().text().splitlines()]
+    assert len(lines) == 5 and all(float(a) <= 0.5 and b == "1" and y == "" for a, b, _, y in lines)
+    page = user.report(tmp_path / "report.html", "For <b>Monday</b>")
+    assert "For &lt;b&gt;Monday" in page and "x0 at most 0.5; x1 1" in page and f"<td>{lines[4][2]}</td>" in page
+    assert "Effect of x2" in page and "<h2>Verdict</h2>\n<p>" in page and "synthetic" not in page
+    with path.open("a") as file:
+        file.writelines(",".join(line) + "4\n" for line in lines)
+    user.click("Reload the file")
+    run = user.session.selected
+    assert (
+        len(run.study.selection.table) == 65 and run.study.selection.excluded.rows and run.model.settings.gamma == 0.2
+    )
+    assert bounds.index(1, 3).data() == "1"
+    user.session.document.save(tmp_path / "p.krrproj")
+    user.wait()
+    user.session.set_notes("changed")
+    assert user.session.document.unsaved
+    user.session.document.forget_unsaved()
+    user.open(tmp_path / "p.krrproj")
+    assert user.session.notes == "For <b>Monday</b>"
+
+
+def test_predictions_can_be_sorted_and_asked_about(user):
+    user.open(DATA / "penguins.csv")
+    run, page = user.train(), user.tab("Predict")
+    user.click("Many rows")
+    user.click(page.many.open, wait=False)
+    user.give_file(DATA / "penguins.csv")
+    table, predictions = page.many.rows, user.session.batch.found.forecast.prediction
+    table.horizontalHeader().setSortIndicator(0, Qt.SortOrder.DescendingOrder)
+    user.wait()
+    assert table.model().headerData(0, Qt.Orientation.Vertical) == str(predictions.argmax() + 1)
+    QTest.mouseClick(table.viewport(), LEFT, pos=table.visualRect(table.model().index(0, 0)).center())
+    assert run.model.predict(user.session.questions.row_for(run.model)[None]) == pytest.approx(predictions.max())
