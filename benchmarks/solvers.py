@@ -1,7 +1,9 @@
 """Fitting and predicting, against scikit-learn and numpy."""
 
+import itertools
+
 import numpy as np
-from measure import DATA, PLAIN, faster, in_fresh_process, line, rmse, slower, synthetic, timed, weighed
+from measure import DATA, PLAIN, faster, in_fresh_process, rmse, slower, synthetic, timed, weighed
 
 import krr_gui
 from krr_gui.core import pipeline
@@ -60,7 +62,7 @@ def _fit(library, rows, inputs, ridge):
         return KernelRidge(kernel="rbf", gamma=1 / inputs, alpha=ridge).fit(X, y)
 
     X, y = synthetic(rows, inputs)
-    fit(X[:400], y[:400])
+    fit(X[:5000], y[:5000])  # loads any compiled code
     if library == "theirs on one thread":
         threadpool_limits(1)
     seconds, memory, model = weighed(lambda: fit(X, y), 15 if rows <= 2000 else 3 if rows <= 5000 else 1)
@@ -86,23 +88,26 @@ def closed_form():
 def largest():
     for inputs, ridge in CASES:
         _compare_fits(20_000, inputs, ridge)
-    seconds, memory, _ = in_fresh_process(_fit, "ours", 36_000, 8, 1e-2)
-    line("Closed form, 36,000 rows", f"{memory / 1e9:.1f} GB, {seconds:.0f} s")
 
 
 def _predict(library, kernel, inputs):
+    from sklearn.gaussian_process import GaussianProcessRegressor
+    from sklearn.gaussian_process.kernels import Matern
     from sklearn.kernel_ridge import KernelRidge
 
     (X, y), Z = synthetic(3000, inputs), synthetic(30_000 if inputs < 100 else 10_000, inputs, 1)[0]
     if library == "ours":
         model = krr_gui.fit(X, y, kernel=kernel, gamma=1 / inputs, ridge=0.01, **PLAIN)
+    elif kernel == "matern":
+        model = GaussianProcessRegressor(Matern((inputs / 2) ** 0.5), alpha=0.01, optimizer=None).fit(X, y)
     else:
         model = KernelRidge(kernel=kernel, gamma=1 / inputs, alpha=0.01).fit(X, y)
-    return weighed(lambda: model.predict(Z), 3)
+    model.predict(Z[:8000])
+    return weighed(lambda: model.predict(Z), 5)
 
 
 def prediction():
-    for kernel, inputs in (("rbf", 8), ("laplacian", 8), ("poly", 8), ("rbf", 500)):
+    for kernel, inputs in [*itertools.product(("rbf", "laplacian", "matern", "poly"), (8, 20)), ("rbf", 500)]:
         (ours, memory, a), (theirs, their_memory, b) = (
             in_fresh_process(_predict, who, kernel, inputs) for who in ("ours", "theirs")
         )

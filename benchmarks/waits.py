@@ -7,7 +7,9 @@ from pathlib import Path
 from measure import in_fresh_process, synthetic, write_csv
 from window import Bench
 
-SHAPES = ((1000, 10), (10_000, 10), (200, 2000), (200, 20_000), (1_000_000, 10))
+from krr_gui import Settings
+
+SHAPES = ((1000, 10), (10_000, 10), (200, 2000), (200, 20_000), (100_000, 10))
 
 
 def _steps(bench, folder, table):
@@ -29,13 +31,20 @@ def _steps(bench, folder, table):
     yield "Data tab", lambda: window.tabs.show_page("Data")
     yield "Training tab", lambda: window.tabs.show_page("Training")
     yield "Train, linear", lambda: train(kernel="linear")
-    if len(session.workspace.study.dataset.y) < 100_000:
+    if len(session.workspace.study.dataset.y) < 50_000:
         for kernel in ("laplacian", "matern", "poly"):
             yield f"Train, {kernel}", lambda kernel=kernel: train(kernel=kernel)
+    if len(session.workspace.study.dataset.y) < 50_000:
+        yield "Auto-tune", session.trainer.tune
+        session.trainer.use(Settings())
     yield "Train, defaults", lambda: train(kernel="rbf")
     yield "Save a plot as PDF", lambda: as_drawing(window.tabs.current.plots[3].figure, "pdf")
     for title in ("Explore", "Diagnose", "Predict"):
         yield f"{title} tab", partial(window.tabs.show_page, title)
+    yield "Why this value", lambda: session.views.change(asking="why")
+    yield "Best inputs", lambda: session.views.change(asking="best")
+    yield "Find the best", window.tabs.current.best.best.click
+    yield "Suggest five experiments", window.tabs.current.best.suggest.click
     yield "Predict the table", lambda: session.batch.open(Source.file(table))
     yield (
         "Save the predictions",

@@ -24,7 +24,14 @@ from krr_gui.export.prediction_table import Tally, save_predictions
 from krr_gui.storage.atomic import refuse_overwriting
 from krr_gui.storage.model_file import load_model
 from krr_gui.study.account import Line, account_for, left_out
-from krr_gui.study.descriptions import cost_text, finding, method_name, settings_text, validation_text
+from krr_gui.study.descriptions import (
+    approximation_text,
+    cost_text,
+    finding,
+    method_name,
+    settings_text,
+    validation_text,
+)
 from krr_gui.study.predictions import predict_table, reading_for
 from krr_gui.study.roles import (
     ONE_OF_EACH,
@@ -215,7 +222,10 @@ def _fit(study: Study, settings: Settings, given: Collection[str], options: argp
     started = time.perf_counter()
     if options.tune:
         settings = tune(study.dataset, settings, _Progress(), fixed=given)
-    expected = expected_cost(choose_solver(settings, *study.dataset.shape), *study.dataset.shape)
+    planned, shape = choose_solver(settings, *study.dataset.shape), study.dataset.shape
+    if not planned.method.approximate and (text := approximation_text(planned, *shape)):
+        print(f"note: {text}", file=sys.stderr)
+    expected = expected_cost(planned, *shape)
     if expected.seconds > LONG_SECONDS and cost.fits_in_memory(expected.memory):
         print(f"note: {cost_text(expected)}", file=sys.stderr)
     result = pipeline.train(study.dataset, settings, _Progress())

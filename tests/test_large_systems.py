@@ -1,4 +1,4 @@
-"""The shortcuts for large dual systems, made to apply to small ones."""
+"""The ways of solving large dual systems, made to apply to small ones."""
 
 import gc
 import multiprocessing
@@ -11,48 +11,49 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from reference import KERNEL_CASES, Watcher, dataset, sample
+from scipy.spatial import KDTree
 
 import krr_gui
 from krr_gui import Settings
 from krr_gui.core import cost, pipeline
 from krr_gui.core.analysis.diagnosis import diagnose
+from krr_gui.core.kernels import kernel as kernel_module
 from krr_gui.core.monitor import UNWATCHED
+from krr_gui.core.numerics import parallel
 from krr_gui.core.numerics.triangle import Triangle, blocks_of
 from krr_gui.core.solvers.factored import Factored
 from krr_gui.core.solvers.iterated import Iterated
 from krr_gui.core.solvers.system import System
 from krr_gui.core.validation import folds
+from krr_gui.core.validation.patches import dense_sample
 
 WAYS = {  # inputs, and the settings that lead each way
-    "Level": (200, {"gamma": 0.005, "ridge": 0.01}),
-    "LowRank": (2, {"gamma": 0.5, "ridge": 0.01}),
-    "SplitCholesky": (5, {"gamma": 0.3, "ridge": 1e-6}),
+    "fused steps": (2, {"gamma": 0.5, "ridge": 0.01}),
+    "kept steps": (200, {"gamma": 0.005, "ridge": 0.01}),
+    "float64": (5, {"gamma": 0.3, "ridge": 1e-6}),
 }
 
 
 @pytest.fixture
 def ways(monkeypatch):
     """Records what gave each answer."""
-    monkeypatch.setattr(cost, "SHORTCUT_ROWS", 500)
+    monkeypatch.setattr(cost, "LEAST_FLOAT32_ROWS", 125)
+    monkeypatch.setattr(cost, "LEAST_ITERATED_ROWS", 500)
+    monkeypatch.setattr(kernel_module, "WORTH_COMPILING", 5e5)
     monkeypatch.setattr(folds, "MOST_LEFT_OUT_ROWS", 500)
-    monkeypatch.setattr(cost, "worthwhile_steps", lambda rows: 200)
-    found, iterated, trial, factored = [], Iterated.solve, Iterated._trial, Factored.solve
-
-    def try_out(self):
-        self.kind, *rest = trial(self)
-        return self.kind, *rest
+    monkeypatch.setattr(cost, "worthwhile_steps", lambda *_: 400)
+    found, iterated, factored = [], Iterated.solve, Factored.solve
 
     def iterate(self):
         solution = iterated(self)
-        found.append(self.kind.__name__)
+        found.append("fused steps" if self.system.basis.is_fused else "kept steps")
         return solution
 
-    def factor(self, *arguments):
-        solution = factored(self, *arguments)
-        found.append("float64" if self.exact else type(self.factor).__name__)
+    def factor(self):
+        solution = factored(self)
+        found.append("float64" if self.exact else "float32")
         return solution
 
-    monkeypatch.setattr(Iterated, "_trial", try_out)
     monkeypatch.setattr(Iterated, "solve", iterate)
     monkeypatch.setattr(Factored, "solve", factor)
     return found
@@ -72,17 +73,16 @@ def train(way, monitor=UNWATCHED):
     return pipeline.train(dataset(X, y, Z, z), Settings(preprocess="none", **settings), monitor), refit
 
 
-@given(st.integers(1, 1700), st.floats(0, 1), st.floats(0, 1))
-def test_a_triangle_acts_as_its_symmetric_matrix(rows, share, column_share):
+@given(st.integers(1, 1700), st.floats(0, 1))
+def test_a_triangle_acts_as_its_symmetric_matrix(rows, share):
     random = np.random.default_rng(rows)
     matrix = np.add.outer(*[random.normal(size=rows)] * 2) ** 2
     triangle = Triangle(blocks_of(rows), np.float64)
     for block, panel in triangle.covering(rows):
         panel[:] = matrix[block, : block.stop]
     size = max(1, round(share * rows))
-    chosen, vector = np.flatnonzero(random.random(size) < column_share), random.normal(size=size)
+    vector = random.normal(size=size)
     assert_allclose(triangle.times(vector), matrix[:size, :size] @ vector, atol=1e-9)
-    assert (triangle.columns(chosen, size) == matrix[:size, chosen]).all()
 
 
 @pytest.mark.parametrize("unit", [1, 1e-60, 1e60])
@@ -96,22 +96,20 @@ def test_every_way_gives_the_closed_form(way, intercept, unit, ways):
     assert_allclose(predicted, reference.closed_form(X, y, Z, intercept=intercept, **settings), atol=1e-7)
 
 
-@pytest.mark.parametrize("inputs", [3, 100])
 @pytest.mark.parametrize("kernel", KERNEL_CASES)
-def test_every_kernel_can_be_iterated(kernel, inputs, ways):
-    X, y = sample(900, inputs)
-    settings = {"gamma": 0.5 / inputs, "ridge": 1, **KERNEL_CASES[kernel]}
+def test_every_kernel_can_be_iterated(kernel, ways):
+    X, y = sample(900, 60)
+    settings = {"gamma": 0.01, "ridge": 1, **KERNEL_CASES[kernel]}
     model = krr_gui.fit(X, y, form="dual", **settings)
-    assert ways[0] in ("Level", "LowRank")
+    assert ways == ["kept steps"]
     assert_allclose(model.predict(X[:40] + 0.1), reference.closed_form(X, y, X[:40] + 0.1, **settings), atol=1e-7)
 
 
 @pytest.mark.parametrize("way", WAYS)
-def test_curves_are_the_models_of_the_rows_used(way, ways, monkeypatch):
-    monkeypatch.setattr("krr_gui.core.solvers.iterated.LONG_SECONDS", 0)
+def test_curves_are_the_models_of_the_rows_used(way, ways):
     result, refit = train(way, watcher := Watcher())
     data = result.dataset
-    assert ways == [way] and result.complete and result.history.steps[-1] == 900 and len(result.history.steps) >= 8
+    assert ways == [way] and result.complete and result.history.steps[-1] == 900 and len(result.history.steps) >= 5
     assert watcher.published and not any(partial.complete for partial in watcher.published)
     for used, train_mse, _, test_mse, _ in result.history.points:
         rows = order(result)[: int(used)]
@@ -128,17 +126,6 @@ def test_held_back_residuals_match_a_refit_and_are_named_so(way, ways):
     assert_allclose(found.left_out[held], expected, atol=0.05 * expected.std())
 
 
-def test_a_split_factor_with_several_blocks_on_top_draws_its_curves(ways):
-    (X, y), (Z, z) = sample(1970, 5), sample(40, 5, 1)
-    settings = WAYS["SplitCholesky"][1] | {"preprocess": "none"}
-    result = pipeline.train(dataset(X, y, Z, z), Settings(**settings), Watcher())
-    assert ways == ["SplitCholesky"] and blocks_of(1970)[1].start < 1970 / 8
-    for used, test_mse in result.history.points[:, [0, 3]]:
-        rows = order(result)[: int(used)]
-        expected = reference.closed_form(X[rows], y[rows], Z, **settings)
-        assert test_mse == pytest.approx(np.mean((expected - z) ** 2), rel=0.01)
-
-
 def test_rows_that_are_all_but_alike_still_get_their_held_back_residuals(ways):
     X, y = sample(900, 30)
     X[:150] = X[-150:] + 1e-6
@@ -153,7 +140,7 @@ def test_rows_that_are_all_but_alike_still_get_their_held_back_residuals(ways):
     ("rows", "copies", "ridge"), [(900, 150, 1e-4), (900, 450, 1e-4), (400, 60, 1e-9), (400, 200, 1e-9)]
 )
 def test_rounding_does_not_inflate_the_residuals_of_repeated_rows(rows, copies, ridge, ways, monkeypatch):
-    monkeypatch.setattr(cost, "worthwhile_steps", lambda rows: 0)
+    monkeypatch.setattr(cost, "worthwhile_steps", lambda *_: 0)
     X, y = sample(rows, 8)
     X[:copies], y[:copies] = X[-copies:], y[-copies:]
     settings = Settings(kernel="matern", gamma=0.1, ridge=ridge)
@@ -186,54 +173,79 @@ def test_stopping_keeps_the_model_of_the_rows_so_far(way, stop_at, ways):
 def test_held_back_rows_have_no_copy_among_the_others(ways):
     X, y = sample(900, 2)
     X[:100], y[:100] = X[100:200], y[100:200]
-    held = pipeline.train(dataset(X, y), Settings(**WAYS["LowRank"][1])).checks.held_out(UNWATCHED)
-    assert ways == ["LowRank"] and len(held.rows) > 100
+    held = pipeline.train(dataset(X, y), Settings(**WAYS["fused steps"][1])).checks.held_out(UNWATCHED)
+    assert ways == ["fused steps"] and len(held.rows) > 100
     assert not np.isin(y[held.rows], np.delete(y, held.rows)).any()
 
 
-@pytest.mark.parametrize(
-    ("inputs", "copies", "settings", "way"),
-    [
-        (4, 1, {"gamma": 0.3, "ridge": 2.5e-3}, "HighRank"),
-        (6, 1, {"gamma": 0.2, "ridge": 2e-4}, "GrowingCholesky"),  # too many steps
-        (2, 3, {"gamma": 0.5, "ridge": 0.01}, "LowRank"),
-        (200, 1, {"gamma": 0.005, "ridge": 1e-8}, "Level"),  # the rows keep themselves apart, whatever the ridge
-        (5, 2, {"gamma": 0.3, "ridge": 1e-6}, "float64"),
-    ],
-)
-def test_the_way_suits_the_data(inputs, copies, settings, way, ways):
-    X, y = (np.repeat(values, copies, axis=0) for values in sample(900 // copies, inputs))
-    model = krr_gui.fit(X, y, **settings)
-    assert ways == [way]
-    assert_allclose(model.predict(X[:40] + 0.1), reference.closed_form(X, y, X[:40] + 0.1, **settings), atol=1e-7)
-
-
-def test_steps_that_prove_slower_than_their_trial_give_way_to_the_factor(ways, monkeypatch):
-    trial = Iterated._trial
-
-    def hopeful(self):
-        found = trial(self)
-        monkeypatch.setattr(cost, "worthwhile_steps", lambda rows: 2)
-        return found
-
-    monkeypatch.setattr(Iterated, "_trial", hopeful)
-    result, refit = train("LowRank", Watcher())
-    assert ways == ["GrowingCholesky"] and (np.diff(result.history.steps) > 0).all()
+@pytest.mark.parametrize("steps", [2, 30])
+def test_steps_that_prove_slow_give_way_to_the_factor(steps, ways, monkeypatch):
+    monkeypatch.setattr(cost, "worthwhile_steps", lambda *_: steps)
+    result, refit = train("kept steps", Watcher())
+    assert ways == ["float32"] and (np.diff(result.history.steps) > 0).all()
     assert_allclose(result.predicted, refit(order(result), result.dataset.X_test), atol=1e-7)
 
 
-def test_rows_far_from_the_rest_cost_few_steps(ways, monkeypatch):
-    monkeypatch.setattr(cost, "worthwhile_steps", lambda rows: 45)
-    X, y = sample(3000, 2)
-    X *= np.exp(np.random.default_rng(1).normal(0, 0.5, (3000, 1)))
-    krr_gui.fit(X, y, gamma=2, ridge=0.1)
-    assert ways == ["LowRank"]
+@pytest.mark.parametrize("ridge", [1e-2, 1e-5])
+def test_beyond_any_factor_the_steps_end_where_no_prediction_would_change(ridge, ways, monkeypatch):
+    monkeypatch.setattr(cost, "MOST_FACTORED_ROWS", 1000)
+    (X, y), (Z, z) = sample(2500, 4), sample(500, 4, 1)
+    model, exact = krr_gui.fit(X, y, gamma=0.25, ridge=ridge), reference.closed_form(X, y, Z, ridge, gamma=0.25)
+    assert ways == ["fused steps"] and np.std(model.predict(Z) - z) == pytest.approx(np.std(exact - z), rel=0.01)
+
+
+def test_rows_beyond_the_exact_ones_improve_the_model_and_it_says_so(ways, monkeypatch, command, tmp_path):
+    monkeypatch.setattr(cost, "MOST_FACTORED_ROWS", 1000)
+    monkeypatch.setattr(cost, "EXACT_ROWS", 1000)
+    (X, y), (Z, z) = sample(8000, 2, noise=1), sample(500, 2, 1, noise=0)
+    settings = {"gamma": 0.5, "ridge": 1, "preprocess": "none"}
+    result = pipeline.train(dataset(X, y, Z, z), Settings(**settings), Watcher())
+    used = result.model.weights != 0
+    alone = reference.closed_form(X[used], y[used], Z, **settings)
+    assert used.sum() == int(1000 * 8**0.15) and result.complete and result.history.steps[-1] == 8000
+    assert result.test.rmse < 0.7 * np.std(alone - z)
+    assert_allclose(result.fitted, result.model.predict(X), atol=1e-3)
+    assert result.checks.validation(UNWATCHED).rmse == pytest.approx(1, rel=0.15)
+    assert "Too many rows to solve exactly" in command("train", reference.save_csv(tmp_path / "t.csv", X, y))[2]
+
+
+@pytest.mark.parametrize("settings", [{}, {"solver": "nystrom", "centers": 400}])
+def test_neither_cores_nor_free_memory_change_a_model(settings, ways, monkeypatch):
+    monkeypatch.setattr(cost, "MOST_FACTORED_ROWS", 1000)
+    X, y = sample(2500, 4)
+    usual = krr_gui.fit(X, y, **settings)
+    monkeypatch.setattr(parallel, "_idle_pools", [])
+    for module in (parallel, cost):
+        monkeypatch.setattr(module, "CORES", 5)
+    monkeypatch.setattr(cost, "spare_memory", lambda: 2e8)
+    other = krr_gui.fit(X, y, **settings)
+    assert (other.weights == usual.weights).all() and np.array_equal(other.interval(X[:9]), usual.interval(X[:9]))
+
+
+@pytest.mark.parametrize("kernel", [*KERNEL_CASES, "sum"])
+def test_the_compiled_loop_gives_the_kernel(kernel):
+    (X, w), parts = sample(700, 5), ["additive", {"kind": "periodic", "inputs": [0], "period": 2, "weight": 0.5}]
+    settings = Settings(gamma=0.3, **KERNEL_CASES.get(kernel, {"parts": parts}))
+    made = settings.make_kernel(dataset(X, w).prepared(settings.preparing)[0])
+    fused, K = made.basis(X, 10**9), made.basis(X).matrix(X)
+    assert fused.is_fused
+    assert_allclose(fused.matrix(X), K, atol=1e-10)
+    assert_allclose([fused.times(w), made.basis(X).times(w), fused.combine(X, w)], [K @ w] * 3, atol=1e-8)
+    if kernel in ("rbf", "sum"):
+        assert_allclose(fused.times(w, single=True), K @ w, rtol=1e-5)
+
+
+def test_a_dense_sample_has_neighbours_as_near_as_the_table_has():
+    X, y = sample(20_000, 3)
+    rows = dense_sample(dataset(X, y), X, None, 1000, 0)
+    spacings = [np.median(KDTree(points).query(points, 2)[0][:, 1]) for points in (X[rows], X, X[:1000])]
+    assert len(set(rows)) == 1000 and spacings[0] < 1.2 * spacings[1] < spacings[2] / 2
 
 
 def test_a_constant_target_needs_no_steps(ways):
     X, y = sample(900)
     result = pipeline.train(replace(dataset(X, y), y=np.full(900, 7.0)), Settings(ridge=0.1), Watcher())
-    assert ways == ["Level"] and result.complete and (result.fitted == 7).all()
+    assert ways == ["fused steps"] and result.complete and (result.fitted == 7).all()
 
 
 def _bias():

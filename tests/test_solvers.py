@@ -64,7 +64,7 @@ def test_blocked_and_mixed_precision_factors_match_scikit_learn(rows, ridge):
 
 @pytest.mark.parametrize("unit", [1, 1e-60, 1e60])
 def test_mixed_precision_has_an_intercept_in_any_units(unit, monkeypatch):
-    monkeypatch.setattr("krr_gui.core.cost.SHORTCUT_ROWS", 100)
+    monkeypatch.setattr("krr_gui.core.cost.LEAST_FLOAT32_ROWS", 100)
     X, y = sample(700)
     got = krr_gui.fit(X, y * unit, gamma=0.3, ridge=1e-2).predict(X[:50] + 0.1) / unit
     assert_allclose(got, reference.closed_form(X, y, X[:50] + 0.1, 1e-2, gamma=0.3), atol=1e-8)
@@ -88,7 +88,7 @@ def test_closed_form_curves_are_the_models_of_the_rows_used(settings):
 
 @pytest.mark.parametrize("small_rows", [3000, 100])
 def test_a_stopped_closed_form_keeps_the_model_of_its_rows(small_rows, monkeypatch):
-    monkeypatch.setattr("krr_gui.core.cost.SHORTCUT_ROWS", small_rows)
+    monkeypatch.setattr("krr_gui.core.cost.LEAST_FLOAT32_ROWS", small_rows)
     X, y = sample(900)
     result = pipeline.train(dataset(X, y), Settings(gamma=0.3, ridge=0.1, preprocess="none"), Watcher(stop_at=0.1))
     used = result.model.weights != 0
@@ -115,12 +115,12 @@ def test_the_demo_gives_its_published_errors_with_a_point_for_every_epoch():
 
 
 @pytest.mark.parametrize("kernel", list(KERNEL_CASES)[:5])
-def test_the_compiled_exponential_changes_only_the_last_digit(kernel):
+def test_the_compiled_loop_changes_only_the_last_digits(kernel):
     X = np.vstack([sample(60)[0] * scale for scale in (1e-3, 1, 30)])
     made = made_kernel(kernel)
     compiled, plain = made.basis(X, rows=10**9).matrix(X), made.basis(X).matrix(X)
     assert (compiled != plain).any()
-    assert_allclose(compiled, plain, rtol=1e-15)
+    assert_allclose(compiled, plain, rtol=1e-10)
     assert_allclose(compiled, reference.kernel_matrix(X, X, gamma=0.7, **KERNEL_CASES[kernel]), atol=1e-9)
 
 
@@ -230,9 +230,10 @@ def test_an_overflowing_kernel_is_named():
         krr_gui.fit(X * 1e30, y, kernel="poly", gamma=1, degree=9, **PLAIN)
 
 
-def test_a_fit_too_big_for_memory_is_refused_before_it_starts():
-    with pytest.raises(KrrError, match=r"GB of memory.*Nystrom"):
-        krr_gui.fit(*sample(900_000, 1), solver="closed-form")
+def test_a_fit_too_big_for_memory_is_refused_before_it_starts(monkeypatch):
+    monkeypatch.setattr(cost, "spare_memory", lambda: 1e9)
+    with pytest.raises(KrrError, match=r"needs [\d.]+ GB of memory.*Nystrom"):
+        krr_gui.fit(*sample(20_000))
 
 
 def test_defaults():
@@ -240,7 +241,7 @@ def test_defaults():
     used = krr_gui.fit(X * 7, y).settings
     assert (used.kernel, used.solver, used.intercept, used.gamma) == ("rbf", "closed-form", True, pytest.approx(0.25))
     assert krr_gui.fit(X * 7, y, preprocess="center").settings.gamma == pytest.approx(1 / (X * 7).var(axis=0).sum())
-    assert choose_solver(Settings(), 200_000, 8).solver == "nystrom"
+    assert choose_solver(Settings(), 200_000, 8).solver == "closed-form"
     assert choose_solver(Settings(kernel="linear"), 200_000, 8).form == "primal"
 
 

@@ -1,5 +1,6 @@
 """What a fit will take, and whether this machine has it."""
 
+import math
 from dataclasses import dataclass
 
 from krr_gui.core.numerics.parallel import CORES
@@ -10,7 +11,10 @@ FLOPS: float = 17e9 * CORES**0.9
 KERNEL_ENTRIES_PER_SECOND: float = 1.1e8 * CORES**0.9
 BYTES_PER_SECOND = 14e9
 
-SHORTCUT_ROWS = 3000  # past this, every shortcut to the dual system is worth trying
+# Where the ways of solving the dual system change. None depends on the machine, so neither does any model.
+LEAST_FLOAT32_ROWS, LEAST_ITERATED_ROWS, MOST_FACTORED_ROWS = 750, 12_000, 25_000
+EXACT_ROWS = 120_000  # with ten features and one kernel
+MOST_FUSED_FEATURES = 48  # with more, a matrix product is the quicker way to a kernel's measure
 WATCHED_ENTRIES = 16_000_000  # of the kernel between the closed form's rows and the test rows of its curves
 
 
@@ -23,13 +27,13 @@ class Size:
     centers: int
     epochs: int
     primal: bool
+    terms: int  # in the kernel's sum
 
 
 @dataclass(frozen=True)
 class Cost:
     seconds: float
     memory: float  # bytes
-    often_sooner: bool = False
 
 
 def spare_memory() -> float:
@@ -54,11 +58,16 @@ def kernel_seconds(entries: float, features: int) -> float:
     return entries / KERNEL_ENTRIES_PER_SECOND + 2 * entries * features / FLOPS
 
 
-def step_seconds(rows: int) -> float:
-    """One step of conjugate gradients, which reads half the kernel and is bound by memory."""
-    return 3.5 * rows**2 / BYTES_PER_SECOND
+def can_fuse(features: int) -> bool:
+    return features <= MOST_FUSED_FEATURES
 
 
-def worthwhile_steps(rows: int) -> float:
-    """How many such steps, with their preparation, take as long as a float32 factorisation."""
-    return rows**3 / (6 * FLOPS) / (1.6 * step_seconds(rows))
+def entry_seconds(features: int, terms: int) -> float:
+    """For one entry of the kernel in a step of conjugate gradients."""
+    nanoseconds = (12 + features) / 20 if can_fuse(features) else 6 + features / 20
+    return 1e-9 * nanoseconds * terms / math.pow(CORES, 0.9)
+
+
+def worthwhile_steps(rows: int, features: int, terms: int) -> float:
+    """About how many such steps take as long as a factor. A kernel that is not fused is kept, and only read."""
+    return rows / 80 * (22 / (12 + features) / terms if can_fuse(features) else 1)

@@ -37,7 +37,9 @@ class Fitting:
             return MOST_WATCHED_ROWS
         if method.by_epoch or method.approximate:
             return min(MOST_WATCHED_ROWS, max(30, 4_000_000 // plan.centers))
-        return min(2 * MOST_WATCHED_ROWS, cost.WATCHED_ENTRIES // plan.centers)  # the dual's curves have few points
+        return min(
+            2 * MOST_WATCHED_ROWS, cost.WATCHED_ENTRIES // min(plan.centers, cost.MOST_FACTORED_ROWS)
+        )  # the dual's curves have few points
 
     def problem(self, show: Callable[[Solution], None] = lambda _: None) -> Problem:
         X, watched = self._X, self._preparation.apply(self.dataset.X_test[self.watched])

@@ -109,11 +109,12 @@ class TrainedModel:
         codes = [self.spelling.missing_numbers(item.name) if item.kind == "number" else [] for item in self.inputs]
         return np.array(list(zip_longest(*codes, fillvalue=np.nan))).reshape(-1, len(codes))
 
+    @cached_property
     def terms(self) -> tuple[Floats, Floats, Kernel]:
         """The shortest sum that gives f − bias: its centres, its weights, and its kernel."""
         if self.slopes is not None:
             return self.slopes[None], np.ones(1), replace(self.kernel, scales=None)
-        if 0 < np.count_nonzero(self.weights) < len(self.weights):  # a run that was stopped early
+        if 0 < np.count_nonzero(self.weights) < len(self.weights):  # a run that was stopped, or a very large one
             return self.centers[self.weights != 0], self.weights[self.weights != 0], self.kernel
         return self.centers, self.weights, self.kernel
 
@@ -122,7 +123,7 @@ class TrainedModel:
 
     def function(self, rows: int, monitor: Monitor) -> Callable[[Floats], Floats]:
         """f on prepared rows, to be asked about so many."""
-        centers, weights, kernel = self.terms()
+        centers, weights, kernel = self.terms
         basis = kernel.basis(centers, rows)
         return lambda features: basis.combine(features, weights, monitor) + self.bias
 

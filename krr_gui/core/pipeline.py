@@ -1,6 +1,7 @@
 """From a dataset and settings to a model and its errors. The window, the command line and Python all train here."""
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -12,7 +13,7 @@ from krr_gui.core.history import History
 from krr_gui.core.kernels.families import RBF
 from krr_gui.core.metrics import Scores, score
 from krr_gui.core.model import TrainedModel
-from krr_gui.core.monitor import UNWATCHED, Monitor
+from krr_gui.core.monitor import UNWATCHED, Monitor, Quiet, Stopped
 from krr_gui.core.numerics.parallel import one_blas_thread
 from krr_gui.core.preparation import Input
 from krr_gui.core.settings import Settings
@@ -79,7 +80,9 @@ def warm_up(monitor: Monitor) -> None:
     for solver in (CLOSED_FORM, SGD):
         monitor.check()
         fit(Dataset((Input("x"),), "y", X, X[:, 0], X[:0], X[:0, 0]), Settings(solver=solver, epochs=1))
-    RBF().basis(X, rows=10**9).matrix(X)
+    for single in (False, True):
+        monitor.check()
+        RBF().basis(X, rows=10**9).times(X[:, 0], single=single)
 
 
 def _checked(fitting: Fitting, solution: Solution) -> tuple[TrainedModel, HeldOutChecks]:
@@ -98,8 +101,8 @@ def _result(fitting: Fitting, solution: Solution, started: float, final: bool = 
     if solution.watched is not None:
         predicted[fitting.watched] = restore(solution.watched)
     if final:
-        _fill_in(fitted, dataset.X, model, solution.complete)
-        _fill_in(predicted, dataset.X_test, model, solution.complete)
+        _fill_in(fitted, dataset.X, model, solution.complete, fitting.monitor)
+        _fill_in(predicted, dataset.X_test, model, solution.complete, fitting.monitor)
     train_scores, test_scores = score(fitted, dataset.y, tolerance), score(predicted, dataset.y_test, tolerance)
     if final and solution.complete and len(history.steps) and train_scores:
         # The curves may follow a sample of the rows, but they end on the errors of them all.
@@ -122,9 +125,12 @@ def _result(fitting: Fitting, solution: Solution, started: float, final: bool = 
     )
 
 
-def _fill_in(predictions: Floats, X: Floats, model: TrainedModel, complete: bool) -> None:
+def _fill_in(predictions: Floats, X: Floats, model: TrainedModel, complete: bool, monitor: Monitor) -> None:
     unknown = np.flatnonzero(np.isnan(predictions))
-    if not complete:  # after a stop, a sample answers sooner
-        unknown = unknown[:: 1 + len(unknown) * len(model.weights) // 30_000_000]
+    if complete and len(unknown):
+        with suppress(Stopped):
+            predictions[unknown] = model.predict(X[unknown], Quiet(monitor))
+            return
+    unknown = unknown[:: 1 + len(unknown) * len(model.weights) // 30_000_000]  # after a stop, a sample answers sooner
     if len(unknown):
         predictions[unknown] = model.predict(X[unknown])

@@ -13,6 +13,7 @@ class Plan:
     """A solver reads only the fields that apply to it."""
 
     kernel: Kernel
+    terms: int  # in its sum
     transform: Transform
     solver: str  # a key of SOLVERS
     primal: bool

@@ -8,11 +8,12 @@ from krr_gui.core.kernels.kernel import Kernel
 from krr_gui.core.monitor import UNWATCHED, Monitor
 from krr_gui.core.plan import Plan
 from krr_gui.core.settings import Settings
-from krr_gui.core.solvers.table import CLOSED_FORM, NYSTROM
+from krr_gui.core.solvers.dual import exact_rows
+from krr_gui.core.solvers.table import CLOSED_FORM
 from krr_gui.core.validation import folds
+from krr_gui.core.validation.patches import dense_sample
 from krr_gui.core.validation.spectrum import RidgeValidation
 
-MOST_EXACT_ROWS = 25_000  # past this the closed form takes minutes on a laptop
 DEFAULT_CENTERS = 2000
 
 
@@ -25,18 +26,21 @@ def make_plan(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED
     kernel, transform, ridge = choose_kernel(dataset, settings), settings.make_transform(dataset.y), settings.ridge
     if ridge is None and settings.applies("ridge"):
         monitor.progress(0, "Choosing the ridge")
-        sample = folds.sample_to_choose_by(dataset, 1500 if rows > 10_000 else 1000, settings.seed)
-        X = dataset.prepared(settings.preparing)[1][sample]
+        X = dataset.prepared(settings.preparing)[1]
+        most = 1000 if rows <= 10_000 else 1500 if rows <= cost.MOST_FACTORED_ROWS else 2500
+        sample = dense_sample(dataset, X, kernel.scales, most, settings.seed)
+        X = X[sample]
         ridge, _ = RidgeValidation(
             kernel, X, dataset.y[sample], settings.intercept, folds.folds_of(dataset, sample), transform
         ).best_ridge()
     return Plan(
         kernel=kernel,
+        terms=1 + len(settings.parts),
         transform=transform,
         solver=settings.solver or CLOSED_FORM,
         primal=settings.form == "primal",
         ridge=ridge or 0.0,
-        centers=settings.centers or rows,
+        centers=weighted_rows(settings, rows, features),
         epochs=settings.epochs,
         rates=settings.rates,
         seed=settings.seed,
@@ -53,24 +57,28 @@ def spelled_out(settings: Settings, plan: Plan) -> Settings:
     return settings.but(**{name: value for name, value in chosen.items() if settings.applies(name)})
 
 
-def choose_solver(settings: Settings, rows: int, features: int, most_exact: int = MOST_EXACT_ROWS) -> Settings:
+def choose_solver(settings: Settings, rows: int, features: int) -> Settings:
     """Fill in the solver, the form and the number of centres. Quick enough for the GUI thread."""
-    form = settings.form or ("primal" if features < rows else "dual")
-    settings = replace(settings, form=form if settings.applies("form") else None)
-    if settings.solver is None:
-        settings = replace(settings, solver=CLOSED_FORM)
-        fits = rows <= DEFAULT_CENTERS or cost.fits_in_memory(expected_cost(settings, rows, features).memory)
-        if settings.form != "primal" and (rows > most_exact or not fits):
-            settings = replace(settings, solver=NYSTROM, form=None)
+    settings = replace(settings, solver=settings.solver or CLOSED_FORM)
+    form = (settings.form or ("primal" if features < rows else "dual")) if settings.applies("form") else None
     centers = min(rows, settings.centers or DEFAULT_CENTERS) if settings.applies("centers") else None
-    return replace(settings, centers=centers)
+    return replace(settings, form=form, centers=centers)
+
+
+def weighted_rows(settings: Settings, rows: int, features: int) -> int:
+    """How many terms the model will have. Where the closed form has fewer than rows, it is approximate."""
+    if settings.solver != CLOSED_FORM or settings.form == "primal":
+        return settings.centers or rows
+    return exact_rows(rows, features, 1 + len(settings.parts))
 
 
 def expected_cost(settings: Settings, rows: int, features: int) -> cost.Cost:
     """For settings whose solver, form and centres have been chosen."""
-    size = cost.Size(rows, features, settings.centers or rows, settings.epochs, settings.form == "primal")
-    solving = settings.method.cost(size)
-    return replace(solving, memory=solving.memory + 24.0 * rows * features)
+    centers, terms = weighted_rows(settings, rows, features), 1 + len(settings.parts)
+    solving = settings.method.cost(
+        cost.Size(rows, features, centers, settings.epochs, settings.form == "primal", terms)
+    )
+    return replace(solving, memory=solving.memory + 40.0 * rows * features)
 
 
 def choose_kernel(dataset: Dataset, settings: Settings) -> Kernel:

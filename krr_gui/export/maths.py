@@ -14,7 +14,7 @@ from krr_gui.core.transform import POWERS
 from krr_gui.core.types import KrrError
 from krr_gui.export.script import restoring_source
 from krr_gui.storage.atomic import atomic_write, write_text
-from krr_gui.study.descriptions import method_name, part_text, settings_text
+from krr_gui.study.descriptions import approximation_text, method_name, part_text, settings_text
 from krr_gui.wording import counted, number
 
 
@@ -74,6 +74,8 @@ def explanation(result: TrainingResult) -> str:
             f"w = (K{centred} + {ridge} I)<sup>−1</sup> {target}<br>The dual system: {rows:,} "
             f"× {rows:,}, one unknown for each row.{centring}"
         )
+    if not settings.method.approximate and (reduced := approximation_text(settings, *result.dataset.shape)):
+        parts["Solution"] += f"<br>{reduced}"
     if settings.method.by_epoch:
         parts["Solution"] = (
             f"For {settings.epochs:,} epochs, visit the rows in random order and set<br>"

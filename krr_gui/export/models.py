@@ -31,7 +31,7 @@ def model_format(path: str | Path) -> str:
 def export_model(model: TrainedModel, path: str | Path, monitor: Monitor = UNWATCHED) -> None:
     if (kind := model_format(path)) == "krr":
         return save_model(model, path, monitor)
-    if model.terms()[0].nbytes > limits.MOST_BYTES / 4:
+    if model.terms[0].nbytes > limits.MOST_BYTES / 4:
         raise KrrError(f"This model is too large for a .{kind} file. Save it as .krr, or train it with Nystrom.")
     if kind == "py":
         from krr_gui.export.script import model_script
@@ -45,7 +45,7 @@ def export_model(model: TrainedModel, path: str | Path, monitor: Monitor = UNWAT
 def export_model_apart(model: TrainedModel, path: Path, monitor: Monitor) -> None:
     """For the window. Importing onnx or joining a huge script would hold the GIL, so another process does those."""
     kind = model_format(path)
-    if kind == "krr" or (kind == "py" and model.terms()[0].size < 1_000_000):
+    if kind == "krr" or (kind == "py" and model.terms[0].size < 1_000_000):
         return export_model(model, path, monitor)
     with scratch_folder(path.name) as folder:
         save_model(model, source := Path(folder, "model.krr"), monitor)

@@ -103,7 +103,7 @@ def _features(model: TrainedModel, graph: _Graph) -> Any:
 
 def model_onnx(model: TrainedModel) -> bytes:
     graph = _Graph(itertools.count(), [])
-    centers, weights, kernel = model.terms()
+    centers, weights, kernel = model.terms
     stretch = kernel.exported(np.ones(centers.shape[1]))
     # One row at a time, so that memory stays small and distances are exact differences.
     body = _Graph(graph.counter, graph.constants)

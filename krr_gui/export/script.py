@@ -52,7 +52,7 @@ def _classes_source(model: TrainedModel) -> str:
 
 def model_script(model: TrainedModel) -> str:
     """Names from the user's file appear only as `repr` literals, so none of them can become code."""
-    preparation, (centers, weights, kernel) = model.preparation, model.terms()
+    preparation, (centers, weights, kernel) = model.preparation, model.terms
     stretch = kernel.exported(np.ones(centers.shape[1]))
     inputs = [
         (item.name, item.kind, list(item.levels) or fill)

@@ -6,6 +6,7 @@ from krr_gui.core.cost import Cost
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.kernels.parts import SMOOTH, Part
 from krr_gui.core.metrics import Scores, Tolerance
+from krr_gui.core.planning import weighted_rows
 from krr_gui.core.preparation import Input, Preparation
 from krr_gui.core.settings import Settings
 from krr_gui.core.transform import POWERS
@@ -165,6 +166,14 @@ def setting_title(name: str) -> str:
     return _TITLES.get(name, name.replace("_", " ").capitalize())
 
 
+def approximation_text(settings: Settings, rows: int, features: int) -> str:
+    """Nothing for an exact fit. The solver must have been chosen."""
+    if settings.method.approximate:
+        return "Nystrom is approximate."
+    if (weighted := weighted_rows(settings, rows, features)) == rows:
+        return ""
+    return f"Too many rows to solve exactly: {weighted:,} of them get a weight, and the others only correct those."
+
+
 def cost_text(expected: Cost) -> str:
-    time = f"{'up to' if expected.often_sooner else 'about'} {duration(expected.seconds)}"
-    return f"Expect {time} and {max(expected.memory / 1e9, 0.1):,.1f} GB of memory."
+    return f"Expect about {duration(expected.seconds)} and {max(expected.memory / 1e9, 0.1):,.1f} GB of memory."

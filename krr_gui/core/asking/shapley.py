@@ -29,7 +29,7 @@ class Explanation:
 
 def shapley_values(model: TrainedModel, X: Floats, monitor: Monitor) -> tuple[Floats, float]:
     """A row of parts for each row, and the average prediction that they start from."""
-    inputs, (centers, _, _) = X.shape[1], model.terms()
+    inputs, (centers, _, _) = X.shape[1], model.terms
     affordable = max(4, int(WORK / (2 * inputs * (len(centers) + 10) * (centers.shape[1] + 20))))
     if model.slopes is not None and model.transform.power == 1 and not model.is_labelled:
         return _of_a_line(model, model.slopes, X)

@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from krr_gui.core.kernels.functions import Functions
 from krr_gui.core.kernels.measures import DOT, MANHATTAN, SQUARED, Measure
-from krr_gui.core.monitor import UNWATCHED, Monitor
 from krr_gui.core.numerics.parallel import for_each, spans
-from krr_gui.core.types import Floats, Indices
+from krr_gui.core.types import Floats
 
 TILE_ENTRIES = 48_000
-TASK_ENTRIES = 1_000_000
 # ‖x‖² + ‖z‖² − 2 x·z is wrong by about 1e-16 ‖z‖². Past this ‖z‖², differences are taken one by one.
 LARGEST_SAFE_NORM = 1e5
 
@@ -18,50 +17,8 @@ LARGEST_SAFE_NORM = 1e5
 Tile = tuple[slice, slice, Floats]  # its rows, its columns and its values
 
 
-class Functions:
-    """The functions k(·, centre). Where a method takes rows, a slice stands for those of the centres."""
-
-    size: int
-
-    def tiles(self, rows: Floats | slice, count: int | None = None) -> Iterator[Tile]:
-        """The kernel between the rows and the first `count` centres."""
-        raise NotImplementedError
-
-    def fill(self, out: Floats, rows: Floats | slice) -> Floats:
-        """Write the kernel between the rows and as many centres as `out` has columns. Uses one core."""
-        for down, across, tile in self.tiles(rows, out.shape[1]):
-            out[down, across] = tile
-        return out
-
-    def tasks(self, count: int) -> list[slice]:
-        """Shares of `count` rows, each worth handing to a core."""
-        return spans(count, min(8192, max(256 if self.size < 50_000 else 16, TASK_ENTRIES // self.size)))
-
-    def matrix(self, rows: Floats, monitor: Monitor = UNWATCHED) -> Floats:
-        out = np.empty((len(rows), self.size))
-
-        def work(part: slice) -> None:
-            monitor.check()
-            self.fill(out[part], rows[part])
-
-        for_each(work, self.tasks(len(rows)))
-        return out
-
-    def combine(self, rows: Floats, weights: Floats, monitor: Monitor = UNWATCHED) -> Floats:
-        """K(rows, centres) @ weights, without ever holding K."""
-        out = np.zeros(len(rows))
-
-        def work(part: slice) -> None:
-            monitor.check()
-            for down, across, tile in self.tiles(rows[part]):
-                out[part][down] += tile @ weights[across]
-
-        for_each(work, self.tasks(len(rows)))
-        return out
-
-
 class Basis(Functions):
-    """Those of one formula, with the centres in `order` if it is given.
+    """Those of one formula.
 
     `stretch` has one factor per feature, and `values` turns a tile of the measure into the kernel's.
     """
@@ -73,14 +30,12 @@ class Basis(Functions):
         stretch: Floats,
         values: Callable[[Floats], Floats] = np.asarray,
         *,
-        order: Indices | None = None,
         by_differences: bool = False,
     ) -> None:
         self._wanted, self.measure, self.stretch, self._values = measure, measure.base or measure, stretch, values
-        self.size, features = centers.shape
-        is_distance = measure in (SQUARED, MANHATTAN)
-        self.origin = centers[:: 1 + self.size // 256].mean(axis=0) if is_distance else np.zeros(features)
-        self._points = self._padded(centers, order)
+        self.size = len(centers)
+        self.origin = measure.origin(centers)
+        self._points = self._padded(centers)
         too_far = measure is SQUARED and -2 * self._points[:, -1].min() > LARGEST_SAFE_NORM
         self._by_differences = by_differences or too_far or self.measure is MANHATTAN
         if measure.base:
@@ -94,12 +49,12 @@ class Basis(Functions):
         placed *= self.stretch
         return placed
 
-    def _padded(self, rows: Floats, order: Indices | None = None) -> Floats:
+    def _padded(self, rows: Floats) -> Floats:
         """Each placed row z as (z, −1/2, −‖z‖²/2), so that one product can give a whole squared distance."""
         padded = np.empty((len(rows), rows.shape[1] + 2))
 
         def work(part: slice) -> None:
-            padded[part, :-2] = placed = self.place(rows[part if order is None else order[part]])
+            padded[part, :-2] = placed = self.place(rows[part])
             padded[part, -2], padded[part, -1] = -0.5, np.einsum("ij,ij->i", placed, placed) / -2
 
         for_each(work, spans(len(rows), 2 * TILE_ENTRIES // rows.shape[1]))
@@ -141,6 +96,24 @@ class Basis(Functions):
                 else:
                     yield down, across, placed[down] @ points[across].T
 
-    def tiles(self, rows: Floats | slice, count: int | None = None) -> Iterator[Tile]:
-        for down, across, tile in self.measures(rows, count):
-            yield down, across, self._values(tile)
+    def fill(self, out: Floats, rows: Floats | slice, added: float | None = None) -> Floats:
+        for down, across, tile in self.measures(rows, out.shape[1]):
+            if added is None:
+                out[down, across] = self._values(tile)
+            else:
+                out[down, across] += added * self._values(tile)
+        return out
+
+    def products(self, rows: Floats | slice, weights: Floats, single: bool = False) -> Floats:
+        out = np.zeros(len(self._points[rows] if isinstance(rows, slice) else rows))
+        for down, across, tile in self.measures(rows, len(weights)):
+            out[down] += self._values(tile) @ weights[across]
+        return out
+
+    def strip(self, rows: slice, weights: Floats, single: bool) -> Floats:
+        out = np.zeros(rows.stop)
+        for down, across, tile in self.measures(rows, rows.stop):
+            values, before = self._values(tile), slice(across.start, max(across.start, min(across.stop, rows.start)))
+            out[rows][down] += values @ weights[across]
+            out[before] += weights[rows][down] @ values[:, : before.stop - before.start]
+        return out

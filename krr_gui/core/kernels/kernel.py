@@ -9,12 +9,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from krr_gui.core.kernels.basis import Basis, Functions
-from krr_gui.core.kernels.measures import DOT, MANHATTAN, SQUARED, Measure
-from krr_gui.core.types import Flags, Floats, Indices, KrrError
+from krr_gui.core.cost import can_fuse
+from krr_gui.core.kernels.basis import Basis
+from krr_gui.core.kernels.functions import Functions
+from krr_gui.core.kernels.measures import DOT, MANHATTAN, SQUARED, TANIMOTO, Measure
+from krr_gui.core.kernels.tracing import Symbol
+from krr_gui.core.types import Flags, Floats, KrrError
 
 Formula = tuple[Callable[..., Any], dict[str, float]]  # a function of s, and its other arguments
-WORTH_COMPILED_EXP = 2e7  # kernel entries; smaller jobs should not wait for numba to load
+WORTH_COMPILING = 2e7  # kernel entries; smaller jobs should not wait for numba to load
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,10 +71,18 @@ class Kernel:
         function, arguments = self.formula()
         return function(s, **arguments, **faster)
 
-    def basis(self, centers: Floats, rows: int = 0, order: Indices | None = None) -> Functions:
+    def basis(self, centers: Floats, rows: int = 0) -> Functions:
         """The functions k(·, centre), to be asked about some `rows`."""
+        stretch, is_large = self.stretch(centers.shape[1]), rows * len(centers) >= WORTH_COMPILING
+        if is_large and can_fuse(centers.shape[1]) and self.measure is not TANIMOTO:  # which is no sum over features
+            from krr_gui.core.kernels.fused import FusedFunctions
+
+            a: Any = Symbol("a")
+            s = np.minimum(a, min(self.farthest, 1e30)) if self.is_stationary() else a
+            expressions = self.measure.between(a, Symbol("b")).text, self.profile(s).text
+            return FusedFunctions(centers, self.measure.origin(centers), stretch, expressions)
         faster = {}
-        if self.is_stationary() and rows * len(centers) >= WORTH_COMPILED_EXP:
+        if is_large and self.is_stationary():
             from krr_gui.core.numerics.compiled import exp_in_place
 
             faster = {"exp": exp_in_place}
@@ -82,8 +93,7 @@ class Kernel:
             with np.errstate(over="ignore"):
                 return self.profile(tile, **faster)
 
-        stretch = self.stretch(centers.shape[1])
-        return Basis(centers, self.measure, stretch, values, order=order, by_differences=self.is_rough())
+        return Basis(centers, self.measure, stretch, values, by_differences=self.is_rough())
 
     def diagonal(self, rows: Floats) -> Floats:
         """k(x, x) for each row."""

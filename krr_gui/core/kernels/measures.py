@@ -40,6 +40,10 @@ class Measure:
     base: "Measure | None" = None
     from_base: Callable[[Any, Any, Any], Any] = lambda tile, _, __: tile
 
+    def origin(self, rows: Any) -> Any:
+        """A distance may be taken from any point, and loses the fewest digits from one among the rows."""
+        return rows[:: 1 + len(rows) // 256].mean(axis=0) * (self in (SQUARED, MANHATTAN))
+
     def sizes(self, rows: Any) -> Any:
         return (abs(rows) ** self.degree).sum(axis=1)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from krr_gui.core.kernels.basis import Functions, Tile
+from krr_gui.core.kernels.functions import Functions
 from krr_gui.core.kernels.kernel import Kernel, plain_source
 from krr_gui.core.kernels.parts import KINDS, PERIODIC, Part
 from krr_gui.core.preparation import Preparation
@@ -92,8 +92,8 @@ class Sum(Kernel):
         terms = (replace(term, stretch=term.stretch * ~features[term.columns]) for term in self.terms)
         return replace(self, terms=tuple(terms))
 
-    def basis(self, centers: Floats, rows: int = 0, order: Indices | None = None) -> Functions:
-        return _SummedFunctions(self.terms, centers, rows, order)
+    def basis(self, centers: Floats, rows: int = 0) -> Functions:
+        return _SummedFunctions(self.terms, centers, rows)
 
     def diagonal(self, rows: Floats) -> Floats:
         return np.asarray(sum(term.weight * term.kernel.diagonal(term.embedded(rows)) for term in self.terms))
@@ -113,20 +113,22 @@ class Sum(Kernel):
 
 
 class _SummedFunctions(Functions):
-    def __init__(self, terms: Sequence[Term], centers: Floats, rows: int, order: Indices | None) -> None:
+    def __init__(self, terms: Sequence[Term], centers: Floats, rows: int) -> None:
         self.size = len(centers)
-        self._bases = [(term, term.kernel.basis(term.embedded(centers), rows, order)) for term in terms]
+        self._bases = [(term, term.kernel.basis(term.embedded(centers), rows)) for term in terms]
+        self.is_fused = all(basis.is_fused for _, basis in self._bases)
 
-    def tiles(self, rows: Floats | slice, count: int | None = None) -> Iterator[Tile]:
-        """Every term covers the whole matrix, so the tiles add up."""
+    def _each(self, rows: Floats | slice) -> Iterator[tuple[float, Functions, Floats | slice]]:
         for term, basis in self._bases:
-            for down, across, tile in basis.tiles(rows if isinstance(rows, slice) else term.embedded(rows), count):
-                if term.weight != 1:
-                    tile *= term.weight
-                yield down, across, tile
+            yield term.weight, basis, rows if isinstance(rows, slice) else term.embedded(rows)
 
-    def fill(self, out: Floats, rows: Floats | slice) -> Floats:
-        out[:] = 0
-        for down, across, tile in self.tiles(rows, out.shape[1]):
-            out[down, across] += tile
+    def fill(self, out: Floats, rows: Floats | slice, added: float | None = None) -> Floats:
+        for place, (weight, basis, own) in enumerate(self._each(rows)):
+            basis.fill(out, own, weight * (added or 1) if place else added)  # the first weight is 1
         return out
+
+    def products(self, rows: Floats | slice, weights: Floats, single: bool = False) -> Floats:
+        return np.asarray(sum(weight * basis.products(own, weights, single) for weight, basis, own in self._each(rows)))
+
+    def strip(self, rows: slice, weights: Floats, single: bool) -> Floats:
+        return np.asarray(sum(term.weight * basis.strip(rows, weights, single) for term, basis in self._bases))

@@ -11,6 +11,7 @@ from numba.core.caching import FunctionCache
 
 from krr_gui.core.types import Floats, Indices
 
+FAST = {"contract", "nnan", "nsz"}  # not "reassoc", which would undo the rounding in exp
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result", covariant=True)
 
@@ -29,7 +30,7 @@ class _OptionalCache(FunctionCache):
             super().save_overload(sig, data)  # type: ignore[no-untyped-call]
 
 
-def _compiled(**options: Any) -> Callable[[Callable[Arguments, Result]], _Compiled[Arguments, Result]]:
+def compiled(**options: Any) -> Callable[[Callable[Arguments, Result]], _Compiled[Arguments, Result]]:
     def compile_lazily(function: Callable[Arguments, Result]) -> _Compiled[Arguments, Result]:
         dispatcher = njit(nogil=True, **options)(function)
         with suppress(RuntimeError):  # there is no folder to write to, so each launch compiles afresh
@@ -39,7 +40,7 @@ def _compiled(**options: Any) -> Callable[[Callable[Arguments, Result]], _Compil
     return compile_lazily
 
 
-@_compiled()
+@compiled()
 def visit_order(seed: int, epoch: int, count: int) -> Indices:
     """A shuffle that depends only on the seed and the epoch, so that pausing or continuing cannot change it."""
     order = np.arange(count)
@@ -53,7 +54,7 @@ def visit_order(seed: int, epoch: int, count: int) -> Indices:
     return order
 
 
-@_compiled(fastmath={"contract"})
+@compiled(fastmath={"contract"})
 def visit(kernel: Floats, slots: Indices, order: Indices, weights: Floats, errors: Floats, step: float) -> None:
     """Visit the rows in `order`, keeping errors = K w − y current. Visit v's kernel row is kernel[slots[v]]."""
     whole = len(order) - len(order) % 4
@@ -77,7 +78,7 @@ def visit(kernel: Floats, slots: Indices, order: Indices, weights: Floats, error
             errors[n] -= a * p[n]
 
 
-@_compiled()
+@compiled()
 def end_epoch(weights: Floats, errors: Floats, y: Floats, decay: float, record: Floats) -> None:
     """Decay the weights, and write them and the predictions into the two rows of `record`."""
     for n in range(len(y)):
@@ -86,7 +87,7 @@ def end_epoch(weights: Floats, errors: Floats, y: Floats, decay: float, record: 
         errors[n] = record[1, n] - y[n]
 
 
-@_compiled()
+@compiled()
 def run_epochs(
     kernel: Floats,
     y: Floats,
@@ -104,7 +105,7 @@ def run_epochs(
         end_epoch(weights, errors, y, decay, records[epoch])
 
 
-@_compiled()
+@compiled()
 def distances(rows: Floats, columns: Floats, first: int, count: int, squared: bool) -> Floats:
     """Manhattan or squared distances from each row to `count` points, which are the columns from `first` on."""
     out = np.zeros((len(rows), count))
@@ -119,7 +120,7 @@ def distances(rows: Floats, columns: Floats, first: int, count: int, squared: bo
     return out
 
 
-@_compiled(fastmath=True)
+@compiled(fastmath=True)
 def weighted_gaps(weights: Floats, columns: Floats) -> Floats:
     """out[i, f] = Σ_k weights[i, k] · |x[i, f] − x[k, f]|, where `columns` is x transposed."""
     out = np.zeros((len(weights), len(columns)))
@@ -133,7 +134,7 @@ def weighted_gaps(weights: Floats, columns: Floats) -> Floats:
     return out
 
 
-@_compiled(fastmath=True)
+@compiled(fastmath=True)
 def traced_gaps(weights: Floats, columns: Floats) -> Floats:
     """The sums over i of `weighted_gaps`, from the lower triangle of symmetric weights."""
     out = np.zeros(len(columns))
@@ -149,19 +150,37 @@ def traced_gaps(weights: Floats, columns: Floats) -> Floats:
 
 _TAYLOR = tuple((1 / math.factorial(power), 1 / math.factorial(power + 1)) for power in range(12, -1, -2))
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest whole number in the lowest bits
+_SHORT_TAYLOR = tuple(np.float32(1 / math.factorial(power)) for power in range(5, -1, -1))
+_LN_2 = np.float32(0.693359375), np.float32(-2.12194440e-4)
 
 
-@_compiled(fastmath={"contract"})
-def exp_in_place(values: Floats) -> Floats:
+@compiled(fastmath=FAST, forceinline=True)
+def exp64(x: Any) -> Any:
     """exp to the last digit or so, from −700 to 0. Unlike numpy's, it is vectorised on every processor."""
+    shifted = x * 1.4426950408889634 + _ROUNDER
+    halvings = shifted - _ROUNDER
+    rest = x - halvings * 0.6931471803691238 - halvings * 1.9082149292705877e-10  # ln 2, in two parts
+    square, even, odd = rest * rest, _TAYLOR[0][0], _TAYLOR[0][1]
+    for even_term, odd_term in _TAYLOR[1:]:  # two short chains run side by side
+        even, odd = even * square + even_term, odd * square + odd_term
+    return (even + odd * rest) * np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64)
+
+
+@compiled(fastmath=FAST, forceinline=True)
+def exp32(x: Any) -> Any:
+    """The same in float32. It stops falling at 1e-11, so that products stay clear of the slow subnormal numbers."""
+    x, rounder = max(x, np.float32(-25)), np.float32(1.5 * 2.0**23)
+    shifted = x * np.float32(1.442695) + rounder
+    halvings = shifted - rounder
+    rest, total = x - halvings * _LN_2[0] - halvings * _LN_2[1], np.float32(1 / 720)
+    for term in _SHORT_TAYLOR:
+        total = total * rest + term
+    return total * np.int32((np.float32(shifted).view(np.int32) + 127) << 23).view(np.float32)
+
+
+@compiled(fastmath=FAST)
+def exp_in_place(values: Floats) -> Floats:
     flat = values.reshape(values.size)
     for i in range(len(flat)):
-        shifted = flat[i] * 1.4426950408889634 + _ROUNDER
-        halvings = shifted - _ROUNDER
-        rest = flat[i] - halvings * 0.6931471803691238 - halvings * 1.9082149292705877e-10  # ln 2, in two parts
-        square, even, odd = rest * rest, 0.0, 0.0
-        for even_term, odd_term in _TAYLOR:  # two short chains run side by side
-            even, odd = even * square + even_term, odd * square + odd_term
-        total = even + odd * rest
-        flat[i] = total * np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64)
+        flat[i] = exp64(flat[i])
     return values

@@ -50,6 +50,11 @@ def subtract_product(out: Floats, a: Floats, b: Floats) -> None:
     _call("gemm", out, b"T", b"N", out.shape[1], out.shape[0], a.shape[1], -1.0, b, a, 1.0, out)
 
 
+def add_column_product(out: Floats, a: Floats, b: Floats) -> None:
+    """out += aᵀ b"""
+    _call("gemm", out, b"N", b"T", out.shape[1], out.shape[0], len(a), 1.0, b, a, 1.0, out)
+
+
 def add_gram(out: Floats, a: Floats, factor: float = 1.0) -> None:
     """Lower triangle of out += factor · a aᵀ"""
     _call("syrk", out, b"U", b"T", len(out), a.shape[1], factor, a, 1.0, out)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from krr_gui.core.numerics.parallel import CORES, for_each, in_order, spans
-from krr_gui.core.types import Floats, Indices
+from krr_gui.core.numerics.parallel import in_order, spans
+from krr_gui.core.types import Floats
 
 STRIP_BYTES = 2_000_000  # a strip is read twice, the second time from the processor's cache
 
@@ -40,7 +40,7 @@ class Triangle:
         padded: Floats = np.zeros(covering[-1][0].stop, self.dtype)
         unit = float(np.abs(vector).max()) or 1.0  # keeps any units within float32's range
         padded[: len(vector)] = vector / unit
-        shares = CORES if len(vector) > 1500 else 1
+        shares = min(8, len(covering)) if len(vector) > 1500 else 1
 
         def share(first: int) -> Floats:
             total = np.zeros(len(padded))
@@ -53,16 +53,3 @@ class Triangle:
 
         total: Floats = np.sum(list(in_order(share, range(shares))), axis=0)
         return total[: len(vector)] * unit
-
-    def columns(self, chosen: Indices, size: int) -> Floats:
-        """Some columns of the symmetric matrix, in rising order and down to row `size`."""
-        out = np.empty((size, len(chosen)))
-
-        def copy(block: tuple[slice, Floats]) -> None:
-            rows, panel = block
-            first, last = np.searchsorted(chosen, [rows.start, rows.stop])
-            out[rows, :last] = panel[: size - rows.start].take(chosen[:last], axis=1)
-            out[: rows.start, first:last] = panel[chosen[first:last] - rows.start, : rows.start].T
-
-        for_each(copy, self.covering(size))
-        return out

@@ -1,60 +1,71 @@
-"""The quickest way to solve the dual system. Every way gives the same weights."""
+"""The dual system, in the way that suits its size and its ridge."""
 
-from collections.abc import Callable, Iterator
+import math
 from contextlib import suppress
+from dataclasses import replace
+from enum import Enum, auto
 
 import numpy as np
 
 from krr_gui.core import cost
 from krr_gui.core.monitor import Monitor
-from krr_gui.core.numerics.copies import first_copies
 from krr_gui.core.plan import Plan
 from krr_gui.core.solvers.factored import Factored
-from krr_gui.core.solvers.iterated import Iterated
-from krr_gui.core.solvers.preconditioners import HighRank, Level, LowRank
+from krr_gui.core.solvers.iterated import USUAL_STEPS, Iterated
+from krr_gui.core.solvers.low_rank import rank_for
 from krr_gui.core.solvers.problem import Problem, Solution, singular
-from krr_gui.core.solvers.system import System
+from krr_gui.core.solvers.system import System, suits_float32
+
+
+class Way(Enum):
+    FLOAT64_FACTOR = auto()
+    FLOAT32_FACTOR = auto()  # refined to float64 accuracy
+    CONJUGATE_GRADIENTS = auto()
+
+
+def way_for(rows: int, ridge: float, largest: float) -> Way:
+    """`largest` is that of the kernel's diagonal. Nothing about the machine has a say."""
+    if rows > cost.MOST_FACTORED_ROWS:
+        return Way.CONJUGATE_GRADIENTS
+    if rows <= cost.LEAST_FLOAT32_ROWS or not suits_float32(rows, ridge, largest):
+        return Way.FLOAT64_FACTOR
+    return Way.FLOAT32_FACTOR if rows <= cost.LEAST_ITERATED_ROWS else Way.CONJUGATE_GRADIENTS
 
 
 def solve_dual(problem: Problem, plan: Plan, monitor: Monitor) -> Solution:
     """Minimise ‖K w + b − y‖² + ridge · wᵀ K w, with one weight for each row."""
+    others = problem.order[:0]
+    if (count := len(problem.order)) > plan.centers:  # the held rows keep their share, and their place at the end
+        held = problem.held * plan.centers // count
+        ends = [plan.centers - held, count - held]
+        first, others, last = np.split(problem.order, ends)
+        problem = replace(problem, order=np.concatenate([first, last]), held=held)
     system = System(problem, plan, monitor)
-    for shortcut in _shortcuts(system):
+    way = way_for(system.size, plan.ridge, system.largest)
+    # A way that meets a kernel that it cannot solve raises LinAlgError, and the next one down takes over.
+    if way is Way.CONJUGATE_GRADIENTS:
         with suppress(np.linalg.LinAlgError):
-            return shortcut().solve()
-    del system.matrix  # only the shortcuts need it
-    try:
-        return Factored(system, "double").solve()
-    except np.linalg.LinAlgError:
-        raise singular(plan.ridge) from None
+            return Iterated(system, others).solve()
+    if system.size <= cost.MOST_FACTORED_ROWS:
+        for is_single in (True, False)[way is Way.FLOAT64_FACTOR :]:
+            with suppress(np.linalg.LinAlgError):
+                return Factored(system, is_single).solve()
+    raise singular(plan.ridge)
 
 
 def dual_cost(size: cost.Size) -> cost.Cost:
-    rows = size.rows
-    large = rows > cost.SHORTCUT_ROWS  # and so factored in float32, unless conjugate gradients prove quicker
-    seconds = cost.kernel_seconds(rows**2, size.features) + rows**3 / (5 if large else 3) / cost.FLOPS
-    return cost.Cost(seconds, 7.8 * rows**2 + (8 * cost.WATCHED_ENTRIES if large else 0), large)
+    rows, rank = size.centers, rank_for(size.centers)
+    if rows <= cost.LEAST_ITERATED_ROWS:
+        flops = rows**3 / (5 if rows > cost.LEAST_FLOAT32_ROWS else 3)
+        return cost.Cost(cost.kernel_seconds(rows**2, size.features) * size.terms + flops / cost.FLOPS, 7.8 * rows**2)
+    entries = USUAL_STEPS * rows**2 / 2 + (size.rows - rows) * rows
+    seconds = entries * cost.entry_seconds(size.features, size.terms) + size.rows * rank**2 / cost.FLOPS
+    factor = 4.2 * rows**2 if rows <= cost.MOST_FACTORED_ROWS else 0  # in case it comes to that
+    return cost.Cost(seconds, factor + 8 * rank * (4 * rank + (0 if cost.can_fuse(size.features) else rows)))
 
 
-def _shortcuts(system: System) -> Iterator[Callable[[], Iterated | Factored]]:
-    """The ways worth trying before a plain float64 factor, quickest first. Each may give up.
-
-    They come unbuilt, so that the memory of one is freed before the next is made.
-    """
-    if not (1e-15 < system.largest < 1e15 and 1e-10 * system.largest < system.ridge < 1e15):  # beyond float32
-        return
-    tiny = system.ridge <= 20 * system.rounding(np.float32)
-    if system.size <= cost.SHORTCUT_ROWS / (2 if tiny else 4) or (tiny and _has_twins(system)):
-        return
-    # A small system is factored if it is watched, since that gives a curve of many points for free.
-    if system.size > cost.SHORTCUT_ROWS / (1 if system.monitor.wants_curves else 2):
-        yield lambda: Iterated(system, (Level,) if tiny else (Level, LowRank, HighRank))
-    if tiny and system.size > cost.SHORTCUT_ROWS:
-        yield lambda: Factored(system, "split")
-    elif not tiny:
-        yield lambda: Factored(system, "single")
-
-
-def _has_twins(system: System) -> bool:
-    """Nothing but the ridge sets rows with identical inputs apart, and float32 would lose a tiny one."""
-    return bool((first_copies(system.problem.X, np.zeros(system.size)) != np.arange(system.size)).any())
+def exact_rows(rows: int, features: int, terms: int) -> int:
+    """How many rows get a weight. Past those that can be solved in a few minutes, it grows only slowly."""
+    affordable = cost.EXACT_ROWS * math.sqrt(cost.entry_seconds(10, 1) / cost.entry_seconds(features, terms))
+    most = max(cost.MOST_FACTORED_ROWS, round(affordable, -3))
+    return rows if rows <= most else int(most * min(rows / most, 10) ** 0.15)

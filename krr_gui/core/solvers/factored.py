@@ -1,14 +1,12 @@
 """The dual system by Cholesky factorisation, which works for any ridge."""
 
 from contextlib import closing, suppress
-from typing import Literal
 
 import numpy as np
 
 from krr_gui.core.history import History, Recorder, row_counts
 from krr_gui.core.monitor import Stopped
 from krr_gui.core.numerics.cholesky import GrowingCholesky
-from krr_gui.core.numerics.split_cholesky import SplitCholesky
 from krr_gui.core.numerics.triangle import blocks_of
 from krr_gui.core.solvers.problem import Solution
 from krr_gui.core.solvers.system import DualWeights, System
@@ -18,17 +16,12 @@ MOST_REFINEMENTS = 30
 
 
 class Factored:
-    """Float32 takes half the time. Where any is used, the answer is then refined to float64 accuracy."""
+    """Float32 takes half the time. The answer is then refined to float64 accuracy."""
 
-    def __init__(self, system: System, precision: Literal["single", "split", "double"]) -> None:
-        self.system, self.exact = system, precision == "double"
-        self.factor: GrowingCholesky
-        if precision == "split":
-            self.factor = split = SplitCholesky(system.size, system.ridge)
-            self.growth = split.grow_from(system.kept, system.monitor)
-        else:
-            self.factor = GrowingCholesky(blocks_of(system.size), np.float64 if self.exact else np.float32)
-            self.growth = self.factor.grow(system.fill if self.exact else system.fill_rounded, system.monitor)
+    def __init__(self, system: System, is_single: bool) -> None:
+        self.system, self.exact = system, not is_single
+        self.factor = GrowingCholesky(blocks_of(system.size), np.float32 if is_single else np.float64)
+        self.growth = self.factor.grow(system.fill, system.monitor)
         self.recorder = Recorder(History())
         # L⁻¹ y and L⁻¹ 1, extended as the factor grows
         self.whitened: Floats = np.array(

@@ -1,133 +1,137 @@
-"""The dual system by conjugate gradients, whose time grows with the square of the rows and not their cube.
+"""The dual system by conjugate gradients, whose time grows with the square of the rows, and whose memory hardly does.
 
-How many steps they take depends on the data and the ridge, so they are first tried on a quarter of the rows.
+Ever more rows are fitted. All but the last fit are rough, and give the curves, the checkpoint and a model to stop with.
 """
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import closing
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 
 from krr_gui.core import cost
 from krr_gui.core.history import History, Recorder
-from krr_gui.core.monitor import Stopped
-from krr_gui.core.numerics.parallel import in_order
-from krr_gui.core.numerics.triangle import Triangle, blocks_of
-from krr_gui.core.solvers.preconditioners import Preconditioner
+from krr_gui.core.monitor import Quiet, Stopped
+from krr_gui.core.numerics.parallel import spans
+from krr_gui.core.solvers.low_rank import LowRank
 from krr_gui.core.solvers.problem import Solution
 from krr_gui.core.solvers.system import SOLVED, DualWeights, System
+from krr_gui.core.types import Floats, Indices
 
-TRIAL_SHARE = 1 / 3  # of the digits, and so of the steps: each gains about as much as the last
-LONG_SECONDS = 8  # a longer run is worth another point on its curves
-ROUGH = 0.02  # a fit is good enough to draw once its equations are off by this share of its training error
-
-
-class FactoringIsBetter(np.linalg.LinAlgError):
-    """The steps would take too long."""
+# How unsettled a fit may be: one on the way, the last one, and one on the way in a system that is quick anyway
+ROUGH, FINE, CLOSE = 0.25, 0.1, 0.02
+PROBES = 500  # rows that measure the held-out error
+USUAL_STEPS, MOST_STEPS = 30, 300
 
 
 class Iterated:
-    """Fits ever more rows. All but the last fit are rough, and give the curves and the checkpoint."""
+    """`others` are rows that the system has no room for."""
 
-    def __init__(self, system: System, kinds: Sequence[type[Preconditioner]]) -> None:
-        self.system, self.kinds, self.recorder = system, kinds, Recorder(History())
-        self.rounded, self.built = Triangle(blocks_of(system.size), np.float32), 0
+    def __init__(self, system: System, others: Indices) -> None:
+        self.system, self.others, self.recorder = system, others, Recorder(History())
         self.best: DualWeights | None = None
         self.checkpoint: DualWeights | None = None  # the last fit that leaves out the held rows
+        self.error = math.inf  # the least held-out RMSE so far
+        self.is_settled = False
         self.fraction = 0.0
-        self.spent, self.expected = 0.0, math.inf  # in the seconds of `cost`
 
     def solve(self) -> Solution:
         """Raises `LinAlgError` where the system should be factored instead."""
         system, count = self.system, self.system.size
+        stages = {count // 64: 0.01, count // 16: 0.03, count // 4: 0.12, count - system.problem.held: 0.8, count: 1.0}
+        share, done = count / (count + len(self.others) / 5), 0  # of the time, for the system itself
         try:
-            kind, steps, quarter = self._trial()
-            for share in (64, 32, 16, 8):
-                self._extend_curves(kind, count // share)
-            self._show(self._rough(quarter))
-            self.spent = 0.0  # the pace so far says little about the time left
-            self.expected = self._build_seconds(count**2 / 2) + kind.seconds(count) + steps * cost.step_seconds(count)
-            if self.expected > LONG_SECONDS:
-                self._extend_curves(kind, count // 2)
-            preconditioner = self._prepare(kind, count)
-            if held := system.problem.held:
-                self._show(self._rough(self._fits(count - held, preconditioner)))
-            fits = self._fits(count, preconditioner)
-            self._show(self._rough(fits))
-            for better in fits:
-                self.best = better
+            low_rank = LowRank(system)
+            for size in (size for size in stages if size > 1):
+                start, stop = self.fraction, share * stages[size]
+                middle = start + (stop - start) * (size - done) / size / 3
+                self._take_in(low_rank, system.X[done:size], (start, middle), f"Comparing {size:,} of {count:,} rows")
+                self._fit(size, low_rank, (middle, stop))
+                done = size
+            if len(self.others):
+                return self._corrected(low_rank)
         except Stopped:
             if self.best is None:
                 raise
+        return self._solution(self.is_settled and not len(self.others))
+
+    def _solution(self, complete: bool) -> Solution:
         assert self.best is not None
-        return system.solution(self.best, self.recorder.history(), self.checkpoint)
+        return replace(self.system.solution(self.best, self.recorder.history(), self.checkpoint), complete=complete)
 
-    def _trial(self) -> tuple[type[Preconditioner], float, Iterator[DualWeights]]:
-        """The simplest preconditioner that will do, the steps it should take on all rows, and the trial's fits."""
-        count = self.system.size
-        for kind in self.kinds:
-            if most := round(kind.most_steps(count) * TRIAL_SHARE / kind.growth):
-                fits = self._fits(count // 4, self._prepare(kind, count // 4))
-                first = next(fits)
-                for step in range(1, most + 1):
-                    fit = next(fits, first)
-                    left = fit.residual / first.residual if fit.residual > SOLVED else 0
-                    if left < SOLVED**TRIAL_SHARE:
-                        return kind, step / TRIAL_SHARE * kind.growth, chain([fit], fits)
-                    if left > 10 * SOLVED ** (TRIAL_SHARE * step / most):  # too far behind to catch up
-                        break
-        raise FactoringIsBetter
-
-    def _build_seconds(self, entries: float) -> float:
-        return cost.kernel_seconds(entries, self.system.problem.X.shape[1])
-
-    def _report(self, seconds: float, text: str) -> None:
-        self.spent += seconds
-        self.fraction = max(self.fraction, min(self.spent / self.expected, 0.99))
+    def _report(self, share: float, span: tuple[float, float], text: str) -> None:
+        self.fraction = max(self.fraction, min(span[0] + share * (span[1] - span[0]), 0.99))
         self.system.monitor.progress(self.fraction, text)
 
-    def _prepare(self, kind: type[Preconditioner], size: int) -> Preconditioner:
-        missing = [(rows, panel) for rows, panel in self.rounded.covering(size) if rows.start >= self.built]
-        missing.sort(key=lambda block: -block[1].size)  # so that the cores finish together
-        with closing(in_order(lambda block: self.system.fill_rounded(*block), missing)) as filled:
-            for (rows, panel), _ in zip(missing, filled, strict=True):
-                self.built = max(self.built, rows.stop)
-                self._report(self._build_seconds(panel.size), f"Comparing {size:,} of {self.system.size:,} rows")
-        self.spent += kind.seconds(size)
-        return kind(self.system, size)
+    def _take_in(self, low_rank: LowRank, X: Floats, span: tuple[float, float], text: str) -> None:
+        low_rank.take_in(X, lambda share: self._report(share, span, text))
 
-    def _fits(self, size: int, preconditioner: Preconditioner) -> Iterator[DualWeights]:
-        system = self.system
-        for step, fit in enumerate(
-            system.conjugate_gradients(np.zeros(size), preconditioner.solver(size), self.rounded)
-        ):
-            if step > 2 * preconditioner.most_steps(system.size):
-                raise FactoringIsBetter
-            yield fit
-            if size == system.size and SOLVED < fit.residual < 0.01:  # by now its own pace is the better guide
-                self.expected = self.spent + step * cost.step_seconds(size) * (math.log(SOLVED, fit.residual) - 1)
-            self._report(cost.step_seconds(size), f"Solving for {size:,} of {system.size:,} rows")
-
-    def _rough(self, fits: Iterator[DualWeights]) -> DualWeights:
-        for fit in fits:
-            errors = self.system.y[: len(fit.weights)] - fit.fitted
-            if np.abs(errors - self.system.ridge * fit.weights).sum() <= ROUGH * np.abs(errors).sum():
+    def _fit(self, size: int, low_rank: LowRank, span: tuple[float, float]) -> None:
+        system, start, is_last = self.system, np.zeros(size), size == self.system.size
+        if is_last and self.best is not None and 2 * len(self.best.weights) > size:
+            start[: len(self.best.weights)] = self.best.weights
+        # Where a factor could take over, the answer has its accuracy. Beyond, more digits would change no prediction.
+        has_factor = system.size <= cost.MOST_FACTORED_ROWS
+        first_gap, most = 0.0, float(MOST_STEPS)
+        if has_factor:  # a rough fit that is slow gives early warning
+            steps = cost.worthwhile_steps(system.size, system.X.shape[1], system.plan.terms)
+            most = steps if is_last else steps / (3 if 2 * size > system.size else 8)
+        for step, fit in enumerate(system.conjugate_gradients(start, low_rank.preconditioner())):
+            error = self.error if is_last else self._probed(fit)
+            gap = self._unsettled(fit, error) / (CLOSE if has_factor else FINE if is_last else ROUGH)
+            if error < self.error or (gap <= 1 and is_last):
+                self._keep(fit, error)
+            gap = fit.residual / SOLVED if is_last and has_factor else gap
+            if gap <= 1 or fit.residual <= SOLVED or (step >= most and not has_factor):
+                self.is_settled = is_last and step < MOST_STEPS
                 break
-        return fit
+            if step >= most:
+                raise np.linalg.LinAlgError
+            first_gap = max(first_gap, gap)
+            self._report(1 - math.log(gap, first_gap), span, f"Solving for {size:,} of {system.size:,} rows")
+        self._keep(fit, error, is_point=True)
 
-    def _extend_curves(self, kind: type[Preconditioner], size: int) -> None:
-        if self.system.monitor.wants_curves:
-            self._show(self._rough(self._fits(size, self._prepare(kind, size))))
+    def _unsettled(self, fit: DualWeights, error: float) -> float:
+        """By how much the equations are off, against what would be noticed: the errors, or the signal if it is weak."""
+        system, errors = self.system, self.system.y[: len(fit.weights)] - fit.fitted
+        off, own, signal = (
+            math.sqrt(np.mean((each / system.unit) ** 2))
+            for each in (errors - system.ridge * fit.weights, errors, fit.fitted - fit.fitted.mean())
+        )
+        return off / (min(math.sqrt(error * min(error, own)), signal) or 1e-100)
 
-    def _show(self, fit: DualWeights) -> None:
-        system, size, self.best = self.system, len(fit.weights), fit
+    def _probed(self, fit: DualWeights) -> float:
+        """On the next rows, in the unit of the system."""
+        system, rows = self.system, slice(len(fit.weights), len(fit.weights) + PROBES)
+        errors = system.basis.combine(system.X[rows], fit.weights) + fit.bias - system.y[rows]
+        return math.sqrt(np.mean((errors / system.unit) ** 2))
+
+    def _keep(self, fit: DualWeights, error: float, is_point: bool = False) -> None:
+        system, size, self.best, self.error = self.system, len(fit.weights), fit, min(error, self.error)
         if size < system.size and system.problem.held:
             self.checkpoint = fit
         if system.monitor.wants_curves:
             solution, problem = system.solution(fit, History()), system.problem
-            watched = np.array([solution.watched])
-            self.recorder.add(problem.curve_points(size, fit.fitted[None], system.order[:size], watched))
+            if is_point:
+                watched = np.array([solution.watched])
+                self.recorder.add(problem.curve_points(size, fit.fitted[None], system.order[:size], watched))
             problem.show(replace(solution, history=self.recorder.history(), complete=False))
+
+    def _corrected(self, low_rank: LowRank) -> Solution:
+        """One step on the objective of all the rows, in the low-rank columns' weights, which can only lower it."""
+        system, problem, fit, quiet = self.system, self.system.problem, self.best, Quiet(self.system.monitor)
+        assert fit is not None
+        X, text = problem.X[self.others], f"Taking in the other {len(self.others):,} rows"
+        middle, pieces = (1 + self.fraction) / 2, []
+        self._take_in(low_rank, X, (self.fraction, middle), text)
+        for rows in spans(len(X), 8192):
+            pieces.append(system.basis.combine(X[rows], fit.weights, quiet, system.single) + fit.bias)
+            self._report(rows.stop / len(X), (middle, 1), text)
+        every, fitted = np.concatenate([system.order, self.others]), np.concatenate([fit.fitted, *pieces])
+        X, points = problem.X[every], system.X[low_rank.places]
+        pulls = system.plan.kernel.basis(X, len(X)).combine(points, problem.y[every] - fitted, quiet)
+        change = low_rank.factor().solve(pulls - system.ridge * (fit.fitted[low_rank.places] - fit.bias))
+        fitted += low_rank.basis.combine(X, change, quiet)
+        self.best = fit._replace(weights=fit.weights + np.bincount(low_rank.places, change, system.size))
+        solution = self._solution(self.is_settled)
+        self.recorder.add(problem.curve_points(len(every), fitted[None], every, np.array([solution.watched])))
+        return replace(solution, fitted=problem.spread_out(every, fitted, np.nan), history=self.recorder.history())

@@ -16,10 +16,10 @@ from krr_gui.core.cost import FLOPS, Cost, Size, kernel_seconds
 from krr_gui.core.history import History, Recorder, row_counts
 from krr_gui.core.kernels.neighbours import Neighbours
 from krr_gui.core.monitor import Monitor, Stopped
-from krr_gui.core.numerics import lapack
 from krr_gui.core.numerics.cholesky import GrowingCholesky
 from krr_gui.core.numerics.copies import first_copies
-from krr_gui.core.numerics.parallel import CORES, for_each, spans
+from krr_gui.core.numerics.gram import add_in_strips
+from krr_gui.core.numerics.parallel import spans
 from krr_gui.core.numerics.triangle import blocks_of
 from krr_gui.core.plan import Plan
 from krr_gui.core.solvers.problem import Problem, Solution, singular
@@ -27,7 +27,7 @@ from krr_gui.core.types import Floats, KrrError
 
 TINY_RIDGE = 1e-13  # of the largest sum of squares
 DEPENDENT = 2e-14  # a smaller singular value is only the rounding of columns that are sums of others
-BLOCK_ROWS = 1536
+BLOCK_ROWS = 2048
 SAMPLE_ROWS = 1000  # for the training curve
 
 
@@ -69,7 +69,7 @@ def _by_orthogonal_factors(problem: Problem, plan: Plan, monitor: Monitor) -> di
 
 
 def primal_cost(size: Size) -> Cost:
-    return Cost((size.rows + 8 * size.features) * size.features**2 / FLOPS, 8 * (CORES + 3) * size.features**2)
+    return Cost((size.rows + 8 * size.features) * size.features**2 / FLOPS, 32 * size.features**2)
 
 
 def solve_nystrom(problem: Problem, plan: Plan, monitor: Monitor) -> Solution:
@@ -83,7 +83,7 @@ def solve_nystrom(problem: Problem, plan: Plan, monitor: Monitor) -> Solution:
 def nystrom_cost(size: Size) -> Cost:
     rows, centers = size.rows, size.centers
     seconds = kernel_seconds(2 * rows * centers, size.features) + (rows + 3 * centers) * centers**2 / FLOPS
-    return Cost(seconds, 8 * centers * ((CORES + 3) * centers + 2048 * (CORES + 2)))
+    return Cost(seconds, 8 * centers * (4 * centers + 4 * BLOCK_ROWS))
 
 
 def choose_centers(problem: Problem, plan: Plan, monitor: Monitor) -> Floats:
@@ -110,8 +110,7 @@ class _NormalEquations:
         # Sums are taken about a rough mean, so that centring them later does not cancel.
         self.feature_mean = self.sample.mean(axis=0) * plan.intercept
         self.mean = float(problem.y.mean()) * plan.intercept
-        # The Gram matrix of [Φ, 1, y] in fixed shares, so that its sum never depends on the timing of threads
-        self.grams = [np.zeros((self.size + 2, self.size + 2)) for _ in range(CORES)]
+        self.gram = np.zeros((self.size + 2, self.size + 2))  # of [Φ, 1, y]
         self.done = 0
 
     def stream(self, monitor: Monitor, as_solution: Callable[[Solution], Solution]) -> Solution:
@@ -123,9 +122,8 @@ class _NormalEquations:
         stops = sorted({*stops, unheld})
         try:
             for start, stop in zip([0, *stops], stops, strict=False):
-                for batch in spans(stop, CORES * BLOCK_ROWS * max(1, 1000 // self.size), start):
-                    height = max(256, -((batch.start - batch.stop) // CORES))
-                    for_each(self._add, list(enumerate(spans(batch.stop, height, batch.start))))
+                for batch in spans(stop, BLOCK_ROWS * max(1, 200 // self.size), start):
+                    self._add(batch)
                     self.done = batch.stop
                     monitor.progress(self.done / count, f"Row {self.done:,} of {count:,}")
                 if stop < count and (monitor.wants_curves or stop == unheld):
@@ -143,17 +141,16 @@ class _NormalEquations:
             raise singular(self.plan.ridge) from None
         return replace(solution, checkpoint=solution if self.done <= unheld < count else checkpoint)
 
-    def _add(self, task: tuple[int, slice]) -> None:
-        share, rows = task
+    def _add(self, rows: slice) -> None:
         chosen = self.order[rows]
         block = np.empty((len(chosen), self.size + 2))
         np.subtract(self.features(self.problem.X[chosen]), self.feature_mean, out=block[:, :-2])
         block[:, -2], block[:, -1] = 1, self.problem.y[chosen] - self.mean
-        lapack.add_column_gram(self.grams[share], block)
+        add_in_strips(self.gram, block)
 
     def _solve(self, recorder: Recorder, monitor: Monitor) -> Solution:
         done, size = self.done, self.size
-        sums, moments = sum(gram[size:] for gram in self.grams) + np.zeros((2, size + 2))
+        sums, moments = self.gram[size:]
         centre = sums[:size] / done * self.plan.intercept
         target_centre = moments[size] / done * self.plan.intercept
         factor = self._factor(centre, done, monitor)
@@ -172,8 +169,7 @@ class _NormalEquations:
 
         def fill(nudge: float, rows: slice, out: Floats) -> None:
             np.multiply(self.penalty[rows, : rows.stop], self.plan.ridge, out=out)
-            for gram in self.grams:
-                out += gram[rows, : rows.stop]
+            out += self.gram[rows, : rows.stop]
             diagonal = out[:, rows].diagonal().copy()
             out -= done * np.outer(centre[rows], centre[: rows.stop])
             out[:, rows][np.diag_indices(len(out))] += nudge * diagonal + (diagonal == 0)

@@ -2,18 +2,27 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from krr_gui.core import cost
 from krr_gui.core.history import History
 from krr_gui.core.monitor import Monitor
+from krr_gui.core.numerics.parallel import for_each
 from krr_gui.core.numerics.triangle import Triangle, blocks_of
 from krr_gui.core.plan import Plan
 from krr_gui.core.solvers.problem import Problem, Solution
 from krr_gui.core.types import Floats
 
 SOLVED = 1e-9  # the largest residual that counts as none, as a share of the targets' range
+
+
+def suits_float32(rows: int, ridge: float, largest: float) -> bool:
+    """Whether the ridge stands well clear of what rounding the kernel would change."""
+    rounding = float(np.finfo(np.float32).eps) * math.sqrt(rows) * largest
+    return 1e-15 < largest < 1e15 and 20 * rounding < ridge < 1e15
 
 
 class DualWeights(NamedTuple):
@@ -32,45 +41,53 @@ class System:
         self.problem, self.plan, self.monitor = problem, plan, monitor
         self.ridge = plan.ridge
         self.order = problem.order
-        self.size, self.y = len(self.order), problem.y[self.order]
+        self.size, self.X, self.y = len(self.order), problem.X[self.order], problem.y[self.order]
         self.mean = float(self.y.mean()) if plan.intercept else 0.0
         self.unit = float(np.abs(self.y - self.mean).max()) or 1.0
-        # exp is a small share of the work, and seldom worth loading numba for. The window has it loaded already.
-        self.basis = plan.kernel.basis(problem.X, self.size // (1 if monitor.wants_curves else 16), self.order)
-        self.largest = float(plan.kernel.diagonal(problem.X).max())
-        self.watched_kernel = self.basis.matrix(problem.X_watched, monitor)
-        self.matrix = Triangle(blocks_of(self.size), np.float64)  # takes memory only as it is filled
+        diagonal = plan.kernel.diagonal(self.X)
+        self.largest, usual = float(diagonal.max()), float(np.quantile(diagonal[:2000], 0.9))
+        self.basis = plan.kernel.basis(self.X, self.size)
+        self.single = self.basis.is_fused and suits_float32(self.size, self.ridge, max(usual, self.largest / 30))
+        # Where the kernel is slow to work out, it is kept. That takes memory only as it is filled.
+        is_kept = not self.basis.is_fused and self.size <= cost.MOST_FACTORED_ROWS
+        self._matrix = Triangle(blocks_of(self.size), np.float64) if is_kept else None
         self._kept: set[int] = set()
 
-    def rounding(self, dtype: type) -> float:
-        """About how far a factor of this type is from the system."""
-        return float(np.finfo(dtype).eps) * math.sqrt(self.size) * self.largest
+    @cached_property
+    def watched_kernel(self) -> Floats:
+        return self.basis.matrix(self.problem.X_watched)
 
     def fill(self, rows: slice, panel: Floats) -> None:
         """Write these rows of K + ridge I, up to the diagonal."""
-        self.basis.fill(panel, rows)
+        if panel.dtype == np.float32 and self._matrix:
+            # The tiny constant keeps products clear of subnormal numbers, which are very slow on some processors.
+            np.add(self._kept_panel(rows), 1e-12 * self.largest, out=panel, casting="same_kind")
+        else:
+            self.basis.fill(panel, rows)
         panel[:, rows][np.diag_indices(len(panel))] += self.ridge
 
-    def kept(self, rows: slice) -> Floats:
-        """The panel of `matrix` for these rows, which is filled when it is first wanted."""
-        exact = self.matrix.panels[self.matrix.blocks.index(rows)]
+    def _kept_panel(self, rows: slice) -> Floats:
+        assert self._matrix
+        panel = self._matrix.panels[self._matrix.blocks.index(rows)]
         if rows.start not in self._kept:
             self.monitor.check()
-            self.fill(rows, exact)
+            self.basis.fill(panel, rows)
             self._kept.add(rows.start)
-        return exact
+        return panel
 
-    def fill_rounded(self, rows: slice, panel: Floats) -> None:
-        # The tiny constant keeps products clear of subnormal numbers, which are very slow on some processors.
-        np.add(self.kept(rows), 1e-12 * self.largest, out=panel, casting="same_kind")
+    def times(self, weights: Floats, single: bool = False) -> Floats:
+        """(K + ridge I) weights, among so many rows."""
+        if self._matrix is None:
+            return self.basis.times(weights, self.monitor, single) + self.ridge * weights
+        missing = [rows for rows, _ in self._matrix.covering(len(weights)) if rows.start not in self._kept]
+        for_each(self._kept_panel, missing[::-1])
+        return self._matrix.times(weights) + self.ridge * weights
 
-    def conjugate_gradients(
-        self, start: Floats, precondition: Callable[[Floats], Floats], rounded: Triangle | None = None
-    ) -> Iterator[DualWeights]:
+    def conjugate_gradients(self, start: Floats, precondition: Callable[[Floats], Floats]) -> Iterator[DualWeights]:
         """Ever better fits of as many rows as there are starting weights, ending once one is solved.
 
-        The steps are preconditioned, and kept on Σ w = 0 if there is an intercept. They may use a
-        `rounded` copy of the matrix, which is quicker to read. The residual is then worked out afresh as it shrinks.
+        The steps are preconditioned, and kept on Σ w = 0 if there is an intercept. Where they
+        multiply in float32, the residual is worked out afresh in float64 as it shrinks.
         """
         y, weights, bias = self.y[: len(start)], start, self.mean
         ones_share = np.zeros(len(y))
@@ -82,15 +99,16 @@ class System:
             return float(np.abs(residual - residual @ ones_share).max()) / self.unit
 
         weights = weights - weights.sum() * ones_share
-        residual = y - bias - (self.matrix.times(weights) if weights.any() else 0)
-        direction, image, curvature, last_exact = 0 * y, 0 * y, 1.0, 1.0
+        residual = y - bias - (self.times(weights) if weights.any() else 0)
+        direction, image, curvature, last_exact = 0 * y, 0 * y, 1.0, largest(residual)
         while True:
-            if rounded and largest(residual) <= max(last_exact / 1000, SOLVED):
-                residual = y - bias - self.matrix.times(weights)
+            if self.single and largest(residual) <= max(last_exact / 3000, SOLVED):
+                residual = y - bias - self.times(weights)
                 last_exact = largest(residual)
             offset = float(residual @ ones_share)
             bias, residual = bias + offset, residual - offset
-            fit = DualWeights(weights, bias, y - residual - self.ridge * weights, largest(residual))
+            level = float(residual.mean()) * self.plan.intercept  # the better bias for weights that are still rough
+            fit = DualWeights(weights, bias + level, y - residual - self.ridge * weights + level, largest(residual))
             yield fit
             if fit.residual <= SOLVED:
                 return
@@ -98,7 +116,7 @@ class System:
             guess = precondition(residual)
             guess -= guess.sum() * ones_share
             direction = guess - float(guess @ image) / curvature * direction  # this form recovers from rounding
-            image = (rounded or self.matrix).times(direction)
+            image = self.times(direction, self.single)
             curvature = float(direction @ image)
             if not curvature > 0:
                 raise np.linalg.LinAlgError
@@ -112,7 +130,7 @@ class System:
             float(fit.bias),
             history,
             fitted=self.problem.spread_out(used, fit.fitted, np.nan),
-            watched=self.watched_kernel[:, : len(used)] @ fit.weights + fit.bias,
+            watched=self.basis.combine(self.problem.X_watched, fit.weights) + fit.bias,
             checkpoint=self.solution(checkpoint, History()) if checkpoint else None,
             complete=len(used) == self.size and fit.residual <= SOLVED,
         )

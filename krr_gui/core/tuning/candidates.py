@@ -21,6 +21,7 @@ class Candidate:
     freedom: float  # how many parameters were in effect fitted
     independent: int = 0  # how many residuals they are worth, if fewer than they are
     doubt: float | None = None  # by how much the likelihood's estimate of the log MSE exceeds leave-one-out's
+    price: float = 0.0  # in log MSE, for what the sample cannot show
 
     @property
     def error(self) -> float:
@@ -45,7 +46,7 @@ def merit(candidate: Candidate) -> float:
     if candidate.doubt is None:
         return math.log(candidate.error + 1e-300)
     relief = candidate.freedom / len(candidate.residuals)  # the evidence charges for the parameters too
-    return math.log(candidate.error + 1e-300) + EVIDENCE_SHARE * candidate.doubt - relief
+    return math.log(candidate.error + 1e-300) + EVIDENCE_SHARE * candidate.doubt - relief + candidate.price
 
 
 def choose(candidates: Sequence[Candidate], distrust_linear: bool = False) -> Candidate:

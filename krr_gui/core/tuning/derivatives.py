@@ -41,8 +41,7 @@ def _additive(system: Floats, kernel: Kernel, points: Floats) -> Derivatives:
 
     columns, sizes, basis = np.ascontiguousarray(points.T), np.abs(points), kernel.basis(points)
     for rows in _strips(len(points)):
-        for down, across, tile in basis.tiles(rows, rows.stop):
-            system[rows][down, across] += tile
+        basis.fill(system[rows, : rows.stop], rows, added=1)
 
     def times(w: Floats) -> Floats:
         """In sorted order, the sum of w · |x − z| needs only running totals."""

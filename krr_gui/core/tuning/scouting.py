@@ -11,7 +11,6 @@ from krr_gui.core.tuning.evidence import Fitted
 from krr_gui.core.tuning.likelihood import USUAL_GAMMA, Form
 from krr_gui.core.tuning.trials import Start, Trials
 
-SCOUTING_ROWS = 400
 HANDICAP = 2.5  # on few rows, the best of many forms is mostly the luckiest, and does worse than the first guess
 USUAL_PARTS = (Part(LINEAR, weight=USUAL_GAMMA), Part(ADDITIVE, weight=USUAL_GAMMA))
 KERNEL_CHOICES = [("matern", 2.5), ("rbf", None), ("matern", 1.5), ("matern", 0.5), ("laplacian", None)]
@@ -21,6 +20,7 @@ def kernel_choices(trials: Trials) -> list[dict[str, object]]:
     """The first is the best guess."""
     given, fixed = trials.given, trials.fixed
     choices = KERNEL_CHOICES if "kernel" not in fixed else [(given.kernel, nu) for nu in reversed(MATERN)]
+    choices = sorted(choices, key=lambda choice: not (trials.is_large and choice[1] == 0.5))
     chosen = [(name, nu if nu and name == "matern" and "nu" not in fixed else given.nu) for name, nu in choices]
     return [{"kernel": name, "nu": nu} for name, nu in dict.fromkeys(chosen)]
 
@@ -31,7 +31,7 @@ def scout(trials: Trials, each: Callable[[Fitted], object]) -> list[Fitted]:
 
     def attempt(starts: Sequence[Start]) -> list[Fitted]:
         tried = {fitted.form for fitted in found}
-        new = trials.by_likelihood([start for start in starts if start[0] not in tried], SCOUTING_ROWS, 15, each)
+        new = trials.by_likelihood([start for start in starts if start[0] not in tried], trials.scouting_rows, 15, each)
         found.extend(new)
         return new
 
@@ -49,8 +49,10 @@ def scout(trials: Trials, each: Callable[[Fitted], object]) -> list[Fitted]:
         climbing = [fitted for fitted in vary(climbing, [{"power": power}]) if fitted in leaders(found)]
     vary(sorted(found, key=merit)[:1], others, HANDICAP)
     if parts and found:
-        best = min(found, key=merit)
-        vary([best], [{"parts": parts[:1]}, {"parts": ()}], HANDICAP / 2)
+        if trials.is_large:
+            vary(finalists(found), [{"parts": ()}])
+        else:
+            vary([min(found, key=merit)], [{"parts": parts[:1]}, {"parts": ()}], HANDICAP / 2)
     return found
 
 

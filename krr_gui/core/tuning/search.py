@@ -11,14 +11,13 @@ from krr_gui.core import pipeline
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.monitor import UNWATCHED, Monitor, Quiet, Stopped
 from krr_gui.core.numerics.parallel import in_order, one_blas_thread
-from krr_gui.core.planning import choose_solver
 from krr_gui.core.settings import Settings
 from krr_gui.core.tuning.candidates import Candidate, choose, merit
 from krr_gui.core.tuning.descent import descent_settings
 from krr_gui.core.tuning.evidence import Fitted
-from krr_gui.core.tuning.scouting import SCOUTING_ROWS, finalists, kernel_choices, leaders, scout
+from krr_gui.core.tuning.scouting import finalists, kernel_choices, leaders, scout
 from krr_gui.core.tuning.series import series_model
-from krr_gui.core.tuning.trials import Trials
+from krr_gui.core.tuning.trials import LARGE_TABLE, Trials
 from krr_gui.core.types import Floats, KrrError
 from krr_gui.core.validation import folds
 from krr_gui.core.validation.exact import exact_residuals
@@ -29,8 +28,6 @@ MOST_NESTED_ROWS = 150  # on so few, the last choice is repeated without some ro
 NESTED_HANDICAP = 0.92  # each repeat has a sixth fewer rows to learn from, which costs about this
 SERIES_FREEDOM, SERIES_MARGIN = 1, 0.6  # of the MSE, below which other models' few forecasts outweigh its likelihood
 LEAST_BITS = 16  # for a fingerprint
-MOST_EXACT_ROWS = 40_000  # whoever asks for the best model will wait longer for it
-MANY_CENTERS = 4000
 
 
 @dataclass(frozen=True)
@@ -68,7 +65,7 @@ class _Search:
     def __init__(self, dataset: Dataset, settings: Settings, monitor: Monitor, fixed: set[str]) -> None:
         self.dataset, self.monitor, self.fixed = dataset, monitor, fixed
         self.given = settings.but(**{name: getattr(Settings(), name) for name in SEARCHED if name not in fixed})
-        most = STRUCTURED_ROWS if dataset.is_structured else 2000 if len(dataset.y) < 15_000 else 4000
+        most = STRUCTURED_ROWS if dataset.is_structured else 2000 if len(dataset.y) < LARGE_TABLE else 3000
         self.rows = folds.sample_to_choose_by(dataset, most, settings.seed)
         self.trials = Trials(dataset, self.rows, self.given, fixed, monitor)
         self.standing: Standing | None = None
@@ -86,6 +83,8 @@ class _Search:
         self.monitor.progress(0, "Auto-tune: trying kernels")
         winner, share = self._closed_form(), 0.5 if self.given.method.by_epoch else 1
         self._announce(self._attempt(winner), 0.95 * share)
+        if isinstance(winner, Fitted) and len(self.dataset.y) > 3 * len(self.rows):
+            self._announce(self._attempt(replace(winner, settings=self.trials.for_whole_table(winner.settings))), share)
         if not self.dataset.is_structured and 10 <= len(self.rows) <= MOST_NESTED_ROWS:
             self._announce(self._attempt(winner, self._nested_optimism(winner)), share)
         if self.given.method.by_epoch:
@@ -104,7 +103,7 @@ class _Search:
             self.goal = 0.9
             self._by_grid([*plain, *(given.but(**choice) for choice in kernel_choices(self.trials))])
             return self._best()
-        self.goal = 0.3 if len(self.rows) > SCOUTING_ROWS or self.dataset.is_structured else 0.9
+        self.goal = 0.3 if len(self.rows) > self.trials.scouting_rows or self.dataset.is_structured else 0.9
         if self.dataset.time is not None and not fixed & {"kernel", "parts"}:
             return self._forecaster(plain)
         self._for_a_table(plain)
@@ -135,10 +134,13 @@ class _Search:
             simplest = min(scouted, key=lambda each: (len(each.settings.parts), merit(each)))
             proposals = dict.fromkeys([*leaders(scouted), simplest, scouted[0]])
             self._by_grid([replace(each.settings, ridge=self.given.ridge) for each in proposals])
-        elif len(self.rows) > SCOUTING_ROWS:
-            starts = [(each.form, each) for each in finalists(scouted)]
-            if refined := self.trials.by_likelihood(starts, None, 10, self._list):
-                self.rivals = [*(each for each in self.rivals if not isinstance(each, Fitted)), *refined]
+        elif len(self.rows) > self.trials.scouting_rows:
+            self._refine(finalists(scouted))
+
+    def _refine(self, starts: list[Fitted]) -> None:
+        """On the whole sample."""
+        if refined := self.trials.by_likelihood([(each.form, each) for each in starts], None, 10, self._list):
+            self.rivals = [*(each for each in self.rivals if not isinstance(each, Fitted)), *refined]
 
     def _forecaster(self, plain: list[Settings]) -> Candidate:
         forecasts: dict[Fitted, Candidate] = {}
@@ -206,14 +208,11 @@ class _Search:
         self._announce(self._attempt(self._best()))
 
     def _attempt(self, candidate: Candidate, optimism: float | None = None) -> Attempt:
-        settings, shape = candidate.settings, self.dataset.shape
+        settings = candidate.settings
         if "optimism" not in self.fixed:
             settings = replace(settings, optimism=round(optimism or min(candidate.optimism, 2), 2))
         if "gain" in self.fixed:
             settings = replace(settings, gain=self.given.gain)
-        if settings.solver is None and choose_solver(settings, *shape).method.approximate:
-            settings = replace(settings, centers=settings.centers or MANY_CENTERS)
-            settings = choose_solver(settings, *shape, most_exact=MOST_EXACT_ROWS)
         rmse = math.sqrt(np.mean(candidate.residuals**2)) * settings.optimism
         return Attempt(settings, rmse, len(self.rows) if self.dataset.is_structured else len(candidate.residuals))
 

@@ -13,11 +13,13 @@ from krr_gui.core.settings import Settings
 from krr_gui.core.tuning.candidates import Candidate
 from krr_gui.core.tuning.evidence import Fitted, maximise_likelihood
 from krr_gui.core.tuning.likelihood import Form, Surface, rounded
-from krr_gui.core.types import Indices
+from krr_gui.core.types import Floats, Indices
 from krr_gui.core.validation import folds
+from krr_gui.core.validation.patches import dense_sample
 from krr_gui.core.validation.spectrum import RidgeValidation
 
-GRID_ROWS = 1000
+GRID_ROWS, LARGE_TABLE, DENSE_ROWS = 1000, 15_000, 2000
+WORTH_A_CHANGE = 0.98  # of the MSE
 FORECAST_WORTH = 25  # about how many independent residuals a record's forecasts are worth
 MOST_SCALED_INPUTS = 300
 Start = tuple[Form, Fitted | None]
@@ -31,6 +33,8 @@ class Trials:
     ) -> None:
         self.dataset, self.rows, self.given, self.fixed, self.monitor = dataset, rows, given, fixed, monitor
         self.can_scale = 1 < len(dataset.inputs) <= min(MOST_SCALED_INPUTS, len(rows) / 2)
+        self.is_large = len(dataset.y) >= LARGE_TABLE
+        self.scouting_rows = 1000 if self.is_large else 400
 
     def preparations(self) -> list[Settings]:
         """As given, and with whatever reshaping and marks would change the features."""
@@ -55,9 +59,9 @@ class Trials:
 
         def fit(start: Start) -> Fitted | None:
             try:
-                return maximise_likelihood(
-                    Surface(start[0], self.dataset, self.rows[:rows]), start[1], steps, self.monitor
-                )
+                surface = Surface(start[0], self.dataset, self.rows[:rows])
+                fitted = maximise_likelihood(surface, start[1], steps, self.monitor)
+                return replace(fitted, price=self._price_at_full_size(fitted.settings))
             except np.linalg.LinAlgError:
                 return None
 
@@ -66,6 +70,34 @@ class Trials:
             found.append(fitted)
             each(fitted)
         return found
+
+    def _price_at_full_size(self, settings: Settings) -> float:
+        """In log MSE. Many rows can do the work of parts, which triple the time, and show what a sample hides."""
+        is_smooth = settings.kernel == "rbf" or (settings.kernel == "matern" and settings.nu > 1)
+        return self.is_large * (0.04 * bool(settings.parts) + 0.03 * is_smooth + 0.02 * (settings.power != 1))
+
+    def for_whole_table(self, settings: Settings) -> Settings:
+        """With gamma and the ridge moved a little, if that does better on rows that lie as densely as the table's."""
+        dataset, (preparation, X) = self.dataset, self.dataset.prepared(settings.preparing)
+        assert settings.gamma and settings.ridge
+        rows = dense_sample(dataset, X, settings.make_kernel(preparation).scales, DENSE_ROWS, settings.seed)
+        ridges = settings.ridge * np.array([1] if "ridge" in self.fixed else [1, 0.25, 0.5, 2, 4])
+        gammas, held_out = [settings.gamma, rounded(settings.gamma * 1.5)], folds.folds_of(dataset, rows)
+
+        def errors_at(gamma: float) -> Floats:
+            self.monitor.check()
+            kernel, transform = (
+                replace(settings, gamma=gamma).make_kernel(preparation),
+                settings.make_transform(dataset.y),
+            )
+            validation = RidgeValidation(kernel, X[rows], dataset.y[rows], settings.intercept, held_out, transform)
+            return np.asarray((validation.residuals(ridges) ** 2).mean(axis=1))
+
+        errors = np.array(list(in_order(errors_at, gammas)))
+        errors[0] *= WORTH_A_CHANGE
+        errors[:, 0] *= WORTH_A_CHANGE
+        gamma, ridge = divmod(int(errors.argmin()), len(ridges))
+        return replace(settings, gamma=gammas[gamma], ridge=rounded(ridges[ridge]) if ridge else settings.ridge)
 
     def by_grid(self, settings: Settings, factors: Iterable[float] | None = None) -> Candidate:
         """By the folds: the best ridge, and the best of some multiples of gamma."""

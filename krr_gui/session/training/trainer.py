@@ -14,7 +14,7 @@ from krr_gui.core.history import Rates
 from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.sgd import Diverged
-from krr_gui.core.solvers.table import CLOSED_FORM, NYSTROM
+from krr_gui.core.solvers.table import NYSTROM
 from krr_gui.core.teaching.replay import ended_at
 from krr_gui.core.tuning.search import Standing, search
 from krr_gui.session.notices import Notice, Notices
@@ -379,8 +379,6 @@ class Trainer(QObject):
         study, started = self._workspace.study, time.perf_counter()
         if not (self.can_train and study):
             return
-        # A tuned exact fit may be too large for the machine, so the closed form is left as a choice.
-        given = replace(self.settings, solver=None) if self.settings.solver == CLOSED_FORM else self.settings
 
         def note(standing: Standing) -> bool:
             """Whether the best has changed, for the open data."""
@@ -411,7 +409,7 @@ class Trainer(QObject):
             self._fail(error)
 
         self._begin()
-        self.runner.submit(partial(search, study.dataset, given), done, failed, partial=improved)
+        self.runner.submit(partial(search, study.dataset, self.settings), done, failed, partial=improved)
 
     def train_attempt(self, settings: Settings) -> None:
         """While the search goes on, the run waits its turn."""

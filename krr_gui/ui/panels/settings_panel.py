@@ -14,7 +14,7 @@ from krr_gui.core.transform import POWERS
 from krr_gui.session.session import Session
 from krr_gui.session.training.outlook import equivalent_ridge
 from krr_gui.session.training.pacing import PACES
-from krr_gui.study.descriptions import cost_text, extras_of, setting_title
+from krr_gui.study.descriptions import approximation_text, cost_text, extras_of, setting_title
 from krr_gui.ui.panels.duality_note import DualityNote
 from krr_gui.ui.panels.parts_editor import PartsEditor
 from krr_gui.ui.theme import Theme
@@ -202,11 +202,8 @@ class SettingsPanel(QWidget):
 
     def _cost_hint(self, planned: Settings) -> str:
         hints, expected = [], self._trainer.outlook.cost
-        if planned.method.approximate:
-            automatic = self._trainer.settings.solver is None
-            hints.append(
-                "Too many rows to solve exactly, so the fit is approximate." if automatic else "Nystrom is approximate."
-            )
+        if (study := self._session.workspace.study) and (text := approximation_text(planned, *study.dataset.shape)):
+            hints.append(text)
         if expected and expected.seconds > NOTICEABLE_SECONDS:
             hints.append(cost_text(expected))
         if expected and not self._trainer.outlook.quick:

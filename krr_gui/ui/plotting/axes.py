@@ -35,7 +35,7 @@ class PlainAxis(pg.AxisItem):
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         letter = self.style["tickFont"].pointSizeF() if self.style["tickFont"] else 9
         upright = self.orientation != "bottom"
-        room = max(2.0, size / (letter * (2.6 if upright else 7.5)))
+        room = max(3.0, size / (letter * (2.6 if upright else 7.5)))
         span = max(high - low, 1e-300)
         if self.axis.names is not None:
             every = max(1, math.ceil(len(self.axis.names) / (room * (2 if upright else 1))))

@@ -1,0 +1,70 @@
+"""A kernel's functions through the compiled loop, for large jobs on few features."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from krr_gui.core.kernels.functions import Functions
+from krr_gui.core.numerics.fused import ADD, FILL, MIRROR, TIMES, loop_for
+from krr_gui.core.types import Floats
+
+
+def _aligned(columns: Floats, real: Any) -> Floats:
+    """Each row starts on a cache line, so that no vector load straddles two. The padding is never read."""
+    height, width = len(columns), -(-columns.shape[1] // 16) * 16 | 16
+    room = np.empty(height * width + 16, real)
+    start = -room.ctypes.data % 64 // room.itemsize
+    out = room[start : start + height * width].reshape(height, width)
+    out[:, : columns.shape[1]] = columns
+    return out
+
+
+class FusedFunctions(Functions):
+    is_fused = True
+
+    def __init__(self, centers: Floats, origin: Floats, stretch: Floats, expressions: tuple[str, str]) -> None:
+        self.size, self._origin, self._stretch = len(centers), origin, stretch
+        self._loop, self._points = loop_for(*expressions), self._placed(centers, np.float64)
+
+    def _placed(self, rows: Floats, real: Any) -> Floats:
+        """In the space where gamma is 1, with zeros that make the features a multiple of four."""
+        placed = np.zeros((len(rows), -(-rows.shape[1] // 4) * 4), real)
+        placed[:, : rows.shape[1]] = (rows - self._origin) * self._stretch
+        return placed
+
+    @cached_property
+    def _double(self) -> Floats:
+        return _aligned(self._points.T, np.float64)
+
+    @cached_property
+    def _single(self) -> Floats:
+        return _aligned(self._points.T, np.float32)
+
+    def _operands(self, rows: Floats | slice, real: Any) -> tuple[Floats, Floats]:
+        placed = self._points[rows].astype(real) if isinstance(rows, slice) else self._placed(rows, real)
+        return placed, self._single if real == np.float32 else self._double
+
+    def fill(self, out: Floats, rows: Floats | slice, added: float | None = None) -> Floats:
+        task, factor = (FILL, 1.0) if added is None else (ADD, added)
+        whole = out if out.flags.c_contiguous else out.copy()
+        self._loop(task, *self._operands(rows, out.dtype), out.shape[1], whole, whole[0], np.empty(0), factor)
+        if whole is not out:
+            out[:] = whole
+        return out
+
+    def _sums(self, task: int, rows: Floats | slice, count: int, weights: Floats, sums: Floats) -> Floats:
+        self._loop(task, *self._operands(rows, weights.dtype), count, weights[None], weights, sums, 1.0)
+        return sums
+
+    def products(self, rows: Floats | slice, weights: Floats, single: bool = False) -> Floats:
+        count = len(self._points[rows] if isinstance(rows, slice) else rows)
+        return self._sums(TIMES, rows, len(weights), weights.astype(np.float32 if single else float), np.zeros(count))
+
+    def strip(self, rows: slice, weights: Floats, single: bool) -> Floats:
+        weights = weights[: rows.stop].astype(np.float32 if single else float)
+        sums = self._sums(MIRROR, rows, rows.start, weights, np.zeros(rows.stop))
+        placed, _ = self._operands(rows, weights.dtype)
+        square = np.ascontiguousarray(placed.T)
+        self._loop(TIMES, placed, square, len(placed), weights[None], weights[rows], sums, 1.0)
+        return sums

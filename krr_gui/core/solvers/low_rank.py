@@ -1,0 +1,74 @@
+"""The Nystrom approximation K ≈ C W⁻¹ Cᵀ, where C is some columns of K, and W is the same rows of C.
+
+It lets conjugate gradients finish in few steps, and lets rows that have no weight of their own correct a model.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from krr_gui.core.monitor import Quiet
+from krr_gui.core.numerics.cholesky import GrowingCholesky
+from krr_gui.core.numerics.gram import add_in_strips
+from krr_gui.core.numerics.parallel import spans
+from krr_gui.core.numerics.triangle import blocks_of
+from krr_gui.core.solvers.system import System
+from krr_gui.core.types import Floats
+
+NUDGE = 1e-11  # keeps columns that are nearly alike from making a singular matrix
+MOST_COLUMNS, BLOCK_ROWS = 3000, 2048
+
+
+def rank_for(rows: int) -> int:
+    return max(1, min(rows // 8, round(13 * rows**0.5), MOST_COLUMNS))  # more would save less time than it takes
+
+
+class LowRank:
+    def __init__(self, system: System) -> None:
+        self._system, self._quiet, kernel = system, Quiet(system.monitor), system.plan.kernel
+        # A row with few neighbours is like no other column, so it is the more likely to be drawn.
+        sample = system.X[:500]
+        likeness = kernel.basis(sample, system.size).combine(system.X, np.ones(len(sample)), self._quiet)
+        crowding = likeness + len(sample) / system.size if kernel.is_stationary() else 1
+        draws = np.random.default_rng(0).exponential(size=system.size) * crowding
+        self.places = np.sort(np.argsort(draws)[: rank_for(system.size)])
+        self._points = system.X[self.places]
+        self.basis = kernel.basis(self._points, system.size * system.size // len(self.places))
+        self._inner = system.ridge * self.basis.matrix(self._points, self._quiet)  # ridge W + Cᵀ C, for the rows so far
+        self._columns = None if self.basis.is_fused else np.empty((system.size, len(self.places)))
+        self._done = 0
+
+    def take_in(self, X: Floats, report: Callable[[float], object]) -> None:
+        """The system's rows come first, in their order. `report` gets the share that is done."""
+        for rows in spans(len(X), BLOCK_ROWS):
+            block = self.basis.matrix(X[rows], self._quiet)
+            add_in_strips(self._inner, block)
+            if self._columns is not None and self._done < len(self._columns):
+                self._columns[self._done : self._done + len(block)] = block
+            self._done += len(block)
+            report(rows.stop / len(X))
+
+    def factor(self) -> GrowingCholesky:
+        """Of ridge W + Cᵀ C."""
+
+        def fill(rows: slice, panel: Floats) -> None:
+            panel[:] = self._inner[rows, : rows.stop]
+            diagonal = panel[:, rows].diagonal()
+            panel[:, rows][np.diag_indices(len(panel))] = diagonal * (1 + NUDGE) + (diagonal == 0)
+
+        factor = GrowingCholesky(blocks_of(len(self._inner)), np.float64)
+        list(factor.grow(fill, self._quiet))
+        return factor
+
+    def preconditioner(self) -> Callable[[Floats], Floats]:
+        """For the rows that have been taken in, by the Woodbury identity."""
+        system, factor = self._system, self.factor()
+
+        def solve(vector: Floats) -> Floats:
+            if self._columns is not None:
+                columns = self._columns[: len(vector)]
+                return np.asarray(vector - np.dot(columns, factor.solve(np.dot(vector, columns))))
+            loads = factor.solve(system.basis.combine(self._points, vector, self._quiet))
+            return vector - self.basis.combine(system.X[: len(vector)], loads, self._quiet)
+
+        return solve
