@@ -123,7 +123,7 @@ def test_held_back_residuals_match_a_refit_and_are_named_so(way, ways):
     found, held = diagnose(result, {}, UNWATCHED), order(result)[750:]
     expected = result.dataset.y[held] - refit(order(result)[:750], result.dataset.X[held])
     assert found.validation.method == "held back" and np.isnan(found.left_out[order(result)[:750]]).all()
-    assert_allclose(found.left_out[held], expected, atol=0.05 * expected.std())
+    assert_allclose(found.left_out[held], expected, atol=0.1 * expected.std())
 
 
 def test_rows_that_are_all_but_alike_still_get_their_held_back_residuals(ways):

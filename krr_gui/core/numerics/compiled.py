@@ -148,7 +148,7 @@ def traced_gaps(weights: Floats, columns: Floats) -> Floats:
     return out
 
 
-_TAYLOR = tuple((1 / math.factorial(power), 1 / math.factorial(power + 1)) for power in range(12, -1, -2))
+_TAYLOR = tuple((1 / math.factorial(power), 1 / math.factorial(power + 1)) for power in range(10, -1, -2))
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest whole number in the lowest bits
 _SHORT_TAYLOR = tuple(np.float32(1 / math.factorial(power)) for power in range(5, -1, -1))
 _LN_2 = np.float32(0.693359375), np.float32(-2.12194440e-4)
@@ -156,7 +156,7 @@ _LN_2 = np.float32(0.693359375), np.float32(-2.12194440e-4)
 
 @compiled(fastmath=FAST, forceinline=True)
 def exp64(x: Any) -> Any:
-    """exp to the last digit or so, from −700 to 0. Unlike numpy's, it is vectorised on every processor."""
+    """exp to fourteen digits, from −700 to 0. Unlike numpy's, it is vectorised on every processor."""
     shifted = x * 1.4426950408889634 + _ROUNDER
     halvings = shifted - _ROUNDER
     rest = x - halvings * 0.6931471803691238 - halvings * 1.9082149292705877e-10  # ln 2, in two parts

@@ -16,7 +16,7 @@ from krr_gui.core.numerics.compiled import FAST, compiled, exp32, exp64
 from krr_gui.core.types import Floats
 
 FILL, ADD, TIMES, MIRROR = range(4)
-WIDTH = 512  # centres at a time, whose features then stay in the nearest cache
+CACHE_BYTES = 42_000  # for the features of the centres in hand, so that they stay in the nearest cache
 
 
 def _evaluate(expression: str, a: Any, b: Any) -> Any:
@@ -42,21 +42,24 @@ def loop_for(share: str, formula: str) -> Callable[..., None]:
         FILL and ADD write factor · K into `out`. TIMES adds factor · K `weights` to the end of `sums`. MIRROR is for
         rows that are the centres next after `count`: it adds their share of the symmetric product on both sides.
         """
-        measure, back = np.empty(WIDTH, rows.dtype), np.empty(WIDTH, rows.dtype)
+        widest = min(512, 64 * max(1, CACHE_BYTES // (64 * len(columns) * columns.itemsize)))
+        measure, back = np.empty(widest, rows.dtype), np.empty(widest, rows.dtype)
         zero, own = rows.dtype.type(0), len(sums) - len(rows)
-        for first in range(0, count, WIDTH):
-            width = min(WIDTH, count - first)
+        for first in range(0, count, widest):
+            width = min(widest, count - first)
             near = weights[first : first + width]
             back[:] = 0
             for i in range(len(rows)):
-                measure[:] = 0
                 for f in range(0, len(columns), 4):
                     a, b, c, d = rows[i, f], rows[i, f + 1], rows[i, f + 2], rows[i, f + 3]
                     p, q = columns[f, first : first + width], columns[f + 1, first : first + width]
                     r, t = columns[f + 2, first : first + width], columns[f + 3, first : first + width]
                     for j in range(width):
-                        measure[j] += (_evaluate(share, a, p[j]) + _evaluate(share, b, q[j])) + (
-                            _evaluate(share, c, r[j]) + _evaluate(share, d, t[j])
+                        before = measure[j] if f else zero
+                        measure[j] = (
+                            before
+                            + (_evaluate(share, a, p[j]) + _evaluate(share, b, q[j]))
+                            + (_evaluate(share, c, r[j]) + _evaluate(share, d, t[j]))
                         )
                 total = zero
                 if task == TIMES:

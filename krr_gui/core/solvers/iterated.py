@@ -18,7 +18,7 @@ from krr_gui.core.solvers.system import SOLVED, DualWeights, System
 from krr_gui.core.types import Floats, Indices
 
 # How unsettled a fit may be: one on the way, the last one, and one on the way in a system that is quick anyway
-ROUGH, FINE, CLOSE = 0.25, 0.1, 0.02
+ROUGH, FINE, CLOSE = 0.25, 0.05, 0.02
 PROBES = 500  # rows that measure the held-out error
 USUAL_STEPS, MOST_STEPS = 30, 300
 
@@ -78,7 +78,7 @@ class Iterated:
         for step, fit in enumerate(system.conjugate_gradients(start, low_rank.preconditioner())):
             error = self.error if is_last else self._probed(fit)
             gap = self._unsettled(fit, error) / (CLOSE if has_factor else FINE if is_last else ROUGH)
-            if error < self.error or (gap <= 1 and is_last):
+            if (step and error < self.error) or (gap <= 1 and is_last):
                 self._keep(fit, error)
             gap = fit.residual / SOLVED if is_last and has_factor else gap
             if gap <= 1 or fit.residual <= SOLVED or (step >= most and not has_factor):
