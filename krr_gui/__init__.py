@@ -1,8 +1,9 @@
 """Kernel ridge regression that you can see. Importing this package imports no Qt."""
 
-from krr_gui.api import Model, error_map, fit, load_model, tune
+from krr_gui.api import Model, error_map, fit, load_model, train, tune
 from krr_gui.core.kernels.parts import Part
 from krr_gui.core.settings import Settings
 from krr_gui.core.types import KrrError
+from krr_gui.showing import show
 
-__all__ = ["KrrError", "Model", "Part", "Settings", "error_map", "fit", "load_model", "tune"]
+__all__ = ["KrrError", "Model", "Part", "Settings", "error_map", "fit", "load_model", "show", "train", "tune"]

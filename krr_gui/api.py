@@ -1,6 +1,7 @@
 """Kernel ridge regression from Python."""
 
 from collections.abc import Mapping
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from krr_gui.core import pipeline
 from krr_gui.core.analysis.sweeps import ridge_map
 from krr_gui.core.asking.optimum import Goal, propose
 from krr_gui.core.asking.shapley import shapley_values
+from krr_gui.core.metrics import Scores
 from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import UNWATCHED
 from krr_gui.core.settings import Settings
@@ -21,13 +23,17 @@ from krr_gui.export.models import export_model
 from krr_gui.storage import model_file
 from krr_gui.study.arrays import Time, as_dataset, as_rows
 from krr_gui.study.proposals import as_given, limits_of
+from krr_gui.study.request import Request, selection_for
+from krr_gui.study.selection import Split, build_study
+from krr_gui.tables.table import Reading
 
 
 class Model:
     """A trained model. It takes rows as they were given for training: arrays, lists or a dataframe."""
 
-    def __init__(self, trained: TrainedModel) -> None:
+    def __init__(self, trained: TrainedModel, test: Scores | None = None) -> None:
         self._trained = trained
+        self.test = test  # the errors on the test rows, if `train` held any back
         self.settings: Settings = trained.settings
         self.inputs = [item.name for item in trained.inputs]
         self.weights: Floats = trained.weights  # one per training row, or per centre for Nystrom
@@ -102,6 +108,31 @@ def tune(X: ArrayLike, y: ArrayLike, *, groups: ArrayLike | None = None, time: T
     dataset = as_dataset(X, y, groups, time)
     fixed = [name for name, value in settings.items() if value is not None]
     return Model(pipeline.fit(dataset, search.tune(dataset, Settings().but(**settings), fixed=fixed)))
+
+
+def train(
+    file: str | Path,
+    *,
+    split: str = "random:0.2",
+    shuffle: int = 0,
+    reading: Mapping[str, Any] | None = None,
+    **choices: Any,
+) -> Model:
+    """Read a file, hold back test rows and train, as the window and the command line do.
+
+    `choices` are any settings, and `target`, `inputs`, `group`, `time`, `test`, `exclude` and `exclude_test`.
+    `shuffle` draws other test rows, and `reading` says how to read the file, as in {"separator": "semicolon"}.
+    """
+    named = {each.name: choices.pop(each.name) for each in fields(Request) if each.name in choices}
+    how = Split("file") if named.get("test") else Split.parse(split, shuffle)
+    if unknown := dict(reading or {}).keys() - {each.name for each in fields(Reading)}:
+        raise KrrError(f"There is no choice “{min(unknown)}” in reading a file.")
+    settings, selection = (
+        Settings().but(**choices),
+        selection_for(Request(file, Reading(**reading or {}), how, **named)),
+    )
+    result = pipeline.train(build_study(selection).dataset, settings)
+    return Model(result.model, result.test)
 
 
 def error_map(

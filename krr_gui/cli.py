@@ -1,6 +1,7 @@
 """The command line: `krr-gui [FILE]`, and the commands `train`, `predict` and `export`."""
 
 import argparse
+import errno
 import json
 import math
 import os
@@ -33,17 +34,12 @@ from krr_gui.study.descriptions import (
     validation_text,
 )
 from krr_gui.study.predictions import predict_table, reading_for
+from krr_gui.study.request import Request, selection_for
 from krr_gui.study.roles import (
-    ONE_OF_EACH,
     default_roles,
-    default_target,
-    find_columns,
-    why_not_input,
-    with_inputs,
-    with_role,
 )
-from krr_gui.study.selection import Excluded, Selection, Split, Study, build_study
-from krr_gui.tables.table import SEPARATORS, Ambiguous, Reading, Source, Table
+from krr_gui.study.selection import Split, Study, build_study
+from krr_gui.tables.table import SEPARATORS, Ambiguous, Reading
 from krr_gui.wording import shortened
 
 LONG_SECONDS = 20
@@ -144,19 +140,14 @@ def _reading(options: argparse.Namespace) -> Reading:
     return replace(Reading(**given), missing=tuple(options.missing), keep=tuple(options.keep))
 
 
-def _read(path: str, reading: Reading) -> Table:
-    from krr_gui.tables.read import read_table
-
-    return read_table(Source.file(path), reading)
-
-
 def _train(options: argparse.Namespace) -> Sequence[str]:
     given = {name: value for name in RULES if (value := getattr(options, name)) is not None}
     settings = Settings(**given)
     split = Split("file") if options.test else Split.parse(options.split, settings.seed)
     if options.out:
         model_format(options.out)
-    selection, study = _selection(options, split), None
+    named = {name: getattr(options, name) for name in ("target", "inputs", "group", "time", "test", "exclude")}
+    selection, study = selection_for(Request(options.file, _reading(options), split, **named)), None
     try:
         study = build_study(selection)
         _fit(study, settings, given, options)
@@ -175,47 +166,6 @@ def _train(options: argparse.Namespace) -> Sequence[str]:
             f"“{selection.table.names[usual.index('target')]}”, the default target, is an input. --inputs changes that."
         )
     return [*notes, PRIVACY_NOTE] if options.out else notes
-
-
-def _selection(options: argparse.Namespace, split: Split) -> Selection:
-    table = _read(options.file, _reading(options))
-    targets = find_columns(table, [options.target]) if options.target else []
-    if len(targets) > 1:
-        raise KrrError(f"There can be only one target, and “{options.target}” is {len(targets)} columns.")
-    if not targets:  # a column that is asked for in another role is not the default target
-        taken = [reference for reference in (options.group, options.time) if reference and reference != "none"]
-        usual = (
-            default_target(table, with_role(default_roles(table), find_columns(table, taken), "ignored"))
-            if taken
-            else None
-        )
-        targets = [] if usual is None else [usual]
-    roles = default_roles(table, *targets)
-    if options.inputs:
-        inputs = find_columns(table, options.inputs)
-        if "target" in (roles[column] for column in inputs):
-            raise KrrError(f"“{table.names[roles.index('target')]}” is the target, so it cannot be an input too.")
-        roles = with_inputs(table, roles, inputs)
-    for role in ("group", "time"):
-        roles = _with_option(table, roles, role, getattr(options, role))
-    if outside := [row for row in options.exclude if not 1 <= row <= len(table)]:
-        raise KrrError(f"Cannot exclude row {outside[0]}: {table.name} has rows 1 to {len(table):,}.")
-    test_table = _read(options.test, table.reading_alike(_reading(options))) if options.test else None
-    return Selection(table, roles, split, test_table, Excluded(tuple(sorted({row - 1 for row in options.exclude}))))
-
-
-def _with_option(table: Table, roles: tuple[str, ...], role: str, reference: str | None) -> tuple[str, ...]:
-    if reference is None:
-        return roles
-    if reference == "none" and "none" not in table.names:
-        return tuple(
-            "input" if old == role and not why_not_input(table, column) else ONE_OF_EACH[role] if old == role else old
-            for column, old in enumerate(roles)
-        )
-    columns = find_columns(table, [reference])
-    if len(columns) > 1 or roles[columns[0]] == "target":
-        raise KrrError(f"The {role} must be one column, and not the target. --target chooses another.")
-    return with_role(roles, columns, role)
 
 
 def _fit(study: Study, settings: Settings, given: Collection[str], options: argparse.Namespace) -> None:
@@ -324,6 +274,7 @@ def _abandon_output() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")  # the one way to limit Apple's BLAS; we run tiles side by side
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if len(arguments) <= 1 and not any(
         word in ("train", "predict", "export") or word.startswith("-") for word in arguments
@@ -349,6 +300,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 0
     except OSError as error:  # files report their own failures, so this is nearly always standard output
         _abandon_output()
+        if error.errno == errno.EINVAL and sys.platform == "win32":  # its word for a broken pipe
+            return 0
         what = f"use {error.filename}" if error.filename else "write the output"
         print(f"krr-gui: Cannot {what}: {error.strerror or error}.", file=sys.stderr)
         return 2

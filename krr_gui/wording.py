@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections.abc import Sequence
 
 
@@ -41,3 +42,9 @@ def listed(names: Sequence[str], most: int = 4) -> str:
 def brief(name: str, most: int) -> str:
     """A long name loses its brackets first, as they mostly hold units."""
     return shortened(name if len(name) <= most else name.partition("(")[0].strip() or name, most)
+
+
+def reason(error: OSError) -> str:
+    """Why a file could not be used, without a full stop."""
+    is_locked = sys.platform == "win32" and isinstance(error, PermissionError)
+    return f"{error.strerror or error}".rstrip(".") + (". If it is open in Excel or elsewhere, close it" * is_locked)

@@ -1,4 +1,4 @@
-"""Set krr-gui up in `.venv` inside this checkout, then run it. Needs only Python 3.11 or newer.
+"""Set krr-gui up in an environment inside this checkout, then run it. Needs only Python 3.11 or newer.
 
 python resources/start.py [ARGUMENTS]    open the window, or pass the arguments on to krr-gui
 python resources/start.py --test         run the tests
@@ -14,7 +14,8 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-ENVIRONMENT = ROOT / ".venv"
+# iCloud hides the files in a dot-folder, and Python and Qt then skip some. It leaves a .nosync folder alone.
+ENVIRONMENT = ROOT / ("venv.nosync" if sys.platform == "darwin" else ".venv")
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
@@ -38,6 +39,17 @@ def create_environment() -> None:
         subprocess.run(create, check=True)
 
 
+def pip(*arguments: str) -> None:
+    subprocess.run([PYTHON, "-m", "pip", "install", "--quiet", *arguments], check=True, cwd=ROOT, stdout=sys.stderr)
+
+
+def point_at_checkout() -> None:
+    """Python 3.11 reads this file in the locale's code page, which garbles a folder such as José unless it is ASCII."""
+    for pattern in ("Lib/site-packages", "lib/*/site-packages"):
+        for pointer in ENVIRONMENT.glob(f"{pattern}/*krr_gui*.pth"):
+            pointer.write_text(f"import sys; sys.path.append({str(ROOT)!a})\n")
+
+
 def install(extras: list[str]) -> None:
     """Quick when nothing has changed since the last time."""
     record = ENVIRONMENT / "installed.txt"
@@ -47,10 +59,18 @@ def install(extras: list[str]) -> None:
         create_environment()
     if not {version, *extras} <= set(installed):
         print("Installing the Python packages. This takes a minute or two, once.", file=sys.stderr, flush=True)
-        target = f".[{','.join(extras)}]" if extras else "."
-        subprocess.run(
-            [PYTHON, "-m", "pip", "install", "--quiet", "--editable", target], check=True, cwd=ROOT, stdout=sys.stderr
+        # The tests need one small package that has no wheel.
+        pip(
+            "--prefer-binary" if extras else "--only-binary=:all:",
+            "--editable",
+            f".[{','.join(extras)}]" if extras else ".",
         )
+        point_at_checkout()
+        probe = subprocess.run(
+            [PYTHON, "-W", "error::RuntimeWarning", "-c", "import polars"], capture_output=True, check=False
+        )
+        if probe.returncode:  # the processor lacks AVX2
+            pip("--only-binary=:all:", "polars[rtcompat]")
         record.write_text(" ".join([version, *extras, *(installed[1:] if version in installed else [])]))
 
 

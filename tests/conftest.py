@@ -2,6 +2,8 @@ import os
 import tempfile
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if windows := os.environ.get("WINDIR"):  # where offscreen Qt would find no fonts
+    os.environ.setdefault("QT_QPA_FONTDIR", f"{windows}/Fonts")
 os.environ["KRR_GUI_HOME"] = tempfile.mkdtemp(prefix="krr-gui-tests-")
 
 import json

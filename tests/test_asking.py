@@ -46,6 +46,18 @@ def test_explanations_match_every_coalition(settings):
     assert_allclose(parts, [by_every_coalition(model, X, row) for row in X[:3]], atol=0.03)
 
 
+@pytest.mark.parametrize(
+    "settings", [{"kernel": "matern"}, {"kernel": "poly"}, {"power": 0.5, "parts": ["additive", "linear"]}]
+)
+def test_running_totals_explain_as_predictions_do(settings, monkeypatch):
+    X, y = sample(60, 4)
+    frame = pd.DataFrame(X).assign(kind=np.resize(list("abc"), 60))
+    model = krr_gui.fit(frame, y, **settings)
+    expected = model.explain(frame[:2])[0]
+    monkeypatch.setattr("krr_gui.core.asking.shapley.FEW_INPUTS", 1)
+    assert_allclose(model.explain(frame[:2])[0], expected, atol=1e-8)
+
+
 def test_an_effect_follows_the_truth_where_a_slice_leaves_the_data():
     random = np.random.default_rng(0)
     size = random.uniform(0, 4, 800)

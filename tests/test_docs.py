@@ -7,7 +7,6 @@ import shutil
 import subprocess
 import sys
 from dataclasses import fields
-from pathlib import Path
 
 import pytest
 from reference import DATA, ROOT
@@ -16,7 +15,7 @@ from krr_gui import Settings
 from krr_gui.ui.shell.manual import PAGES, Manual
 
 MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-PROGRAMS = {"python": sys.executable, "krr-gui": shutil.which("krr-gui", path=Path(sys.executable).parent)}
+PROGRAMS = {"python": [sys.executable], "krr-gui": [sys.executable, "-m", "krr_gui"]}
 
 
 def blocks(page):
@@ -41,7 +40,7 @@ def test_commands_and_snippets_run(page, tmp_path):
         if arguments[0] == "benchmarks/run.py":  # they take half an hour, so only their arguments are checked
             arguments = [str(ROOT / arguments[0]), *arguments[1:], "--list"]
         done = subprocess.run(
-            [PROGRAMS[program], *arguments],
+            [*PROGRAMS[program], *arguments],
             cwd=tmp_path,
             capture_output=True,
             encoding="utf-8",

@@ -56,7 +56,7 @@ VALUES = [
     "category",
 ]
 # Each of these takes a process of its own, so fewer of them are tried.
-IN_CHILD = ["mat", "mat X and y", "mat 7.3", "feather", "libsvm", "stata", "spss", "xpt", "rds", "rdata"]
+IN_CHILD = ["mat", "mat X and y", "mat 7.3", "feather", "stata", "spss", "xpt", "rds", "rdata"]
 KINDS = [
     "text",
     "gzip",

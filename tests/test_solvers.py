@@ -231,9 +231,9 @@ def test_an_overflowing_kernel_is_named():
 
 
 def test_a_fit_too_big_for_memory_is_refused_before_it_starts(monkeypatch):
-    monkeypatch.setattr(cost, "spare_memory", lambda: 1e9)
+    monkeypatch.setattr(cost, "spare_memory", lambda: 3e8)
     with pytest.raises(KrrError, match=r"needs [\d.]+ GB of memory.*Nystrom"):
-        krr_gui.fit(*sample(20_000))
+        krr_gui.fit(*sample(11_000))
 
 
 def test_defaults():

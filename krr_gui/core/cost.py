@@ -1,6 +1,7 @@
 """What a fit will take, and whether this machine has it."""
 
 import math
+import sys
 from dataclasses import dataclass
 
 from krr_gui.core.numerics.parallel import CORES
@@ -39,7 +40,9 @@ class Cost:
 def spare_memory() -> float:
     import psutil
 
-    return 0.85 * int(psutil.virtual_memory().available)
+    memory = psutil.virtual_memory()
+    # macOS does not count what it would compress or give up when asked, which is often more than half.
+    return 0.85 * max(memory.available, memory.total / 2 if sys.platform == "darwin" else 0)
 
 
 def fits_in_memory(needed: float) -> bool:

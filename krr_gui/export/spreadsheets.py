@@ -6,6 +6,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from datetime import datetime, time
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -63,7 +64,13 @@ def _as_xlsx(names: list[str], parts: "Iterable[list[pl.Series]]", scratch: str)
 
     def rows() -> Iterator[Iterable[object]]:
         yield names
-        for columns in parts:
+        for place, columns in enumerate(parts):
+            if not place:
+                for column, values in enumerate(columns):
+                    longest = max(len(str(cell)) for cell in (names[column], *values[:100]))
+                    sheet.set_column(
+                        column, column, min(longest, max(12, len(names[column])) if values.dtype.is_float() else 50) + 2
+                    )
             yield from zip(*(column.to_list() for column in columns), strict=True)
 
     options = {
@@ -74,7 +81,7 @@ def _as_xlsx(names: list[str], parts: "Iterable[list[pl.Series]]", scratch: str)
         "tmpdir": scratch,
     }
     book = xlsxwriter.Workbook(content := io.BytesIO(), options)
-    sheet = book.add_worksheet()
+    sheet, with_time = book.add_worksheet(), book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
     try:
         sheet.freeze_panes(1, 0)
         for row, cells in enumerate(rows()):
@@ -83,7 +90,9 @@ def _as_xlsx(names: list[str], parts: "Iterable[list[pl.Series]]", scratch: str)
                     f"A sheet holds {MOST_XLSX_ROWS:,} rows of {MOST_XLSX_COLUMNS:,} columns at most. Save as CSV."
                 )
             for column, cell in enumerate(cells):
-                if cell is not None:
+                if isinstance(cell, datetime) and cell.time() != time.min:
+                    sheet.write_datetime(row, column, cell, with_time)
+                elif cell is not None:
                     (sheet.write_string if isinstance(cell, str) else sheet.write)(row, column, cell)
         book.close()
     except FileCreateError as error:

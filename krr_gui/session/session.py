@@ -373,10 +373,19 @@ class Session(QObject):
         self.view_wanted.emit(project.view)
 
     def _adopt_model(self, model: TrainedModel, path: Path) -> None:
-        self.notices.show(None)
         self._model_files.add(path)
-        self.trainer.keep(Run(model, model.settings, name=path.name))
         self.file_used.emit(path)
+        self._show_model(model, path.name)
+
+    def open_model(self, model: TrainedModel, name: str) -> None:
+        """It waits its turn behind any table that is loading, which would otherwise take the selection from it."""
+        self.workspace.loader.submit(
+            lambda job: model.calibration(job), lambda _: self._show_model(model, name), earlier="keep"
+        )
+
+    def _show_model(self, model: TrainedModel, name: str) -> None:
+        self.notices.show(None)
+        self.trainer.keep(Run(model, model.settings, name=name))
         self.view_wanted.emit("Predict")
 
     def _table_opened(self) -> None:

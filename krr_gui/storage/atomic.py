@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from krr_gui.core.types import KrrError
+from krr_gui.wording import reason
 
 _DRAFTS = ".*." + "[0-9a-f]" * 8 + ".part"
 _QUIET_SECONDS = 5  # a draft is unlocked for a moment as it begins and as it ends
@@ -43,7 +44,7 @@ def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
         with path.open("wb") if is_stream else _drafting(Path(os.path.realpath(path))) as file:
             yield file
     except OSError as error:
-        raise KrrError(f"Cannot save {path.name}: {error.strerror or error}.") from error
+        raise KrrError(f"Cannot save {path.name}: {reason(error)}.") from error
 
 
 @contextmanager
@@ -59,9 +60,19 @@ def _drafting(path: Path) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         if path.is_file():
             shutil.copymode(path, draft)
-        draft.replace(path)
+        _replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _replace(draft: Path, path: Path) -> None:
+    """On Windows, a virus scanner or OneDrive may hold either file for a moment."""
+    for pause in (0.05, 0.2, 0.5, 1) if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(pause)
+    draft.replace(path)
 
 
 def clear_stale_drafts(folder: Path) -> None:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from krr_gui.core.monitor import Stopped
 from krr_gui.core.types import KrrError
-from krr_gui.wording import shortened
+from krr_gui.wording import reason, shortened
 
 
 @contextmanager
@@ -17,7 +17,7 @@ def naming(name: str) -> Iterator[None]:
         error.args = (f"{name}: {error}",)
         raise
     except OSError as error:
-        raise KrrError(f"{name}: {error.strerror or error}.") from error
+        raise KrrError(f"{name}: {reason(error)}.") from error
 
 
 @contextmanager

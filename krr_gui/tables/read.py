@@ -106,7 +106,7 @@ def _text_reader(start: bytes, reading: Reading) -> Reader | None:
     if is_arff(start):
         return read_arff
     if reading.separator is None and is_libsvm(start):
-        return partial(in_child, read_libsvm)
+        return read_libsvm
     return None
 
 

@@ -1,5 +1,6 @@
 """Opening the window as a program."""
 
+import ctypes
 import logging
 import signal
 import sys
@@ -21,6 +22,8 @@ def launch(path: str | None = None) -> int:
     with suppress(OSError):  # the log then goes to standard error
         logging.basicConfig(filename=state_folder() / LOG_NAME, format="%(asctime)s %(message)s", encoding="utf-8")
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's event loop would swallow Ctrl+C
+    if sys.platform == "win32":  # or the taskbar would show Python's icon
+        ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID("krr-gui")
     application = QApplication(["krr-gui"])
     window = MainWindow()
     sys.excepthook = lambda _, error, __: window.session.notices.report(error)

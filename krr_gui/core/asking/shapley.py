@@ -5,17 +5,22 @@ each input is credited with its step. The steps add up exactly. Each pair of ord
 single inputs and of pairs, so only higher interactions are sampled.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from krr_gui.core.kernels.measures import TANIMOTO
+from krr_gui.core.kernels.sums import Sum, Term
 from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import Monitor, Quiet
-from krr_gui.core.numerics.parallel import spans
+from krr_gui.core.numerics.parallel import in_order, spans
 from krr_gui.core.types import Floats, Indices
 
-MOST_BACKGROUND, LEAST_ORDERS, SIMILAR_ROWS = 1000, 256, 5
-WORK = 2e9  # multiplications for one row, which very wide tables keep to by taking fewer orders
+LEAST_BACKGROUND, MOST_BACKGROUND, LEAST_ORDERS, SIMILAR_ROWS = 30, 1000, 256, 5
+FEW_INPUTS = 50  # up to here it is quicker to predict every mixed row
+WORK = 8e9  # multiplications for one row, which very wide tables keep to by taking fewer orders
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +34,13 @@ class Explanation:
 
 def shapley_values(model: TrainedModel, X: Floats, monitor: Monitor) -> tuple[Floats, float]:
     """A row of parts for each row, and the average prediction that they start from."""
-    inputs, (centers, _, _) = X.shape[1], model.terms
-    affordable = max(4, int(WORK / (2 * inputs * (len(centers) + 10) * (centers.shape[1] + 20))))
     if model.slopes is not None and model.transform.power == 1 and not model.is_labelled:
         return _of_a_line(model, model.slopes, X)
+    inputs, (centers, _, kernel) = X.shape[1], model.terms
+    terms = kernel.terms if isinstance(kernel, Sum) else (Term.whole(kernel, centers.shape[1]),)
+    adds_up = inputs > FEW_INPUTS and not any(term.frequency or term.kernel.measure is TANIMOTO for term in terms)
+    work = 2 * (len(centers) + 10) * (centers.shape[1] + 20) * len(terms) * (FEW_INPUTS if adds_up else inputs)
+    affordable = max(LEAST_BACKGROUND, int(WORK / work))
     background = model.some_rows(min(MOST_BACKGROUND, affordable))
     starts = np.tile(background, (max(1, min(affordable, LEAST_ORDERS) // len(background)), 1))
     turns = np.random.default_rng(0).permuted(np.tile(np.arange(inputs), (len(starts), 1)), axis=1)
@@ -41,14 +49,43 @@ def shapley_values(model: TrainedModel, X: Floats, monitor: Monitor) -> tuple[Fl
     at_starts, at_rows = model.response(starts, quiet), model.response(X, quiet)
     for place, row in enumerate(X):
         path = np.empty((len(starts), inputs + 1))
+        for some in spans(len(starts), 4 if adds_up else 1_000_000 // inputs**2):
+            monitor.progress((place + some.start / len(starts)) / len(X), "Explaining the prediction")
+            if adds_up:
+                fitted = np.array(
+                    list(
+                        in_order(partial(_by_totals, model, terms, row), [*zip(starts[some], turns[some], strict=True)])
+                    )
+                )
+                path[some, 1:] = model.as_response(model.transform.restore(fitted), quiet)
+            else:
+                path[some, 1:-1] = _by_predicting(model, row, starts[some], turns[some], quiet)
         path[:, 0], path[:, -1] = at_starts, at_rows[place]
-        for piece in spans(len(starts) * (inputs - 1), 1_000_000 // inputs):
-            monitor.progress((place + piece.start / (len(starts) * inputs)) / len(X), "Explaining the prediction")
-            which, steps = np.divmod(np.arange(piece.start, piece.stop), inputs - 1)
-            mixed = np.where(turns[which] <= steps[:, None], row, starts[which])
-            path[which, steps + 1] = model.response(mixed, quiet)
         parts[place] = np.take_along_axis(np.diff(path), turns, axis=1).mean(axis=0)
     return parts, float(at_starts.mean())
+
+
+def _by_predicting(model: TrainedModel, row: Floats, starts: Floats, turns: Indices, monitor: Monitor) -> Floats:
+    """The response after each step but the last, for each start."""
+    mixed = np.where(turns[:, None] <= np.arange(len(row) - 1)[:, None], row, starts[:, None])
+    return model.response(mixed.reshape(-1, len(row)), monitor).reshape(len(starts), -1)
+
+
+def _by_totals(model: TrainedModel, terms: Sequence[Term], row: Floats, start: tuple[Floats, Indices]) -> Floats:
+    """f after each step from one start. A measure is a sum over the features, so a step changes only its own share."""
+    (centers, weights, _), ends = model.terms, model.preparation.apply(np.array([start[0], row]))
+    fitted = np.full(len(row), model.bias)
+    for term in terms:
+        turns, measure = start[1][model.preparation.owner[term.columns]], term.kernel.measure
+        order = np.argsort(turns)
+        done = np.searchsorted(turns[order], np.arange(len(row)), "right")  # features, after each step
+        for some in spans(len(centers), 100_000 // len(order)):
+            points = term.embedded(centers[some])[:, order]
+            before, after = (measure.shares(points, end[order]) for end in term.embedded(ends))
+            totals = np.cumsum(np.column_stack([before.sum(axis=1), after - before]), axis=1)[:, done]
+            totals = totals.clip(0, term.kernel.farthest) if term.kernel.is_stationary() else totals
+            fitted += term.weight * weights[some] @ term.kernel.profile(totals)
+    return fitted
 
 
 def _of_a_line(model: TrainedModel, slopes: Floats, X: Floats) -> tuple[Floats, float]:

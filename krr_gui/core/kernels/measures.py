@@ -44,6 +44,10 @@ class Measure:
         """A distance may be taken from any point, and loses the fewest digits from one among the rows."""
         return rows[:: 1 + len(rows) // 256].mean(axis=0) * (self in (SQUARED, MANHATTAN))
 
+    def shares(self, points: Any, row: Any) -> Any:
+        """What each feature adds, for a measure that is a sum over them."""
+        return points * row if self is DOT else self.between(points[:, None], row)
+
     def sizes(self, rows: Any) -> Any:
         return (abs(rows) ** self.degree).sum(axis=1)
 

@@ -47,6 +47,7 @@ def solve_dual(problem: Problem, plan: Plan, monitor: Monitor) -> Solution:
         with suppress(np.linalg.LinAlgError):
             return Iterated(system, others).solve()
     if system.size <= cost.MOST_FACTORED_ROWS:
+        cost.require_memory(4.2 * system.size**2, f"Factoring {system.size:,} rows", "Use the Nystrom solver.")
         for is_single in (True, False)[way is Way.FLOAT64_FACTOR :]:
             with suppress(np.linalg.LinAlgError):
                 return Factored(system, is_single).solve()
@@ -54,14 +55,15 @@ def solve_dual(problem: Problem, plan: Plan, monitor: Monitor) -> Solution:
 
 
 def dual_cost(size: cost.Size) -> cost.Cost:
-    rows, rank = size.centers, rank_for(size.centers)
+    rows, rank, is_fused = size.centers, rank_for(size.centers), cost.can_fuse(size.features)
+    kept = 0 if is_fused or rows > cost.MOST_FACTORED_ROWS else 4.2 * rows**2
     if rows <= cost.LEAST_ITERATED_ROWS:
         flops = rows**3 / (5 if rows > cost.LEAST_FLOAT32_ROWS else 3)
-        return cost.Cost(cost.kernel_seconds(rows**2, size.features) * size.terms + flops / cost.FLOPS, 7.8 * rows**2)
+        seconds = cost.kernel_seconds(rows**2, size.features) * size.terms + flops / cost.FLOPS
+        return cost.Cost(seconds, kept + 4.2 * rows**2)
     entries = USUAL_STEPS * rows**2 / 2 + (size.rows - rows) * rows
     seconds = entries * cost.entry_seconds(size.features, size.terms) + size.rows * rank**2 / cost.FLOPS
-    factor = 4.2 * rows**2 if rows <= cost.MOST_FACTORED_ROWS else 0  # in case it comes to that
-    return cost.Cost(seconds, factor + 8 * rank * (4 * rank + (0 if cost.can_fuse(size.features) else rows)))
+    return cost.Cost(seconds, kept + 8 * rank * (4 * rank + (0 if is_fused else rows)))
 
 
 def exact_rows(rows: int, features: int, terms: int) -> int:

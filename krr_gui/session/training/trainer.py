@@ -413,7 +413,8 @@ class Trainer(QObject):
 
     def train_attempt(self, settings: Settings) -> None:
         """While the search goes on, the run waits its turn."""
-        if study := self._workspace.study:
+        under_way = self.job.wanted if self.job else self.shown.requested if self.shown and self.shown.number else None
+        if settings != under_way and (study := self._workspace.study):  # a double click makes one run
             self._train_on(study, settings, "tried")
 
     # The preview

@@ -43,6 +43,10 @@ def _answer() -> None:
             answer = reader(data, reading, UNWATCHED)
         except KrrError as error:
             answer = error
+        except ModuleNotFoundError as error:
+            answer = KrrError(
+                f"Its format needs the package {error.name}, which is not installed. Save it as CSV, or install that."
+            )
         except MemoryError:
             answer = KrrError("It asks for more memory than is free, so it is too large or damaged.")
         pickle.dump(answer, output)

@@ -6,9 +6,11 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QShortcut
-from PySide6.QtWidgets import QDialog, QMainWindow, QMenu
+from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QMenu
 
+from krr_gui.core.types import KrrError
 from krr_gui.export.models import PRIVACY_NOTE
+from krr_gui.export.python_lines import python_lines
 from krr_gui.export.run_table import FORMATS
 from krr_gui.places import state_folder
 from krr_gui.session.lessons.examples import LESSONS, REAL_DATA
@@ -61,7 +63,7 @@ class Menus:
         actions = commands.actions
         icons = {"maths": "maths", "copy_tsv": "copy", "delete": "delete"}
         buttons = [commands.with_icon(actions[name], icon) for name, icon in icons.items()]
-        entries = [*(f"copy_{kind}" for kind in FORMATS), "save_runs", "rename", "delete"]
+        entries = [*(f"copy_{kind}" for kind in FORMATS), "copy_python", "save_runs", "rename", "delete"]
         self.runs_panel.offer(buttons, [actions[name] for name in entries])
         self.tabs.corner.addWidget(commands.button_for("side_panel"))
         self.tabs.corner.addWidget(runs := commands.button_for("runs_panel"))
@@ -197,6 +199,8 @@ class Menus:
             if kind != "tsv":
                 tip = f"Copy the Runs table as {title}."
                 add(f"copy_{kind}", f"Copy runs as {title}", tip, partial(panel.copy, kind), when=has_runs)
+        tip = "A few lines that repeat the selected run from its file."
+        add("copy_python", "Copy as P&ython", tip, self._copy_python, when=self._has_trained_run)
         menu.addSeparator()
         add("rename", "Re&name run", "Give the selected run a name.", rename, when=has_selected)
         tip = "Delete the selected runs; Undo brings them back."
@@ -276,7 +280,7 @@ class Menus:
         menu.addSeparator()
         tip, keys = "Fill the screen with just the plots and sliders; Esc comes back.", "F11 Ctrl+Shift+P"
         add("present", "P&resent", tip, self.toggle_presenting, keys=keys, checked=lambda: theme.presenting)
-        leave = QShortcut(Key.Cancel, self.window, self.toggle_presenting)
+        leave = QShortcut(Qt.Key.Key_Escape, self.window, self.toggle_presenting)  # not Cancel: on a Mac that is Stop
         theme.changed.connect(lambda: leave.setEnabled(theme.presenting))
         appearance = menu.addMenu("&Appearance")
         for title in APPEARANCES:
@@ -308,6 +312,14 @@ class Menus:
         from krr_gui.ui.shell.maths_dialog import MathsDialog
 
         _bring_up(self.window.findChild(MathsDialog) or MathsDialog(self.window, self.session))
+
+    def _copy_python(self) -> None:
+        if run := self.session.selected:
+            try:
+                QApplication.clipboard().setText(python_lines(run))
+                self.session.notices.confirmed.emit("Copied the run as Python.")
+            except KrrError as error:
+                self.session.notices.report(error)
 
     def _ask_for_report(self) -> None:
         from krr_gui.ui.shell.report_dialog import ReportDialog

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QFontMetrics, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QScrollArea, QSplitter
 
@@ -32,13 +32,16 @@ FULL_SCREEN = Qt.WindowState.WindowFullScreen
 
 
 class MainWindow(QMainWindow):
+    closed = Signal()
+
     def __init__(self) -> None:
         super().__init__()
         # Python's collector would destroy Qt objects on whichever thread set it off; this runs it on the GUI thread.
         self._collector = GarbageCollector(interval=2.0)
         self._collector.timer.setParent(self)
         # Qt calls into Python hundreds of times a frame, and each call may wait this long for a busy worker.
-        sys.setswitchinterval(0.00005)
+        # Windows rounds it down to whole milliseconds, and at zero its threads would spin.
+        sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.00005)
         self._begun = False
         self.preferences = Preferences()
         self.theme = Theme(self, self.preferences.get("appearance", next(iter(APPEARANCES))))
@@ -214,3 +217,4 @@ class MainWindow(QMainWindow):
             dialog.hide()
         self.session.close()
         event.accept()
+        self.closed.emit()

@@ -1,6 +1,5 @@
 """LIBSVM and SVMlight text: a target, then index:value for each input that is not 0."""
 
-import io
 import re
 
 import numpy as np
@@ -32,13 +31,21 @@ def is_libsvm(start: bytes) -> bool:
 
 
 def read_libsvm(data: bytes, reading: Reading, monitor: Monitor) -> Cells:
-    from sklearn.datasets import load_svmlight_file
-
+    lines = pl.Series([data.decode()]).str.split("\n").explode().str.replace("#.*", "").str.strip_chars()
+    words = pl.DataFrame({"word": lines.filter(lines != "").str.extract_all(r"\S+")}).with_row_index("row")
+    pairs = (
+        words.select("row", pl.col("word").list.slice(1))
+        .explode("word")
+        .filter(~pl.col("word").str.starts_with("qid:"))
+    )
     with library_reading():
-        inputs, target = load_svmlight_file(io.BytesIO(data), zero_based=True)
-    first = 0 if 0 in inputs.indices else 1
-    limits.check_shape(inputs.shape[0], inputs.shape[1] - first + 1)
-    values = np.ascontiguousarray(inputs[:, first:].T.toarray())
+        target = words["word"].list.first().cast(pl.Float64)
+        indices = pairs["word"].str.split_exact(":", 1).struct[0].cast(pl.UInt32).to_numpy().astype(int)
+        entries = pairs["word"].str.replace("^[^:]*:", "").cast(pl.Float64).to_numpy()
+    first = int(indices.min(initial=1))
+    limits.check_shape(len(target), width := int(indices.max(initial=0)) - first + 1)
+    values = np.zeros((width, len(target)))
+    values[indices - first, pairs["row"]] = entries
     columns = [pl.Series(f"x{index}", column) for index, column in enumerate(values, first)]
     expected = [name for name in reading.kinds if re.fullmatch(r"x\d+", name)]  # by a model, or a training file
     unmentioned = sorted(set(expected) - {column.name for column in columns}, key=lambda name: int(name[1:]))
