@@ -166,8 +166,7 @@ def test_stopping_keeps_the_model_of_the_rows_so_far(way, stop_at, ways):
     result, refit = train(way, Watcher(stop_at))
     used, data = result.model.weights != 0, result.dataset
     assert ways == [way] and not result.complete
-    errors = [np.std(each - data.y_test) for each in (result.predicted, refit(used, data.X_test))]
-    assert errors[0] < 1.1 * errors[1]  # it may be a step on the way, which was kept for doing well
+    assert_allclose(result.predicted, refit(used, data.X_test), atol=0.03)
     assert np.isfinite(result.model.forecast(data.X_test).high).all()
 
 

@@ -78,7 +78,7 @@ class Iterated:
         for step, fit in enumerate(system.conjugate_gradients(start, low_rank.preconditioner())):
             error = self.error if is_last else self._probed(fit)
             gap = self._unsettled(fit, error) / (CLOSE if has_factor else FINE if is_last else ROUGH)
-            if (step and error < self.error) or (gap <= 1 and is_last):
+            if (step and error < self.error and not has_factor) or (gap <= 1 and is_last):
                 self._keep(fit, error)
             gap = fit.residual / SOLVED if is_last and has_factor else gap
             if gap <= 1 or fit.residual <= SOLVED or (step >= most and not has_factor):
