@@ -1,5 +1,5 @@
 ; windows.py defines APP, VERSION, OUT and KILOBYTES. Everything is the user's own, so no administrator is needed.
-Unicode true
+Target amd64-unicode
 ManifestDPIAware true
 Name "krr-gui"
 OutFile "${OUT}"
