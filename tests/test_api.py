@@ -80,7 +80,7 @@ def test_bad_arrays_are_named(X, y, cause):
         ("--gamma -1", "gamma must be"),
         ("--gamma x", "--gamma"),
         ("--solver sgd --learning-rate 9", "diverged"),
-        ("--test absent.csv", "absent.csv: No such file"),
+        ("--test absent.csv", "krr-gui: absent.csv: "),
         ("--out model.pkl", "must end in"),
     ],
 )

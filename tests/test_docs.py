@@ -35,7 +35,7 @@ def test_commands_and_snippets_run(page, tmp_path):
         )
     for program, *arguments in commands:
         if arguments[0] == "resources/start.py":  # it is what runs these tests in CI
-            assert "resources/start.py --test" in (ROOT / ".ci/run").read_text()
+            assert "resources/start.py --test" in (ROOT / ".ci/run").read_text("utf-8")
             continue
         if arguments[0] == "benchmarks/run.py":  # they take half an hour, so only their arguments are checked
             arguments = [str(ROOT / arguments[0]), *arguments[1:], "--list"]

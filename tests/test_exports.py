@@ -3,12 +3,14 @@ import io
 import runpy
 import subprocess
 import sys
+from datetime import datetime
 
 import numpy as np
 import onnx
 import onnxruntime
 import openpyxl
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PySide6.QtGui import QImage
@@ -18,6 +20,7 @@ from reference import DATA, KERNEL_CASES, demo, kernel_matrix, sample, save_csv
 
 import krr_gui
 from krr_gui.core.monitor import UNWATCHED
+from krr_gui.export.spreadsheets import save_table
 from krr_gui.tables.pieces import read_pieces
 from krr_gui.tables.table import Reading
 from krr_gui.ui.shell import picture_commands
@@ -191,7 +194,7 @@ def test_plots_are_saved_on_white_whatever_the_theme(user, tmp_path):
     image = QImage(str(tmp_path / "plot.png"))
     colours = {image.pixelColor(x, y).name() for x in range(0, image.width(), 9) for y in range(0, image.height(), 9)}
     assert image.width() >= 2400 and image.pixelColor(2, 2).name() == "#ffffff" and len(colours) > 30
-    drawing = (tmp_path / "plot.svg").read_text()
+    drawing = (tmp_path / "plot.svg").read_text("utf-8")
     assert QSvgRenderer(str(tmp_path / "plot.svg")).isValid() and "Actual y" in drawing and "<image" not in drawing
     assert (tmp_path / "plot.pdf").read_bytes().startswith(b"%PDF")
     picture_commands.copy_plot(user.session, plot)
@@ -231,3 +234,11 @@ def test_hostile_names_stay_text_everywhere(user, tmp_path, command):
     assert {"=1+1", "=cmd()"} <= {cell.value for cell in cells} and all(cell.data_type != "f" for cell in cells)
     for text in (command("predict", tmp_path / "m.krr", table)[1], (tmp_path / "w.csv").read_text("utf-8")):
         assert not [cell for row in csv.reader(io.StringIO(text)) for cell in row if cell.startswith("=")]
+
+
+def test_a_saved_sheet_shows_times_in_columns_that_are_wide_enough(tmp_path):
+    moments = [datetime(2026, 3, 1, 14, 30), datetime(2026, 3, 2)]
+    save_table(tmp_path / "t.xlsx", ["when", "a rather long heading"], [[pl.Series(moments), pl.Series([1.5, 2])]])
+    sheet = openpyxl.load_workbook(tmp_path / "t.xlsx").active
+    assert [cell.value for cell in sheet["A"][1:]] == moments and "hh:mm" in sheet["A2"].number_format
+    assert sheet.column_dimensions["A"].width > len(str(moments[0])) and sheet.column_dimensions["B"].width > 21

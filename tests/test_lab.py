@@ -67,7 +67,7 @@ def test_the_example_fills_the_eight_rows(lab):
 
 
 def test_the_action_works_on_a_users_own_file(user, write):
-    lines = (DATA / "solubility_lab.txt").read_text().splitlines()
+    lines = (DATA / "solubility_lab.txt").read_text("utf-8").splitlines()
     user.open(write("".join(f"{9000 - 7 * i} {line.split(maxsplit=1)[1]}\n" for i, line in enumerate(lines))))
     user.press("lab")
     assert errors(user) == EXPECTED

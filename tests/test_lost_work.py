@@ -257,3 +257,11 @@ def test_only_abandoned_drafts_are_cleared(tmp_path):
             os.utime(path, (0, 0))
         write_text(tmp_path / "quick.csv", "a")
     assert {path.name for path in tmp_path.iterdir()} == {"slow.csv", "quick.csv", foreign.name}
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows locks a file that is open")
+def test_a_file_that_is_open_elsewhere_says_to_close_it(table):
+    before = table.read_bytes()
+    with table.open("rb"), pytest.raises(krr_gui.KrrError, match="open in Excel or elsewhere, close it"):
+        write_text(table, "new")
+    assert table.read_bytes() == before and not list(table.parent.glob("*.part"))

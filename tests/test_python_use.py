@@ -3,6 +3,7 @@
 import gc
 import pickle
 import re
+import runpy
 import subprocess
 import sys
 import tomllib
@@ -113,3 +114,14 @@ def test_copy_as_python_on_the_examples(user):
 def test_the_version_is_that_of_the_changelog():
     version = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
     assert re.search(r"(?m)^## (.*)", (ROOT / "CHANGELOG.md").read_text("utf-8"))[1] == version
+
+
+def test_the_set_up_finds_a_checkout_with_an_accent_in_any_code_page(tmp_path):
+    (site := tmp_path / "José/.venv/Lib/site-packages").mkdir(parents=True)
+    (pointer := site / "_editable_impl_krr_gui.pth").write_text(str(tmp_path / "José"), "utf-8")
+    point = runpy.run_path(str(ROOT / "resources/start.py"))["point_at_checkout"]
+    point.__globals__.update(ROOT=tmp_path / "José", ENVIRONMENT=tmp_path / "José/.venv")
+    point()
+    code = "import site, sys; site.addsitedir(sys.argv[1]); assert sys.argv[2] in sys.path"
+    assert subprocess.run([sys.executable, "-c", code, site, tmp_path / "José"], check=False).returncode == 0
+    assert pointer.read_bytes().isascii()

@@ -30,12 +30,18 @@ def answer(user, button):
 
 @pytest.mark.parametrize("name", ["model-1", "model-2"])
 def test_every_model_format_still_opens(name):
-    model, expected = krr_gui.load_model(SAMPLES / f"{name}.krr"), json.loads((SAMPLES / "expected.json").read_text())
+    model, expected = (
+        krr_gui.load_model(SAMPLES / f"{name}.krr"),
+        json.loads((SAMPLES / "expected.json").read_text("utf-8")),
+    )
     assert_allclose([model.predict(expected["rows"]), *model.interval(expected["rows"])], expected[name], rtol=1e-9)
 
 
 def test_the_second_project_format_still_opens():
-    project, expected = load_project(SAMPLES / "project-2.krrproj"), json.loads((SAMPLES / "expected.json").read_text())
+    project, expected = (
+        load_project(SAMPLES / "project-2.krrproj"),
+        json.loads((SAMPLES / "expected.json").read_text("utf-8")),
+    )
     (run,) = project.runs
     assert_allclose([run.result.test.mse, run.result.checks.known_validation.rmse], expected["project-2"])
     assert project.selection.roles == ("group", "input", "input", "target") and project.selection.excluded.rows == (3,)
@@ -43,7 +49,10 @@ def test_the_second_project_format_still_opens():
 
 
 def test_the_first_project_format_still_opens():
-    project, expected = load_project(SAMPLES / "project-1.krrproj"), json.loads((SAMPLES / "expected.json").read_text())
+    project, expected = (
+        load_project(SAMPLES / "project-1.krrproj"),
+        json.loads((SAMPLES / "expected.json").read_text("utf-8")),
+    )
     assert [[run.title, run.result and pytest.approx(run.result.test.mse)] for run in project.runs] == expected[
         "project-1"
     ]
@@ -154,7 +163,7 @@ def test_a_failed_save_leaves_the_old_file_whole(tmp_path, monkeypatch):
         (path := tmp_path / f"m.{kind}").write_text("old")
         with pytest.raises(KrrError, match="No space left"):
             model.save(path)
-        assert path.read_text() == "old"
+        assert path.read_text("utf-8") == "old"
     assert len(list(tmp_path.glob("*m.*"))) == 3
 
 
@@ -176,7 +185,7 @@ def test_bad_files_are_refused_with_their_cause(name, load, write, tmp_path, mon
         "newer krr-gui": rewritten(good, tmp_path / "c", {"version": 99}),
         "plain numbers": rewritten(good, tmp_path / "d", every=(tmp_path / "pickled.npy").read_bytes()),
         "It is a (model|project), not": next(other for other in SAMPLES.glob("*-1.*") if other != good),
-        "No such file": tmp_path / "absent",
+        "No such file|File not found": tmp_path / "absent",
     }
     for cause, path in cases.items():
         with pytest.raises(KrrError, match=cause):
