@@ -6,4 +6,5 @@ from krr_gui.core.settings import Settings
 from krr_gui.core.types import KrrError
 from krr_gui.showing import show
 
+__version__ = "0.2.0"
 __all__ = ["KrrError", "Model", "Part", "Settings", "error_map", "fit", "load_model", "show", "train", "tune"]

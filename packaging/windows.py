@@ -12,11 +12,12 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import tomllib
 from importlib.metadata import distributions
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
+from krr_gui import __version__
+
 ROOT = HERE.parent
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"  # the same as here, so that this one can compile for it
 # pip judges markers by the system that it runs on, so Windows' own requirements are named. This Qt runs under Wine too.
@@ -85,8 +86,7 @@ def add_icon(app: Path) -> None:
 def main() -> None:
     if missing := [tool for tool in ("micromamba", "makensis") if not shutil.which(tool)]:
         sys.exit(f"Install {' and '.join(missing)} first.")
-    version = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
-    (installer := ROOT / "dist" / f"krr-gui-{version}-setup.exe").parent.mkdir(exist_ok=True)
+    (installer := ROOT / "dist" / f"krr-gui-{__version__}-setup.exe").parent.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         app = Path(scratch, "app")
         add_python(app)
@@ -97,7 +97,7 @@ def main() -> None:
         unchecked = py_compile.PycInvalidationMode.UNCHECKED_HASH  # installing changes the files' times
         compileall.compile_dir(app / "Lib", stripdir=app, force=True, quiet=2, workers=0, invalidation_mode=unchecked)
         kilobytes = sum(path.stat().st_size for path in app.rglob("*")) // 1024
-        values = {"APP": app, "VERSION": version, "OUT": installer, "KILOBYTES": kilobytes}
+        values = {"APP": app, "VERSION": __version__, "OUT": installer, "KILOBYTES": kilobytes}
         run("makensis", "-V2", *(f"-D{name}={value}" for name, value in values.items()), HERE / "installer.nsi")
     print(f"{installer}: {installer.stat().st_size / 1e6:.0f} MB, and {kilobytes / 1000:.0f} MB once installed")
 

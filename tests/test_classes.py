@@ -70,7 +70,7 @@ def test_the_command_line_scores_and_predicts_classes(report, command, tmp_path)
 
 def test_two_classes_in_the_window(user, tmp_path):
     X, labels, _ = patients(200)
-    frame = pd.DataFrame({"a": X[:, 0], "ill": labels, "b": X[:, 1], "dose": X.sum(axis=1)})
+    frame = pd.DataFrame({"a": X[:, 0], "ill": labels, "b": X[:, 1], "total": X.sum(axis=1)})
     frame.to_csv(tmp_path / "t.csv", index=False)
     user.open(tmp_path / "t.csv")
     user.choose(user.window.data_panel.target, "ill")
@@ -84,4 +84,8 @@ def test_two_classes_in_the_window(user, tmp_path):
     points = np.column_stack([boundary.x, boundary.y])[~np.isnan(boundary.x)]
     assert len(points) > 50 and result.model.predict(points) == pytest.approx(0.5, abs=0.01)
     assert "Chance of yes" in user.tab("Predict").one_row.interval.text()
+    page = user.tab("Diagnose")
+    (fair,) = layers(page.plots[0], Line, legend="validation")
+    assert np.mean(fair.y) == pytest.approx(100 * result.dataset.y.mean()) and np.abs(fair.y - fair.x).mean() < 15
+    assert not page.coverage.isVisible() and page.worst.model().index(0, 3).data().endswith("%")
     assert "Confusion table" in user.report(tmp_path / "report.html")

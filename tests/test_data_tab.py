@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QLabel
 from reference import DATA, sample, save_csv
@@ -112,3 +113,19 @@ def test_a_renamed_column_is_saved_and_still_matches_its_file(user, write, comma
     assert [item.name for item in model.inputs] == ["depth", "b"]
     save_model(model, tmp_path / "m.krr")
     assert command("predict", tmp_path / "m.krr", path)[0] == 0
+
+
+@pytest.mark.parametrize(("last", "role"), [("Diet", "input"), ("age", "input"), ("protein", "ignored")])
+def test_the_old_target_is_learned_from_only_if_it_is_a_given_condition(user, write, last, role):
+    user.open(write(f"a,weight,{last}\n" + "".join(f"{i * 7 % 11},{i / 3},{i % 4}\n" for i in range(30))))
+    user.choose(user.window.data_panel.target, "weight")
+    assert user.session.workspace.selection.roles == ("input", "target", role)
+
+
+def test_other_results_beside_a_spectrum_are_pointed_out(user, write):
+    names = [*(f"{1100 + 2 * i} nm" for i in range(60)), "water", "fat"]
+    rows = np.random.default_rng(0).random((30, 62))
+    user.open(write("\n".join(",".join(map(str, row)) for row in (names, *rows))))
+    assert "also learns from “water”" in user.message
+    user.click("Use the spectrum alone")
+    assert user.session.workspace.selection.inputs == list(range(60))

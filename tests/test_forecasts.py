@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 import krr_gui
 from krr_gui.core.tuning.periods import find_periods
 from krr_gui.study.arrays import as_dataset
+from krr_gui.study.future import future_times
 from krr_gui.ui.plotting.figure import Band, Line
 
 DAY = np.timedelta64(1, "D")
@@ -72,3 +73,23 @@ def test_the_forecast_in_the_window(user, tmp_path):
     assert np.isnan(layers(page.lower_plot, Line, legend="forecast")[0].y).sum() == 4
     user.type(page.horizon.box, -1)
     assert "above 0" in user.message
+    user.click("As a table")
+    table = user.session.batch.found.table
+    assert user.window.tabs.current_title == "Predict"
+    assert (len(table), table.cell(0, 0), table.cell(59, 0)) == (60, "2018-01-01", "2022-12-01")
+
+
+@pytest.mark.parametrize("step", ["h", "D", "W", "28D", "MS", "ME", "QE", "YS"])
+def test_future_dates_keep_the_step_of_the_record(step):
+    days = ((pd.date_range("1990-01-01", periods=48, freq=step) - pd.Timestamp(0)) / DAY).to_numpy()
+    assert_allclose(future_times(np.delete(days[:40], 7), True, days[-1] - days[39], 100), days[40:], rtol=0, atol=1e-6)
+
+
+def test_inputs_that_are_not_known_ahead_can_be_left_out(user, write):
+    user.open(write("year;rain;yield\n" + "".join(f"{1950 + i},5;{i * 7 % 11},1;{i + i % 3},2\n" for i in range(40))))
+    user.click("Use the time alone")
+    assert user.session.workspace.selection.roles == ("time", "ignored", "target")
+    user.train()
+    user.type(user.tab("Explore").horizon.box, 2)
+    user.click("As a table")
+    assert user.session.batch.found.table.numbers(0).tolist() == [1982.5, 1983.5]

@@ -220,3 +220,11 @@ def test_a_hundred_runs_keep_no_kernel_matrix(user, tmp_path):
     kept = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     assert len(user.session.runs.all) == 101 and kept < 100 * 320 * 320 * 8 / 10
+
+
+def test_the_lab_is_offered_for_its_file_and_gives_the_room_back(user):
+    user.open(DATA / "solubility_lab.txt")
+    user.click("Fill the ridge lab table")
+    assert len(user.session.runs.all) == 8 and user.window.runs_panel.isVisible()
+    user.press("example_spectrum")
+    assert not user.window.runs_panel.isVisible()

@@ -167,7 +167,8 @@ def test_every_kind_of_edit_is_unsaved_and_autosaved(user, table, tmp_path):
 def test_no_command_overwrites_its_input(command, table, tmp_path):
     krr_gui.fit(*sample(20, 2)).save(model := tmp_path / "m.krr")
     (hard := tmp_path / "hard.krr").hardlink_to(table)
-    (soft := tmp_path / "soft.csv").symlink_to(model)
+    soft = tmp_path / "soft.csv"
+    (soft.hardlink_to if sys.platform == "win32" else soft.symlink_to)(model)  # Windows needs a privilege for symlinks
     before = model.read_bytes(), table.read_bytes()
     for arguments in (
         ("predict", model, table, "--out", tmp_path / "absent" / ".." / table.name),
@@ -215,7 +216,7 @@ def test_the_window_works_without_a_home(qtbot, table, monkeypatch, tmp_path):
 def run(*arguments, prelude="", **options):
     script = f"import sys\n{prelude}\nfrom krr_gui.cli import main\nsys.exit(main())"
     command = [sys.executable, "-c", script, *arguments]
-    return subprocess.run(command, stderr=subprocess.PIPE, text=True, check=False, **options)
+    return subprocess.run(command, stderr=subprocess.PIPE, encoding="utf-8", check=False, **options)
 
 
 def test_training_needs_no_folder_for_compiled_code(table):

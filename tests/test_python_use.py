@@ -6,7 +6,6 @@ import re
 import runpy
 import subprocess
 import sys
-import tomllib
 
 import numpy as np
 import pandas as pd
@@ -112,8 +111,7 @@ def test_copy_as_python_on_the_examples(user):
 
 
 def test_the_version_is_that_of_the_changelog():
-    version = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
-    assert re.search(r"(?m)^## (.*)", (ROOT / "CHANGELOG.md").read_text("utf-8"))[1] == version
+    assert re.search(r"(?m)^## (.*)", (ROOT / "CHANGELOG.md").read_text("utf-8"))[1] == krr_gui.__version__
 
 
 def test_the_set_up_finds_a_checkout_with_an_accent_in_any_code_page(tmp_path):

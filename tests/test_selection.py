@@ -26,11 +26,12 @@ def data_of(source, split=None):
         ("day,x,y", "{i},{a},{b}", "input input target"),
         ("a,y", "{i},{b}", "input target"),
         ("x,y,ID", "{a},{b},{i}", "input target label"),
+        ("id,kind,passed", "{i},k{k},{yes}", "label input target"),
         ("acid,empty,y", "{k},,{b}", "input ignored target"),
     ],
 )
 def test_default_roles(header, row, roles):
-    rows = [row.format(i=i, k=i % 3, a=i * 0.37 % 1, b=i * 0.61 % 1) for i in range(1, 13)]
+    rows = [row.format(i=i, k=i % 3, yes=("no", "yes")[i % 2], a=i * 0.37 % 1, b=i * 0.61 % 1) for i in range(1, 13)]
     assert data_of("\n".join([header, *rows])).selection.roles == tuple(roles.split())
 
 
@@ -64,6 +65,8 @@ def test_an_input_that_equals_the_target_is_pointed_out(tmp_path):
     assert not data_of(save_csv(tmp_path / "fair.csv", X, y)).notes
     X[:, 1] = y * 1.8 + 32 + X[:, 1] / 100
     assert "“x1” all but equals the target" in data_of(save_csv(tmp_path / "leak.csv", X, y)).notes[0].text
+    X[:, 1] = np.exp(y)
+    assert "“x1” may be the target on another" in data_of(save_csv(tmp_path / "log.csv", X, y)).notes[0].text
 
 
 def test_penguins_match_least_squares(report):

@@ -229,3 +229,10 @@ def test_stopping_auto_tune_keeps_a_run(user, tmp_path):
     user.until(lambda: "best so far" in user.window.status.text.text())
     user.press("stop")
     assert user.session.selected.result.complete and user.session.selected.result.test.r2 > 0.9
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_target_that_is_a_sum_of_its_inputs_is_tuned(seed):
+    X = np.random.default_rng(seed).poisson(3, (30 + 20 * seed, 2 + seed % 3)).astype(float)
+    model = krr_gui.tune(X[5:], 6 + X[5:, 0] + X[5:, 1])
+    assert model.predict(X[:5]) == pytest.approx(6 + X[:5, 0] + X[:5, 1], abs=1e-3)

@@ -23,7 +23,7 @@ def _lock_of(autosave: Path) -> QLockFile | None:
     """The lock, unless a window that is still running holds it, or the folder cannot be written to."""
     lock = QLockFile(str(autosave.with_suffix(".lock")))
     lock.setStaleLockTime(0)
-    return lock if lock.tryLock(0) else None
+    return lock if autosave.parent.is_dir() and lock.tryLock(0) else None
 
 
 def _discard(path: Path) -> None:

@@ -17,7 +17,7 @@ from krr_gui.session.document import Document
 from krr_gui.session.history import History
 from krr_gui.session.lessons.course import Course
 from krr_gui.session.lessons.examples import LESSONS, RIDGE_LAB, Bundled, Example
-from krr_gui.session.lessons.lab import LAB_RUNS, arranged_for_lab
+from krr_gui.session.lessons.lab import LAB_RUNS, arranged_for_lab, looks_like_the_lab
 from krr_gui.session.lessons.sketch import Sketch
 from krr_gui.session.notices import Notice, Notices
 from krr_gui.session.overlay import ExactOverlay
@@ -199,12 +199,14 @@ class Session(QObject):
     def choose_target(self, column: int) -> None:
         """The old one is left out, which the summary then says."""
         if (selection := self.workspace.selection) and selection.roles[column] != "target":
-            self.workspace.select(self._summarise, roles=with_target(selection.table, selection.roles, column))
+            roles = with_target(selection.table, selection.roles, column)
+            self.workspace.select(partial(self._summarise, without="source"), roles=roles)
 
-    def _summarise(self, first: str = "") -> None:
+    def _summarise(self, first: str = "", without: str = "") -> None:
         if study := self.workspace.study:
             self.workspace.loader.submit(
-                lambda _: account_for(study.selection, study), partial(self._show_account, first)
+                lambda _: [line for line in account_for(study.selection, study) if line.kind != without],
+                partial(self._show_account, first),
             )
 
     def _show_account(self, first: str, lines: list[Line]) -> None:
@@ -212,7 +214,11 @@ class Session(QObject):
         notable = sorted((line for line in lines if line.is_notable), key=lambda line: not line.undo_title)
         shown = [line for line in lines if not line.is_notable] + notable[:MOST_BANNER_NOTES]
         text = first + " ".join(line.text for line in shown)
-        choices = {line.undo_title: partial(self.workspace.undo, line) for line in shown if line.undo_title}
+        choices: dict[str, Callable[[], object]] = {
+            line.undo_title: partial(self.workspace.undo, line) for line in shown if line.undo_title
+        }
+        if (selection := self.workspace.selection) and looks_like_the_lab(selection):
+            choices["Fill the ridge lab table"] = self.fill_lab_table
         if len(notable) > MOST_BANNER_NOTES:
             choices[f"All {len(notable)} notes"] = partial(self.view_wanted.emit, "Data")
         self.notices.show(Notice(text, choices=choices, passing=True))
@@ -229,6 +235,7 @@ class Session(QObject):
             self.trainer.use(example.settings)
             self.document.mark_fresh()
             self.overlay.want(example.overlay)
+            self.runs_wanted.emit(0)
             if self.trainer.pace != FULL_SPEED:
                 self.trainer.set_pace(SLOW if example.slow else WATCH)
             if example.steps:

@@ -13,7 +13,7 @@ from krr_gui.core.types import KrrError
 from krr_gui.session.notices import Notice, Notices, explain
 from krr_gui.session.tasks import Job, Runner
 from krr_gui.study.account import Line
-from krr_gui.study.roles import ONE_OF_EACH, default_roles, with_more_inputs
+from krr_gui.study.roles import ONE_OF_EACH, default_roles, with_more_inputs, with_role
 from krr_gui.study.selection import Excluded, Selection, Study, build_study
 from krr_gui.tables.table import Ambiguous, Reading, Source, Table
 
@@ -139,8 +139,9 @@ class Workspace(QObject):
             self.reread(**line.reread)
         elif line.kind == "excluded":
             self.select(excluded=Excluded())
-        elif self.selection and max(line.inputs) < len(self.selection.roles):
-            self.select(roles=with_more_inputs(self.selection.table, self.selection.roles, line.inputs))
+        elif self.selection and max(line.inputs + line.doubtful) < len(self.selection.roles):
+            roles = with_more_inputs(self.selection.table, self.selection.roles, line.inputs)
+            self.select(roles=with_role(roles, line.doubtful, "ignored"))
 
     def rename(self, column: int, name: str) -> None:
         if self.selection and name.strip() != self.selection.table.names[column]:

@@ -7,10 +7,12 @@ from typing import Any
 
 from krr_gui.study.roles import why_not_input
 from krr_gui.study.selection import Selection, Study, without_target
+from krr_gui.study.structure import has_one_row_each, spectrum_among
 from krr_gui.tables.notes import Kind, Note
 from krr_gui.tables.table import MOST_LEVELS, NUMERIC, Table
 from krr_gui.wording import counted, listed, shortened
 
+MOST_OTHER_RESULTS = 8
 _BY_CHOICE = "not chosen as an input"
 _ENCODINGS = {"ascii": "UTF-8", "utf_8": "UTF-8", "utf_16": "UTF-16", "utf_32": "UTF-32"}
 _SEPARATORS = {"spaces": "spaces", "bar": "bars", "comma": "commas", "semicolon": "semicolons", "tab": "tabs"}
@@ -18,7 +20,7 @@ _SEPARATORS = {"spaces": "spaces", "bar": "bars", "comma": "commas", "semicolon"
 
 @dataclass(frozen=True)
 class Line:
-    """One sentence of the summary. It is undone by reading the file again with changes, or by using more inputs."""
+    """One sentence of the summary. It is undone by reading the file again with changes, or by using other inputs."""
 
     kind: Kind
     text: str
@@ -26,6 +28,7 @@ class Line:
     inputs: tuple[int, ...] = ()
     subject: str = ""  # those inputs in a word or two
     undo_role: str = ""  # that those inputs have now
+    doubtful: tuple[int, ...] = ()  # inputs to leave out instead
 
     @property
     def is_notable(self) -> bool:
@@ -37,7 +40,7 @@ class Line:
             return "Bring them back"
         if self.undo_role:
             return f"Not a {self.undo_role}"
-        if self.inputs:
+        if self.inputs or self.doubtful:
             return f"Use {self.subject}"
         if "keep" in self.reread:
             return f"Keep {shortened(self.reread['keep'][-1], 16)}"
@@ -59,7 +62,12 @@ def account_for(selection: Selection, study: Study | None = None) -> list[Line]:
     unused = left_out(selection)
     lines = _how_it_was_read(table)
     lines += [Line("target", f"The target is “{shortened(table.names[target])}”.") for target in targets]
-    lines += [*_structure(selection), *_columns_left_out(selection, unused), *_excluded(selection, study)]
+    lines += [
+        *_structure(selection),
+        *_doubtful_inputs(selection),
+        *_columns_left_out(selection, unused),
+        *_excluded(selection, study),
+    ]
     # What happened to the cells of an unused column matters only if it is why the column is unused.
     notes = [note for note in table.notes if note.kind == "column left out" or note.column not in unused]
     notes += [note for target in targets for note in without_target(table, target)]
@@ -78,6 +86,21 @@ def _structure(selection: Selection) -> list[Line]:
         for role, meaning in meanings.items()
         for column in selection.columns(role)
     ]
+
+
+def _doubtful_inputs(selection: Selection) -> list[Line]:
+    """Those that may well be unknown when predicting, and would then flatter every error."""
+    table, inputs, time = selection.table, selection.columns("input"), selection.column("time")
+    if time is not None and inputs and has_one_row_each(table.numbers(time), []):
+        text = "A forecast needs the other inputs to be known ahead."
+        return [Line("structure", text, subject="the time alone", doubtful=tuple(inputs))]
+    numbers = [column for column in inputs if table.kinds[column] == "number"]
+    spectrum = spectrum_among(table, numbers)
+    others = tuple(sorted({*numbers} - {*spectrum}))
+    if not (spectrum and 0 < len(others) <= MOST_OTHER_RESULTS):
+        return []
+    text = f"It also learns from {listed([table.names[column] for column in others])}, which a new sample may lack."
+    return [Line("suspicious", text, subject="the spectrum alone", doubtful=others)]
 
 
 def _excluded(selection: Selection, study: Study | None) -> list[Line]:

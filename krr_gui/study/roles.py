@@ -17,11 +17,13 @@ ROLES = ("target", "input", "time", "group", "label", "ignored")
 ONE_OF_EACH = {"target": "ignored", "time": "input", "group": "label"}  # with what the last holder becomes
 _ID_NAME = re.compile(
     r"(?i:id|index|idx|row ?(names?|number)?|nr\.?|no\.|#|unnamed: ?\d+|__index_level_\d+__|"
-    r".*[ _.-](id|no\.?|nr\.?)|id[ _.-].*)|.*[a-z]I[dD]"
+    r".*[ _.-](id|no\.?|nr\.?)|id[ _.-].*)|.*[a-z](I[dD]|N[rR])"
 )
 _MEASURE_NAME = re.compile(
     r"(?i)[xytn]\d?|.*(time|day|week|month|year|hour|age|dose|step|size|count|cycle|epoch|level).*"
 )
+
+_CONDITION_NAME = re.compile(r"(?i)age|years?|months?|weeks?|days?|hours?|date|dose|diet|treatment|trt|sex|gender")
 
 
 def _is_identifier(table: Table, column: int) -> bool:
@@ -57,7 +59,7 @@ def why_not_input(table: Table, column: int) -> str:
 
 
 def default_target(table: Table, roles: Sequence[str]) -> int | None:
-    """A column named like a target, or else the last numeric one that varies and is no id."""
+    """A column named like a target, or else the last numeric one that varies and is no id, or else two classes."""
     names = [folded(name) for name in table.names]
     preferred = ["target", "response"] if {"x", "z"} <= set(names) else ["target", "response", "y"]  # y is a position
     numbers = [
@@ -73,7 +75,12 @@ def default_target(table: Table, roles: Sequence[str]) -> int | None:
     best = next(varying, None)
     # Where only one column varies, it is more likely the input of a constant target than the other way round.
     others_vary = next(varying, None) is not None or any(kind != "number" for kind in table.kinds)
-    return best if best is not None and others_vary else next(iter([*candidates, *reversed(numbers)]), None)
+    if best is not None and others_vary:
+        return best
+    if not candidates and "category" in table.kinds:  # its only numbers are ids
+        words = (column for column, kind in enumerate(table.kinds) if kind == "category" and roles[column] == "input")
+        return max((column for column in words if table.texts(column).drop_nulls().n_unique() == 2), default=None)
+    return next(iter([*candidates, *reversed(numbers)]), None)
 
 
 def default_roles(table: Table, target: int | None = None) -> tuple[str, ...]:
@@ -115,10 +122,11 @@ def with_role(roles: Sequence[str], columns: Sequence[int], role: str) -> tuple[
 
 
 def with_target(table: Table, roles: Sequence[str], column: int) -> tuple[str, ...]:
-    """The old target becomes an input only where there would be none."""
+    """The old target becomes an input only where there would be none, or if it is named like a given condition."""
     changed = with_role(roles, [column], "target")
-    if "target" in roles and not {"input", "time"} & set(changed):
-        return with_more_inputs(table, changed, [roles.index("target")])
+    old = [place for place, role in enumerate(roles) if role == "target" and place != column]
+    if old and (_CONDITION_NAME.fullmatch(table.names[old[0]]) or not {"input", "time"} & set(changed)):
+        return with_more_inputs(table, changed, old)
     return changed
 
 

@@ -23,6 +23,7 @@ from krr_gui.tables.table import MOST_LEVELS, NUMERIC, Table
 from krr_gui.wording import counted, shortened
 
 LEAK_CORRELATION = 0.995
+IF_UNKNOWN = "If it would not be known when predicting, ignore it."
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,10 @@ class Study:
 
     def row_name(self, index: int, test: bool = False) -> str:
         table, row = self.selection.table_of(test), int((self.test_rows if test else self.train_rows)[index])
-        labels = [table.cell(row, column) for column in self._label_columns[test] if column is not None]
+        columns = [column for column in self._label_columns[test] if column is not None]
+        labels = [table.cell(row, column) for column in columns]
+        if "group" in self.selection.roles and labels and labels[0].isdigit():  # alone, it would pass for a row number
+            labels[0] = f"{table.names[columns[0]]} {labels[0]}"
         labels = [text for text in labels if text and text != str(row + 1)]
         is_code = bool(labels) and len(labels[0]) <= 10 and any(map(str.isdigit, labels[0]))  # so a name follows it
         label = ", ".join(shortened(text, 30) for text in labels[: 2 if is_code else 1])
@@ -269,8 +273,21 @@ def _warnings(dataset: Dataset) -> list[Note]:
     correlation, notes = correlations(X, y), []
     if dataset.time is not None:  # a trend is no leak
         correlation[dataset.time] = 0
+    likeliest = np.argsort(-np.abs(correlation))[:5]
+    for column in likeliest[np.abs(correlation[likeliest]) <= LEAK_CORRELATION]:
+        if column != dataset.time and _keeps_the_order(X[:, column], y):
+            name = dataset.inputs[column].name
+            notes.append(Note("suspicious", f"“{name}” may be the target on another scale. {IF_UNKNOWN}", name))
     for column in np.flatnonzero((np.abs(correlation) > LEAK_CORRELATION) & ((~np.isnan(X)).sum(axis=0) >= 10))[:3]:
         name = dataset.inputs[column].name
         text = f"“{name}” all but equals the target (correlation {correlation[column]:.4f})."
-        notes.append(Note("suspicious", f"{text} If it would not be known when predicting, ignore it.", name))
+        notes.append(Note("suspicious", f"{text} {IF_UNKNOWN}", name))
     return notes
+
+
+def _keeps_the_order(x: Floats, y: Floats) -> bool:
+    """Whether y only ever rises with x, or only ever falls, as its log or its inverse would."""
+    known = ~np.isnan(x)
+    x, y = x[known], y[known]
+    in_order = any((np.diff(each[np.lexsort((each, x))]) >= 0).all() for each in (y, -y))
+    return in_order and min(len(np.unique(x)), len(np.unique(y))) >= 20

@@ -1,6 +1,7 @@
-"""Finding the column that names repeated subjects, and the one that is the time."""
+"""Finding the column that names repeated subjects, the one that is the time, and those of a spectrum."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +11,7 @@ from krr_gui.core.numerics.copies import first_copies
 from krr_gui.core.types import Floats, Indices
 from krr_gui.tables.table import NUMERIC, Table, unnamed
 
-LEAST_GROUPS, LEAST_TIMES = 5, 10
+LEAST_GROUPS, LEAST_TIMES, LEAST_CHANNELS = 5, 10, 50
 _SUBJECTS = (
     "subject|subj|patient|participant|individual|respondent|volunteer|donor|operator|speaker|animal|mouse|rat|chick|"
     "cow|pig|dog|bird|tree|plant|seed|specimen|sample|batch|wafer|plate|site|station|plot|hospital|clinic|cluster"
@@ -62,10 +63,10 @@ def is_time(table: Table, column: int, inputs: Sequence[int], group: int | None)
     if kind not in NUMERIC:
         return False
     values, is_named = table.numbers(column), _YEAR_NAME.fullmatch(name)
-    if kind == "number" and not 1700 < values[0] < 2101:
+    if kind == "number" and not (1000 if is_named else 1700) < values[0] < 2101:
         return False
     if kind == "number" and not (
-        (is_named or name == unnamed(column)) and 1700 < np.fmin.reduce(values) < np.fmax.reduce(values) < 2101
+        (is_named or name == unnamed(column)) and 1000 < np.fmin.reduce(values) < np.fmax.reduce(values) < 2101
     ):
         return False
     if kind == "number" and not (is_named or (np.diff(values) > 0).all()):
@@ -80,3 +81,12 @@ def _counts_a_cycle(table: Table, column: int) -> bool:
     """Such as the hour beside a date, or the month beside a year."""
     name = table.names[column]
     return bool(re.fullmatch(r"(?i)time|hour|hr|month|mon|quarter|qtr|week", name)) and table.kinds[column] == "number"
+
+
+def spectrum_among(table: Table, columns: Sequence[int]) -> list[int]:
+    """Many measured columns whose names differ only in a number, as in x_001 or 1100 nm."""
+    alike = defaultdict(list)
+    for column in columns:
+        alike[re.sub(r"\d+(?:[.,]\d+)?", "0", table.names[column])].append(column)
+    most = max(alike.values(), key=len, default=[])
+    return most if len(most) >= LEAST_CHANNELS and (table.numbers(most[len(most) // 2]) % 1 > 0).any() else []

@@ -57,13 +57,20 @@ def verdict(study: Study, found: Diagnosis, coverage: Coverage | None) -> list[F
         *_intervals(coverage),
         *_few_rows(found),
     ]
-    if faults:
-        return faults
-    share = found.validation.rmse / (found.mean_rmse or 1)
-    held = ", and its intervals held on the test rows" if coverage else ""
-    return [
-        Finding("sound", f"No fault was found. The model's error is {share:.0%} of that of guessing the mean{held}.")
-    ]
+    return faults or [Finding("sound", f"No fault was found. {_merit(found, coverage)}")]
+
+
+def _merit(found: Diagnosis, coverage: Coverage | None) -> str:
+    dataset, known = found.result.dataset, ~np.isnan(found.left_out)
+    if dataset.classes:
+        actual = dataset.y[known]
+        right, usual = np.mean((actual - found.left_out[known] > 0.5) == actual), int(actual.mean() > 0.5)
+        always = f"always saying {shortened(str(dataset.classes[usual]), 24)} gets {np.mean(actual == usual):.0%}"
+        return f"In validation it gets {right:.0%} of the classes right, where {always}."
+    text = f"The model's error is {found.validation.rmse / (found.mean_rmse or 1):.0%} of that of guessing the mean"
+    if coverage and coverage.share < coverage.level - 0.07:
+        return f"{text}. Its intervals held only {coverage.share:.0%} of the test rows, which may be chance."
+    return text + (", and its intervals held on the test rows." if coverage else ".")
 
 
 def _against_baselines(found: Diagnosis) -> list[Finding]:

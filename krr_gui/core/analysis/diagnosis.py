@@ -95,7 +95,7 @@ def diagnose(result: TrainingResult, sharing: Mapping[str, Indices], monitor: Mo
 def coverage(result: TrainingResult, level: float, monitor: Monitor) -> Coverage | None:
     dataset = result.dataset
     rows = np.arange(0, len(dataset.y_test), 1 + len(dataset.y_test) // MOST_CHECKED_ROWS)
-    if not len(rows):
+    if not len(rows) or dataset.classes:
         return None
     actual, forecast = dataset.y_test[rows], result.model.forecast(dataset.X_test[rows], level, monitor)
     missed = rows[(actual < forecast.low) | (forecast.high < actual)]

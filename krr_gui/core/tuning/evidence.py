@@ -55,7 +55,8 @@ def maximise_likelihood(surface: Surface, earlier: Fitted | None, steps: int, mo
         return at.negative_log_likelihood + float((at.parameters - centre) ** 2 @ pull) / 2
 
     def freedoms() -> Floats:
-        return np.asarray(1 - np.linalg.inv(point.information + np.diag(pull)).diagonal() * pull)
+        """Rounding in a nearly singular system can put them outside their range."""
+        return np.asarray(1 - np.linalg.inv(point.information + np.diag(pull)).diagonal() * pull).clip(0, 1)
 
     for step in range(steps):
         monitor.check()

@@ -20,6 +20,7 @@ from krr_gui.core.types import Floats, Indices
 from krr_gui.core.validation.exact import weights_map
 
 USUAL_GAMMA, USUAL_RIDGE = 0.3, 0.05
+LEAST_RIDGE_SHARE = 1e-10  # of the kernel's diagonal
 WEAK_PULL, SHAPE_PULL = 0.1, 0.4  # precisions of the priors: on a size, and on the shape of a part
 
 
@@ -137,6 +138,8 @@ class Surface:
         for block, place in zip(self.blocks, self.places, strict=True):
             weight = math.exp(parameters[place][1]) if block.is_weighted else None
             derivatives.append((block, add_term(system, block.kernel, block.stretched(parameters[place]), weight)))
+        if ridge < LEAST_RIDGE_SHARE * system.diagonal().max() and not self.form.settings.ridge:
+            raise np.linalg.LinAlgError  # on a target without noise, a part's weight would grow for ever
         system[np.diag_indices(count)] += ridge
         inverse, log_determinant = weights_map(system, self.form.settings.intercept)
         weights = inverse @ self.y

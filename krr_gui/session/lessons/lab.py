@@ -26,6 +26,13 @@ LAB_RUNS = (
 )
 
 
+def looks_like_the_lab(selection: Selection) -> bool:
+    """No header, an id first, and more descriptors than there will be training rows."""
+    table = selection.table
+    is_large_enough = min(len(table), len(table.names)) > TRAINING_ROWS
+    return is_large_enough and not table.reading.header and selection.roles[0] == "label"
+
+
 def arranged_for_lab(selection: Selection) -> Selection:
     """The lab's roles and split, in place of whichever of the two the user has left at its default."""
     table, roles = selection.table, selection.roles

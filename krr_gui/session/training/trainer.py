@@ -399,7 +399,10 @@ class Trainer(QObject):
             self._train_on(study, settings, "tuned", seconds)
             if study is self._workspace.study:
                 text = f"Auto-tune found {finding(settings, study.dataset)}, in {duration(seconds)}."
-                self._notices.show(Notice(f"{text} Diagnose shows how far to trust it.", passing=True))
+                onward = (
+                    "Diagnose shows how far to trust it" if study.dataset.time is None else "Explore has the forecast"
+                )
+                self._notices.show(Notice(f"{text} {onward}.", passing=True))
                 self.tuned.emit()
             else:  # other data is open now, but the search was work, so its result still becomes a run
                 self._show(None)

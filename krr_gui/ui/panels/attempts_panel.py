@@ -11,7 +11,7 @@ from krr_gui.ui.widgets.grid import GridModel, table_view
 from krr_gui.ui.widgets.layout import column
 from krr_gui.wording import number
 
-ROWS_IN_VIEW = 4.5
+ROWS_IN_VIEW = 3.5
 
 
 class AttemptsPanel(QWidget):
@@ -28,7 +28,7 @@ class AttemptsPanel(QWidget):
         self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.table.setColumnWidth(1, self.fontMetrics().horizontalAdvance("0.00000") + 14)
         self.table.setWordWrap(True)
-        self.table.verticalHeader().setDefaultSectionSize(height := 2 * self.fontMetrics().height() + 3)
+        self.table.verticalHeader().setDefaultSectionSize(height := 2 * self.fontMetrics().height() + 6)
         self.table.setFixedHeight(round((ROWS_IN_VIEW + 0.7) * height))
         self.table.clicked.connect(lambda index: self._take(index.row()))
         self.table.activated.connect(lambda index: self._take(index.row()))

@@ -76,6 +76,7 @@ class Note:
     x: float | None = None
     y: float | None = None
     right: bool = False
+    centred: bool = False  # on its point
     colour: str = "muted"
 
 

@@ -241,7 +241,7 @@ class NoteItem(pg.ItemGroup):
         if note.y is None:
             self.text.setPos(across - size.width() if across > 0.7 * canvas.width else across, 0)
         else:
-            self.text.setPos(across, down - size.height() / 2)
+            self.text.setPos(across - note.centred * size.width() / 2, down - size.height() / 2)
 
 
 ITEMS: dict[type, Any] = {Line: LineItem, Points: PointsItem, Band: BandItem, Field: FieldItem, Note: NoteItem}

@@ -84,12 +84,15 @@ class Commands(QObject):
         return made
 
     def fit_toolbar(self) -> None:
-        """In a narrow window, the buttons that everyone knows from a player lose their words."""
-        buttons = [self.toolbar.widgetForAction(self.actions[name]) for name in ("pause", "step", "stop", "continue")]
-        for style in (Qt.ToolButtonStyle.ToolButtonTextBesideIcon, Qt.ToolButtonStyle.ToolButtonIconOnly):
-            for made in buttons:
-                if isinstance(made, QToolButton):
-                    made.setToolButtonStyle(style)
+        """In a narrow window, the buttons whose pictures everyone knows lose their words, a player's first."""
+        names = ("pause", "step", "stop", "continue", "present", "export", "open")
+        for wordless in ((), names[:4], names):
+            for name in names:
+                if isinstance(made := self.toolbar.widgetForAction(self.actions[name]), QToolButton):
+                    styles = Qt.ToolButtonStyle
+                    made.setToolButtonStyle(
+                        styles.ToolButtonIconOnly if name in wordless else styles.ToolButtonTextBesideIcon
+                    )
             if self.toolbar.sizeHint().width() <= self._window.width():
                 return
 

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QShortcut
 from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QMenu
 
+from krr_gui import __version__
 from krr_gui.core.types import KrrError
 from krr_gui.export.models import PRIVACY_NOTE
 from krr_gui.export.python_lines import python_lines
@@ -289,9 +290,7 @@ class Menus:
 
     def _help(self, menu: QMenu) -> None:
         def about() -> None:
-            from importlib.metadata import version
-
-            text = f"krr-gui {version('krr-gui')}. Its own files are kept in {state_folder()}"
+            text = f"krr-gui {__version__}. Its own files are kept in {state_folder()}"
             self.session.notices.show(Notice(text))
 
         add = partial(self.commands.add, menu)

@@ -42,7 +42,7 @@ class MainWindow(QMainWindow):
         # Qt calls into Python hundreds of times a frame, and each call may wait this long for a busy worker.
         # Windows rounds it down to whole milliseconds, and at zero its threads would spin.
         sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.00005)
-        self._begun = False
+        self._begun = self._is_showing_lab = False
         self.preferences = Preferences()
         self.theme = Theme(self, self.preferences.get("appearance", next(iter(APPEARANCES))))
         self.session = session = Session(self)
@@ -125,6 +125,8 @@ class MainWindow(QMainWindow):
 
     def _move_messages(self) -> None:
         self.tabs.current.messages.addWidget(self._messages)
+        if (notice := self.session.notices.current) and not notice.choices:
+            self.session.notices.clear_passing()
         self.banner.shows_passing = self.tabs.current_title != "Data"  # which has the summary in full
         self.banner.refresh()
 
@@ -177,12 +179,14 @@ class MainWindow(QMainWindow):
                 splitter.restoreState(self.preferences.get(name, b""))
 
     def _show_attempts(self) -> None:
-        if self.attempts.isVisible():
+        """Scrolling moves the controls, so it is only for a list that is out of sight."""
+        if self.attempts.isVisible() and self.attempts.table.viewport().visibleRegion().isEmpty():
             self._side.ensureWidgetVisible(self.attempts.table, 0, 0)
 
     def _make_room_for_runs(self, count: int) -> None:
-        if count:
-            self.session.views.change(runs_panel=True)
+        if count or self._is_showing_lab:
+            self.session.views.change(runs_panel=True if count else None)
+        self._is_showing_lab = bool(count)
         wanted = (max(count, 2) + 2) * self.runs_panel.table.verticalHeader().defaultSectionSize() + 18
         if not count or self._down.sizes()[1] < wanted:
             self._down.setSizes([max(self._down.height(), 600) - wanted, wanted])

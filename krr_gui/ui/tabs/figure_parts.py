@@ -37,7 +37,7 @@ class Rows:
         *,
         style: str = "dot",
         values: Floats | None = None,
-        legend: str = "",
+        validated: bool = False,
     ) -> list[Layer]:
         def describe(index: int) -> str:
             return f"{self.study.row_name(index, test)}\n{detail(index)}"
@@ -45,10 +45,10 @@ class Rows:
         def choose(places: list[int], add: bool) -> None:
             self.pick([RowChoice(place, test) for place in places], add)
 
-        part = "test" if test else "train"
+        part = "test" if test else "validation" if validated else "train"
         layers: list[Layer] = []
         if len(x):
-            name = (legend or part) if style == "dot" else ""
+            name = part if style == "dot" else ""
             layers.append(Points(x, y, part, name, describe=describe, choose=choose, style=style, values=values))
         if places := [row.place for row in self.chosen if row.test == test and row.place < len(x)]:
             layers.append(Points(x[places], y[places], "text", style="ring"))

@@ -35,7 +35,7 @@ class AccountView(QScrollArea):
             parts = row(label(line.text, "warning" if line.is_notable else "hint", wrap=True))
             parts.setStretch(0, 1)
             if line.undo_title:
-                undo = button(line.undo_title, f"Undo this: {line.text}", partial(self._workspace.undo, line))
+                undo = button(line.undo_title, line.text, partial(self._workspace.undo, line))
                 undo.setObjectName("link")
                 parts.addWidget(undo)
             rows.addLayout(parts)

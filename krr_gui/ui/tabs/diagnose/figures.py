@@ -7,9 +7,10 @@ import numpy as np
 from krr_gui.core.analysis.diagnosis import Diagnosis
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.types import Floats
+from krr_gui.study.descriptions import extras_of
 from krr_gui.ui.plotting.figure import Axis, Figure, Layer, Line, Note, Points, padded
 from krr_gui.ui.tabs.figure_parts import Rows, named_bars, outcome
-from krr_gui.wording import number
+from krr_gui.wording import number, shortened
 
 TITLES = ("Residuals", "Their spread", "Against baselines")
 RESIDUAL = "Actual − predicted"
@@ -26,8 +27,7 @@ def residuals(found: Diagnosis, rows: Rows) -> Figure:
     layers: list[Layer] = [Line(np.array(padded(y.min(), y.max(), 5)), np.zeros(2), "muted", width=1, frames=False)]
     for test, actual, errors in _parts(found):
         predicted = actual - errors
-        name = "test" if test else "validation"
-        layers += rows.points(predicted, errors, test, partial(outcome, actual, predicted), legend=name)
+        layers += rows.points(predicted, errors, test, partial(outcome, actual, predicted), validated=True)
     return Figure(TITLES[0], Axis(f"Predicted {found.result.dataset.target}"), Axis(RESIDUAL), layers)
 
 
@@ -39,9 +39,43 @@ def histogram(found: Diagnosis) -> Figure:
     for test, errors in known:
         counts, edges = np.histogram(errors, bars, (-reach, reach))
         shares = np.pad(100 * counts / len(errors), 1)
-        part, name = ("test", "test") if test else ("train", "validation")
-        layers.append(Line(edges.repeat(2), shares.repeat(2)[1:-1], part, name, width=1.6))
+        part = "test" if test else "validation"
+        layers.append(Line(edges.repeat(2), shares.repeat(2)[1:-1], part, part, width=1.6))
     return Figure(TITLES[1], Axis(RESIDUAL, range=padded(-reach, reach)), Axis("Rows (%)"), layers)
+
+
+def _chances(found: Diagnosis) -> list[tuple[str, Floats, Floats]]:
+    """For the validation and the test rows: their classes, and the chance of the second that each was given."""
+    probability = found.result.model.probability
+    return [
+        ("test" if test else "validation", actual[known], 100 * probability((actual - errors)[known]))
+        for test, actual, errors in _parts(found)
+        if (known := np.isfinite(errors)).any()
+    ]
+
+
+def _chance_axis(found: Diagnosis) -> Axis:
+    return Axis(f"Chance of {shortened(str(found.result.dataset.classes[1]), 14)} (%)", range=(-3, 103))
+
+
+def reliability(found: Diagnosis) -> Figure:
+    """Rows of like chances are taken together. Fair chances lie on the diagonal."""
+    layers: list[Layer] = [Line(np.array([0.0, 100]), np.array([0.0, 100]), "muted", width=1)]
+    for part, actual, given in _chances(found):
+        bins = np.array_split(np.argsort(given), np.clip(len(given) // 15, 1, 10))
+        x, y = np.array([(given[each].mean(), 100 * actual[each].mean()) for each in bins]).T
+        layers += [Line(x, y, part, part, width=1.4), Points(x, y, part)]
+    return Figure("Do the chances hold?", _chance_axis(found), Axis("How often it was (%)", range=(-3, 103)), layers)
+
+
+def chances(found: Diagnosis) -> Figure:
+    part, actual, given = _chances(found)[0]
+    layers: list[Layer] = []
+    for code, name in enumerate(found.result.dataset.classes):
+        counts, edges = np.histogram(given[actual == code], 10, (0, 100))
+        heights, colour = np.pad(counts.astype(float), 1).repeat(2)[1:-1], part if code else "muted"
+        layers.append(Line(edges.repeat(2), heights, colour, shortened(str(name), 10), width=1.6))
+    return Figure("By actual class", _chance_axis(found), Axis("Rows, in validation"), layers)
 
 
 def baselines(found: Diagnosis) -> Figure:
@@ -50,6 +84,8 @@ def baselines(found: Diagnosis) -> Figure:
         ("A line", found.linear_rmse, "muted"),
         ("Model", found.validation.rmse, "validation"),
     ]
+    if found.result.model.settings.is_linear and not extras_of(found.result.model.settings):
+        del bars[1]  # the model is that line
     if test := found.result.test:
         bars.append(("On test", test.rmse, "test"))
     layers: list[Layer] = []
@@ -76,4 +112,6 @@ def importance(found: Diagnosis) -> Figure:
 
 
 def all_figures(found: Diagnosis, rows: Rows) -> list[Figure]:
+    if found.result.dataset.classes:
+        return [reliability(found), chances(found), baselines(found)]
     return [residuals(found, rows), histogram(found), baselines(found)]

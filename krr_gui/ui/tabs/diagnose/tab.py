@@ -20,7 +20,7 @@ from krr_gui.ui.theme import Theme
 from krr_gui.ui.widgets.basics import ElidedLabel, label
 from krr_gui.ui.widgets.grid import GridModel, fit_columns, selected_rows, table_view
 from krr_gui.ui.widgets.layout import box, column, row
-from krr_gui.wording import counted, number
+from krr_gui.wording import counted, number, shortened
 
 HEADINGS = ("Worst rows", "Judged in", "Actual", "Predicted", "Most similar rows")
 
@@ -53,8 +53,8 @@ class DiagnoseTab(Page):
         lists = row(self.worst, self.importance.view, margins=(8, 0, 8, 0), spacing=8)
         lists.setStretch(0, 5)
         lists.setStretch(1, 3)
-        self._lists, top = box(lists), row(self.verdict, margins=(8, 0, 8, 0))
-        layout = column(top, self.messages, self.area, self._lists, intervals, margins=(4, 6, 4, 6), spacing=4)
+        self._lists, self._intervals, top = box(lists), box(intervals), row(self.verdict, margins=(8, 0, 8, 0))
+        layout = column(top, self.messages, self.area, self._lists, self._intervals, margins=(4, 6, 4, 6), spacing=4)
         layout.setStretch(2, 3)
         layout.setStretch(3, 2)
         self.setLayout(layout)
@@ -71,6 +71,7 @@ class DiagnoseTab(Page):
                     findings, covered = verdict(run.study, found, coverage), self._coverage_text(coverage)
         self.arrange(_places)
         self._lists.setVisible(self.filled is None)
+        self._intervals.setVisible(not (run and run.model.classes))
         self.coverage.setText(covered)
         self.verdict.display(
             findings, message, bool(run and run.is_on(session.workspace.study)) and session.trainer.can_train
@@ -99,7 +100,7 @@ class DiagnoseTab(Page):
     def _list(self, found: Diagnosis, study: Study) -> None:
         if self._listed and self._listed.worst is found.worst:
             return
-        self._listed = found
+        self._listed, model = found, found.result.model
 
         def cell(place: int, column: int) -> str:
             miss = found.worst[place]
@@ -109,14 +110,18 @@ class DiagnoseTab(Page):
                 for other in miss.similar
             )
             name = study.row_name(miss.place, miss.test)
-            return (name, judged, target_text(study.dataset.classes, miss.actual), number(miss.predicted), similar)[
-                column
-            ]
+            predicted = (
+                f"{model.probability(np.array(miss.predicted)):.0%}" if model.classes else number(miss.predicted)
+            )
+            return (name, judged, target_text(model.classes, miss.actual), predicted, similar)[column]
 
         checked = np.count_nonzero(~np.isnan(found.left_out)) + len(study.dataset.y_test)
         rows = len(study.dataset.y) + len(study.dataset.y_test)
         title = HEADINGS[0] + (f" of {checked:,}" if checked < rows else "")
-        self._grid.fill((title, *HEADINGS[1:]), len(found.worst), cell, lambda column: column in (2, 3))
+        said = f"Chance of {shortened(str(model.classes[1]), 10)}" if model.classes else HEADINGS[3]
+        self._grid.fill(
+            (title, *HEADINGS[1:3], said, HEADINGS[4]), len(found.worst), cell, lambda column: column in (2, 3)
+        )
         fit_columns(self.worst, self._grid, widest=280)
 
     def _rows_picked(self) -> None:

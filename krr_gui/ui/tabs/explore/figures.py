@@ -87,9 +87,8 @@ def model_figure(
         return Figure(title, across, _input_axis(inputs[cut.inputs[1]], cut.spans[1]), [*layers, *over])
 
     if found and found.forecast:
-        layers.append(
-            Band(found.axes[0], found.forecast.low, found.forecast.high, "muted", f"{found.cut.level:.0%} interval")
-        )
+        name = f"{found.cut.level:.0%} interval"
+        layers.append(Band(found.axes[0], found.forecast.low, found.forecast.high, "muted", name, opacity=0.25))
     if found and found.bumps is not None:
         x = np.append(found.axes[0][::2], np.nan)
         bumps = np.pad(found.bumps[:, ::2], ((0, 0), (0, 1)), constant_values=np.nan)
@@ -111,9 +110,8 @@ def model_figure(
     low, high = float(tested.min(initial=known.min())), float(tested.max(initial=known.max()))
     if found and dataset and dataset.times is not None and cut.inputs == (dataset.time,):
         reach = [found.forecast.low, found.forecast.high] if found.forecast else [found.values]
-        low, high = (
-            np.clip(end, 2 * low - high, 2 * high - low) for end in (min(low, np.min(reach)), max(high, np.max(reach)))
-        )
+        seen = np.concatenate([*reach, known[dataset.times >= cut.spans[0][0]], tested])
+        low, high = np.clip([seen.min(), seen.max()], 2 * low - high, 2 * high - low)
         layers.append(Note("forecast", float(dataset.times.max())))
         return Figure(title.replace("model", "forecast"), across, Axis(target, range=padded(low, high)), layers)
     return Figure(title, across, Axis(target, range=padded(low, high, 0.1 if others else 0.3)), layers)

@@ -19,7 +19,7 @@ def breakdown_figures(found: Breakdown) -> list[Figure]:
         for place, (period, values) in enumerate(found.seasons.items())
     ]
     parts += [Line(x, found.trend, "text", "trend", width=2.4), Note("", float(dataset.times.max()))]
-    title = "Its parts, with seasons about the trend's mean" if found.seasons else "Its trend; it has no season"
+    title = "Its parts" if found.seasons else "Its trend; it has no season"
     figures = [Figure(title, Axis(time.name, range=(x[0], x[-1]), dates=is_date), Axis(dataset.target), parts)]
     if not found.earlier:
         return [*figures, Figure("Earlier forecasts", message="There are too few rows.")]

@@ -1,4 +1,4 @@
-"""How far past the last training row a forecast is drawn."""
+"""How far past the last training row a forecast is drawn, and the way to its numbers."""
 
 import numpy as np
 from PySide6.QtWidgets import QWidget
@@ -6,21 +6,26 @@ from PySide6.QtWidgets import QWidget
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.types import KrrError
 from krr_gui.session.session import Session
-from krr_gui.ui.widgets.basics import label
+from krr_gui.study.future import future_rows
+from krr_gui.tables.table import Reading, Source
+from krr_gui.ui.widgets.basics import button, label
 from krr_gui.ui.widgets.layout import row
 from krr_gui.ui.widgets.number_box import NumberBox
 
 UNITS = {"years": 365.25, "days": 1.0, "hours": 1 / 24}
 FURTHEST = 20  # times the length of the record
+LOOKS_BACK = 5  # times as far as ahead
 
 
 class HorizonBox(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._views, self._unit, self._length = session.views, 1.0, 1.0
+        self._session, self._views = session, session.views
+        self._unit = self._length = self._ahead = 1.0
         self.box, self._name = NumberBox("Forecast ahead", "How far past the last training row.", self._enter), label()
         self.box.refused.connect(session.notices.refuse)
-        self.setLayout(row(label("Ahead"), self.box, self._name))
+        listing = button("As a table", "List the forecast with its interval, to copy or save.", self._list)
+        self.setLayout(row(label("Ahead"), self.box, self._name, listing))
 
     def span(self, dataset: Dataset) -> tuple[float, float]:
         """Show the horizon for this data, and give the stretch of time to draw."""
@@ -34,7 +39,16 @@ class HorizonBox(QWidget):
         tested = float(np.fmax.reduce(dataset.X_test[:, dataset.time], initial=last)) - last
         usual, chosen = max(tested, self._length / 5), self._views.state.horizon
         self.box.display(chosen and chosen / self._unit, usual / self._unit)
-        return first - self._length / 100, last + (chosen or usual)
+        self._ahead = chosen or usual
+        return max(first, last - LOOKS_BACK * self._ahead) - self._length / 100, last + self._ahead
+
+    def _list(self) -> None:
+        session = self._session
+        if (run := session.shown) and run.study and run.study.dataset.time is not None:
+            rows = future_rows(run.study.dataset, session.questions.row_for(run.model), self._ahead)
+            reading = Reading(separator="comma", decimal="point", header=True)
+            session.batch.open(Source("The forecast", rows.encode()), reading)
+            session.view_wanted.emit("Predict")
 
     def _enter(self, ahead: float | None) -> None:
         if ahead is not None and not 0 < ahead * self._unit <= FURTHEST * self._length:

@@ -60,7 +60,7 @@ class RowPredictor(QWidget):
             return
         model, at_row = found.model, found.at_row
         value = model.classes[int(at_row.prediction[0] > 0.5)] if model.is_labelled else number(at_row.prediction[0], 5)
-        self.answer.setText(f"{brief(model.target, 18)} = {value}")
+        self.answer.setText(f"{brief(model.target, 12)} = {value}")
         ends = f"{found.level:.0%} interval: {number(at_row.low[0])} to {number(at_row.high[0])}"
         self.interval.setText(ends if found.chance is None else f"Chance of {model.classes[1]}: {found.chance:.1%}")
         self._caution(caution(model, np.isnan(found.row), found.beyond, at_row.outside[0]))

@@ -31,7 +31,7 @@ def confusion(result: TrainingResult) -> Figure:
         share, height = count / max(counts[truth].sum(), 1), np.full(2, 1.0 - truth)
         layers += [
             Band(said + np.array([-0.49, 0.49]), height - 0.48, height + 0.48, part, opacity=0.06 + 0.5 * share),
-            Note(f"{count:,} ({share:.0%})", said - 0.3, 1.0 - truth, colour="text"),
+            Note(f"{count:,} ({share:.0%})", said, 1.0 - truth, centred=True, colour="text"),
         ]
     axes = Axis("Predicted", range=(-0.5, 1.5), names=names), Axis("Actual", range=(-0.5, 1.5), names=names[::-1])
     return Figure(f"Confusion table, {'test' if result.test else 'training'} rows", *axes, layers)

@@ -100,7 +100,8 @@ def predicted_against_actual(result: TrainingResult, rows: Rows) -> Figure:
     line = np.unique([*span, np.clip(0, *span)])
     room = allowance(line, closeness)
     layers: list[Layer] = [
-        Band(line, line - room, line + room, "muted", accuracy_name(closeness).lower()),
+        Band(line, line - room, line + room, "muted"),
+        Note(f"Shaded: {accuracy_name(closeness).lower()}"),
         Line(line, line, "muted", width=1, frames=False),
     ]
     for test, actual, predicted in ((False, dataset.y, result.fitted), (True, dataset.y_test, result.predicted)):
