@@ -15,9 +15,9 @@ import tempfile
 from importlib.metadata import distributions
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
 from krr_gui import __version__
 
+HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"  # the same as here, so that this one can compile for it
 # pip judges markers by the system that it runs on, so Windows' own requirements are named. This Qt runs under Wine too.

@@ -1,11 +1,13 @@
 """Background work. A request captures its inputs, a thread runs it, and the GUI thread applies the answer."""
 
+import importlib
 import os
 import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
@@ -17,6 +19,10 @@ from krr_gui.session.notices import explain
 
 FRAME_SECONDS = 0.033
 Value = TypeVar("Value")
+
+
+# On Windows, polars' allocator can crash once the thread that loaded it has ended, so this one loads it and lasts.
+_polars_host = ThreadPoolExecutor(1, "polars host")
 
 
 class Job(Monitor):
@@ -184,6 +190,8 @@ class Runner(QObject):
             with suppress(OSError):
                 os.nice(5)  # drawing comes first. Only on Linux is this for one thread, and those that it starts.
         try:
+            if sys.platform == "win32" and "polars" not in sys.modules:
+                _polars_host.submit(importlib.import_module, "polars").result()
             request.answer = request.work(request.job)
         except BaseException as error:
             request.answer = error

@@ -86,13 +86,11 @@ class Commands(QObject):
     def fit_toolbar(self) -> None:
         """In a narrow window, the buttons whose pictures everyone knows lose their words, a player's first."""
         names = ("pause", "step", "stop", "continue", "present", "export", "open")
+        with_words, without = Qt.ToolButtonStyle.ToolButtonTextBesideIcon, Qt.ToolButtonStyle.ToolButtonIconOnly
         for wordless in ((), names[:4], names):
             for name in names:
                 if isinstance(made := self.toolbar.widgetForAction(self.actions[name]), QToolButton):
-                    styles = Qt.ToolButtonStyle
-                    made.setToolButtonStyle(
-                        styles.ToolButtonIconOnly if name in wordless else styles.ToolButtonTextBesideIcon
-                    )
+                    made.setToolButtonStyle(without if name in wordless else with_words)
             if self.toolbar.sizeHint().width() <= self._window.width():
                 return
 
