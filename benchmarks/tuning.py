@@ -8,9 +8,9 @@ from measure import line, rmse, timed
 
 import krr_gui
 from krr_gui.core import pipeline
-from krr_gui.core.preparation import Preparing
+from krr_gui.core.scaling.preparation import Preparing
 from krr_gui.core.tuning.search import tune
-from krr_gui.study.roles import default_roles, find_columns, with_inputs
+from krr_gui.study.columns.roles import default_roles, find_columns, with_inputs
 from krr_gui.study.selection import Selection, Split, build_study
 from krr_gui.tables.read import read_table
 from krr_gui.tables.table import Source

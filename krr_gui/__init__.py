@@ -5,6 +5,18 @@ from krr_gui.core.kernels.parts import Part
 from krr_gui.core.settings import Settings
 from krr_gui.core.types import KrrError
 from krr_gui.showing import show
+from krr_gui.version import __version__
 
-__version__ = "0.2.0"
-__all__ = ["KrrError", "Model", "Part", "Settings", "error_map", "fit", "load_model", "show", "train", "tune"]
+__all__ = [
+    "KrrError",
+    "Model",
+    "Part",
+    "Settings",
+    "__version__",
+    "error_map",
+    "fit",
+    "load_model",
+    "show",
+    "train",
+    "tune",
+]

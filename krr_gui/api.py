@@ -22,7 +22,7 @@ from krr_gui.core.validation.intervals import Validation
 from krr_gui.export.models import export_model
 from krr_gui.storage import model_file
 from krr_gui.study.arrays import Time, as_dataset, as_rows
-from krr_gui.study.proposals import as_given, limits_of
+from krr_gui.study.predicting.proposals import as_given, limits_of
 from krr_gui.study.request import Request, selection_for
 from krr_gui.study.selection import Split, build_study
 from krr_gui.tables.table import Reading

@@ -25,6 +25,9 @@ from krr_gui.export.prediction_table import Tally, save_predictions
 from krr_gui.storage.atomic import refuse_overwriting
 from krr_gui.storage.model_file import load_model
 from krr_gui.study.account import Line, account_for, left_out
+from krr_gui.study.columns.roles import (
+    default_roles,
+)
 from krr_gui.study.descriptions import (
     approximation_text,
     cost_text,
@@ -33,11 +36,8 @@ from krr_gui.study.descriptions import (
     settings_text,
     validation_text,
 )
-from krr_gui.study.predictions import predict_table, reading_for
+from krr_gui.study.predicting.predictions import predict_table, reading_for
 from krr_gui.study.request import Request, selection_for
-from krr_gui.study.roles import (
-    default_roles,
-)
 from krr_gui.study.selection import Split, Study, build_study
 from krr_gui.tables.table import SEPARATORS, Ambiguous, Reading
 from krr_gui.wording import shortened

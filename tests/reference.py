@@ -9,7 +9,7 @@ from sklearn.preprocessing import KernelCenterer, StandardScaler
 
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.monitor import Monitor, Stopped
-from krr_gui.core.preparation import Input
+from krr_gui.core.scaling.preparation import Input
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "data"

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from test_reading import matrix, read
 
-from krr_gui.study.roles import default_roles, with_role
+from krr_gui.study.columns.roles import default_roles, with_role
 from krr_gui.tables.table import Ambiguous
 
 NAN = np.nan

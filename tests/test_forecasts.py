@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 import krr_gui
 from krr_gui.core.tuning.periods import find_periods
 from krr_gui.study.arrays import as_dataset
-from krr_gui.study.future import future_times
+from krr_gui.study.predicting.future import future_times
 from krr_gui.ui.plotting.figure import Band, Line
 
 DAY = np.timedelta64(1, "D")

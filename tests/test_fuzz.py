@@ -128,7 +128,7 @@ def try_kind(kind, path):
     from krr_gui.core import pipeline
     from krr_gui.storage.model_file import load_model
     from krr_gui.storage.project_file import load_project
-    from krr_gui.study.roles import default_roles
+    from krr_gui.study.columns.roles import default_roles
     from krr_gui.study.selection import Selection, build_study
     from krr_gui.tables.read import read_table
     from krr_gui.tables.table import Source

@@ -17,7 +17,7 @@ from krr_gui.core import pipeline
 from krr_gui.core.history import History, Mark
 from krr_gui.core.solvers.sgd import Replay
 from krr_gui.export import maths
-from krr_gui.study.roles import default_roles
+from krr_gui.study.columns.roles import default_roles
 from krr_gui.study.selection import Selection, build_study
 from krr_gui.tables.read import read_table
 from krr_gui.tables.table import Source

@@ -15,7 +15,7 @@ from reference import DATA, sample
 
 import krr_gui
 from krr_gui.storage.model_file import load_model
-from krr_gui.study.predictions import cells_of, typed_row, typical_row
+from krr_gui.study.predicting.predictions import cells_of, typed_row, typical_row
 
 A, B = np.random.default_rng(0).normal(size=(2, 120))
 

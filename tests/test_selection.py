@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from reference import DATA, sample, save_csv
 
-from krr_gui.core.preparation import Preparing
-from krr_gui.study.roles import default_roles
+from krr_gui.core.scaling.preparation import Preparing
+from krr_gui.study.columns.roles import default_roles
 from krr_gui.study.selection import Selection, Split, build_study
 from krr_gui.tables.read import read_table
 from krr_gui.tables.table import Source, Table

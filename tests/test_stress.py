@@ -4,6 +4,7 @@ import os
 import random
 
 import numpy as np
+import pandas as pd
 import pytest
 from driver import LEFT, layers
 from PySide6.QtCore import QPoint, Qt
@@ -11,7 +12,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QMessageBox, QProgressDialog
 from reference import DATA, sample, save_csv
 
+from krr_gui.session.chosen_rows import RowChoice
 from krr_gui.session.training.trainer import State
+from krr_gui.ui.panels.parts_editor import MEANINGS, PartDialog, PartsEditor
 from krr_gui.ui.plotting.figure import Points
 from krr_gui.wording import number
 
@@ -28,12 +31,19 @@ class Monkey:
         tables = [
             save_csv(folder / f"{rows}.csv", *sample(rows, inputs)) for rows, inputs in ((25, 1), (90, 2), (560, 4))
         ]
+        X, y = sample(70, 2)
+        months = pd.date_range("2020-01-01", periods=70, freq="MS")
+        pd.DataFrame({"at": months, "x": X[:, 0], "y": y + months.month}).to_csv(folder / "series.csv", index=False)
+        patients = {"subject": np.arange(70) // 5, "a": X[:, 0], "b": X[:, 1], "y": (y > y.mean()).astype(int)}
+        pd.DataFrame(patients).to_csv(folder / "classes.csv", index=False)
+        tables += [folder / "series.csv", folder / "classes.csv"]
         self.files = [*tables, DATA / "penguins.csv", folder / "broken.csv", folder / "tiny.csv"]
         self.moves = (
             [self.command] * 8
             + [self.run] * 6
             + [self.open, self.drag, self.drag, self.choose, self.choose, self.pick, self.poke, self.rest, self.rest]
             + [self.look_beside, self.look_beside, self.rewind, self.go_on, self.ask, self.ask]
+            + [self.open, self.forecast, self.add_part, self.take_attempt, self.exclude]
         )
 
     def act(self):
@@ -92,6 +102,28 @@ class Monkey:
                 table.setData(cell, self.random.choice(["", "0", "2.5", "-1e9", "Adelie", "nan", "1e400"]))
         self.random.choice([page.best.best, page.best.suggest, page.one_row.typical]).click()
 
+    def forecast(self):
+        self.window.tabs.show_page("Explore")
+        self.user.qtbot.wait(5)
+        if (box := self.window.tabs.current.horizon.box).isVisible():
+            self.user.type(box, self.random.choice(["", "0.001", "3", "1e9"]), wait=False)
+            self.user.click("As a table", wait=False)
+
+    def add_part(self):
+        parts = self.window.findChild(PartsEditor).chosen
+        parts.setCurrentIndex(self.random.randrange(parts.count()))
+        parts.activated.emit(parts.currentIndex())
+
+    def take_attempt(self):
+        table = self.window.attempts.table
+        if count := table.model().rowCount():
+            table.activated.emit(table.model().index(self.random.randrange(count), 0))
+
+    def exclude(self):
+        if study := self.user.session.workspace.study:
+            self.user.session.chosen.choose([RowChoice(self.random.randrange(len(study.dataset.y)), False)])
+            self.user.action("exclude").trigger()
+
     def rewind(self):
         if (bar := getattr(self.window.tabs.current, "timeline", None)) and bar.slider.isEnabled():
             bar.slider.setValue(self.random.randint(0, bar.slider.maximum()))
@@ -127,6 +159,12 @@ class Monkey:
                 dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
                 dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
                 dialog.accept()
+            elif isinstance(dialog, PartDialog):
+                dialog.kind.display(self.random.choice(list(MEANINGS)))
+                dialog.inputs.setCurrentRow(self.random.randrange(dialog.inputs.count()))
+                dialog.period.setText(self.random.choice(["", "1", "365.25", "1e-300"]))
+                self.user.click("OK", dialog, wait=False)
+                dialog.close()
             elif hasattr(dialog, "notes"):
                 dialog.accept()
             else:

@@ -13,7 +13,7 @@ from krr_gui.core.analysis.diagnosis import coverage, diagnose
 from krr_gui.core.analysis.importance import importances
 from krr_gui.core.monitor import UNWATCHED
 from krr_gui.storage.project_file import load_project
-from krr_gui.study.roles import default_roles
+from krr_gui.study.columns.roles import default_roles
 from krr_gui.study.selection import Selection, Split, build_study
 from krr_gui.study.verdict import possible_groups, verdict
 from krr_gui.tables.table import Table

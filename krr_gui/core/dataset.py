@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from krr_gui.core.numerics.copies import first_near_copies
-from krr_gui.core.preparation import LARGEST_VALUE, Input, Preparation, Preparing, tame_variances
-from krr_gui.core.spelling import Spelling
+from krr_gui.core.scaling.preparation import LARGEST_VALUE, Input, Preparation, Preparing, tame_variances
+from krr_gui.core.scaling.spelling import Spelling
 from krr_gui.core.types import Floats, Indices, KrrError, Label
 
 

@@ -12,10 +12,10 @@ from krr_gui.core.kernels.neighbours import Neighbours
 from krr_gui.core.metrics import Tolerance
 from krr_gui.core.monitor import UNWATCHED, Monitor
 from krr_gui.core.numerics.parallel import spans
-from krr_gui.core.preparation import UNSEEN, Input, Preparation
+from krr_gui.core.scaling.preparation import UNSEEN, Input, Preparation
+from krr_gui.core.scaling.spelling import Spelling
+from krr_gui.core.scaling.transform import Transform
 from krr_gui.core.settings import Settings
-from krr_gui.core.spelling import Spelling
-from krr_gui.core.transform import Transform
 from krr_gui.core.types import Flags, Floats, Indices, KrrError, Label
 from krr_gui.core.validation.chances import chance
 from krr_gui.core.validation.gaps import gap_spreads

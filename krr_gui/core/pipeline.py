@@ -15,7 +15,7 @@ from krr_gui.core.metrics import Scores, score
 from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import UNWATCHED, Monitor, Quiet, Stopped
 from krr_gui.core.numerics.parallel import one_blas_thread
-from krr_gui.core.preparation import Input
+from krr_gui.core.scaling.preparation import Input
 from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.problem import Progress, Solution
 from krr_gui.core.solvers.sgd import solve_sgd

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from krr_gui.core.history import Rates
 from krr_gui.core.kernels.kernel import Kernel
 from krr_gui.core.metrics import Tolerance
-from krr_gui.core.transform import Transform
+from krr_gui.core.scaling.transform import Transform
 
 
 @dataclass(frozen=True, kw_only=True)

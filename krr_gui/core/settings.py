@@ -12,9 +12,9 @@ from krr_gui.core.kernels.kernel import Kernel
 from krr_gui.core.kernels.parts import PERIODIC, Part, checked_parts
 from krr_gui.core.kernels.sums import Sum
 from krr_gui.core.metrics import Tolerance
-from krr_gui.core.preparation import Preparation, Preparing
+from krr_gui.core.scaling.preparation import Preparation, Preparing
+from krr_gui.core.scaling.transform import POWERS, Transform
 from krr_gui.core.solvers.table import CLOSED_FORM, SOLVERS, Solver
-from krr_gui.core.transform import POWERS, Transform
 from krr_gui.core.types import Floats, KrrError
 
 PREPROCESSING = {"none": "None", "center": "Centre", "standardize": "Standardise"}

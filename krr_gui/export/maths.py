@@ -10,7 +10,7 @@ import numpy as np
 from krr_gui.core.kernels.parts import KINDS
 from krr_gui.core.model import TrainedModel
 from krr_gui.core.pipeline import TrainingResult
-from krr_gui.core.transform import POWERS
+from krr_gui.core.scaling.transform import POWERS
 from krr_gui.core.types import KrrError
 from krr_gui.export.script import restoring_source
 from krr_gui.storage.atomic import atomic_write, write_text

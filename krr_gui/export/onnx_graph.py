@@ -11,7 +11,7 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import UNWATCHED
-from krr_gui.core.reshaping import reshaped
+from krr_gui.core.scaling.reshaping import reshaped
 from krr_gui.core.validation.chances import chance
 
 OPSET, IR_VERSION = 19, 9

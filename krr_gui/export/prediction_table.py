@@ -16,7 +16,7 @@ from krr_gui.core.numerics.parallel import spans
 from krr_gui.core.types import Floats
 from krr_gui.export.spreadsheets import save_table, write_csv
 from krr_gui.study.descriptions import score_texts
-from krr_gui.study.predictions import Predictions
+from krr_gui.study.predicting.predictions import Predictions
 from krr_gui.tables.notes import Note
 from krr_gui.tables.table import Table, unique_names
 from krr_gui.wording import counted

@@ -10,14 +10,14 @@ from krr_gui.core.analysis.diagnosis import Diagnosis, coverage, diagnose
 from krr_gui.core.asking.effects import effect
 from krr_gui.core.asking.optimum import Proposals
 from krr_gui.core.monitor import Monitor, Quiet
+from krr_gui.core.scaling.transform import POWERS
 from krr_gui.core.settings import RULES
-from krr_gui.core.transform import POWERS
 from krr_gui.core.types import Floats
 from krr_gui.export.run_table import HEADINGS, as_text, data_letters, values_of
 from krr_gui.places import bundled
 from krr_gui.study.account import account_for, left_out
 from krr_gui.study.descriptions import part_text, score_texts, setting_title, validation_text
-from krr_gui.study.proposals import as_table, request_text
+from krr_gui.study.predicting.proposals import as_table, request_text
 from krr_gui.study.run import Run
 from krr_gui.study.verdict import possible_groups, verdict
 from krr_gui.wording import number, shortened

@@ -9,11 +9,11 @@ import numpy as np
 from krr_gui.core.kernels.kernel import plain_source
 from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import UNWATCHED
-from krr_gui.core.transform import Transform, restored
+from krr_gui.core.scaling.transform import Transform, restored
 from krr_gui.core.types import Floats
 from krr_gui.core.validation.chances import chance
 from krr_gui.places import bundled
-from krr_gui.study.matching import are_names, file_names
+from krr_gui.study.columns.matching import are_names, file_names
 from krr_gui.tables import names
 from krr_gui.tables.table import MISSING_TEXT
 

@@ -9,8 +9,8 @@ from krr_gui.core.types import KrrError
 from krr_gui.export.prediction_table import Tally
 from krr_gui.session.notices import Notices, explain
 from krr_gui.session.tasks import Job, Runner
-from krr_gui.study.matching import are_names, file_names
-from krr_gui.study.predictions import Predictions, predict_table, reading_for
+from krr_gui.study.columns.matching import are_names, file_names
+from krr_gui.study.predicting.predictions import Predictions, predict_table, reading_for
 from krr_gui.study.run import Run
 from krr_gui.tables.table import Ambiguous, Reading, Source, Table
 

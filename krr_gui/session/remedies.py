@@ -6,7 +6,7 @@ from functools import partial
 from krr_gui.core.settings import Settings
 from krr_gui.session.chosen_rows import RowChoice
 from krr_gui.session.session import Session
-from krr_gui.study.roles import with_role
+from krr_gui.study.columns.roles import with_role
 from krr_gui.study.verdict import Finding
 
 

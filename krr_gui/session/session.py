@@ -10,36 +10,36 @@ from krr_gui.core.model import TrainedModel
 from krr_gui.core.pipeline import warm_up
 from krr_gui.core.settings import Settings
 from krr_gui.core.types import KrrError
-from krr_gui.session.analyses import Analyses
 from krr_gui.session.batch import Batch
 from krr_gui.session.chosen_rows import ChosenRows
-from krr_gui.session.document import Document
 from krr_gui.session.history import History
 from krr_gui.session.lessons.course import Course
 from krr_gui.session.lessons.examples import LESSONS, RIDGE_LAB, Bundled, Example
 from krr_gui.session.lessons.lab import LAB_RUNS, arranged_for_lab, looks_like_the_lab
 from krr_gui.session.lessons.sketch import Sketch
 from krr_gui.session.notices import Notice, Notices
-from krr_gui.session.overlay import ExactOverlay
-from krr_gui.session.questions import Questions
 from krr_gui.session.runs import Runs
+from krr_gui.session.saving.document import Document
+from krr_gui.session.saving.writer import Writer
 from krr_gui.session.tasks import Job, Runner
-from krr_gui.session.teaching import Teaching
-from krr_gui.session.timeline import Timeline
 from krr_gui.session.training.pacing import FULL_SPEED, SLOW, WATCH
 from krr_gui.session.training.trainer import State, Trainer
-from krr_gui.session.validator import Validator
-from krr_gui.session.views import Views
+from krr_gui.session.viewing.analyses import Analyses
+from krr_gui.session.viewing.overlay import ExactOverlay
+from krr_gui.session.viewing.questions import Questions
+from krr_gui.session.viewing.teaching import Teaching
+from krr_gui.session.viewing.timeline import Timeline
+from krr_gui.session.viewing.validator import Validator
+from krr_gui.session.viewing.views import Views
 from krr_gui.session.workspace import Workspace
-from krr_gui.session.writer import Writer
 from krr_gui.storage.archive import kind_of
 from krr_gui.storage.atomic import refuse_overwriting
 from krr_gui.storage.model_file import load_model
 from krr_gui.storage.project_file import Project
 from krr_gui.study.account import Line, account_for
+from krr_gui.study.columns.roles import with_target
 from krr_gui.study.descriptions import target_text
 from krr_gui.study.display import FORECAST, MANY, Display
-from krr_gui.study.roles import with_target
 from krr_gui.study.run import Run
 from krr_gui.tables.table import Reading, Source
 from krr_gui.wording import counted, shortened

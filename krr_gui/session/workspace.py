@@ -13,7 +13,7 @@ from krr_gui.core.types import KrrError
 from krr_gui.session.notices import Notice, Notices, explain
 from krr_gui.session.tasks import Job, Runner
 from krr_gui.study.account import Line
-from krr_gui.study.roles import ONE_OF_EACH, default_roles, with_more_inputs, with_role
+from krr_gui.study.columns.roles import ONE_OF_EACH, default_roles, with_more_inputs, with_role
 from krr_gui.study.selection import Excluded, Selection, Study, build_study
 from krr_gui.tables.table import Ambiguous, Reading, Source, Table
 

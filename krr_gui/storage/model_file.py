@@ -10,10 +10,10 @@ from msgspec import Struct
 
 from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import UNWATCHED, Monitor
-from krr_gui.core.preparation import Input, Preparation, owners
+from krr_gui.core.scaling.preparation import Input, Preparation, owners
+from krr_gui.core.scaling.spelling import Spelling
+from krr_gui.core.scaling.transform import Transform
 from krr_gui.core.settings import Settings
-from krr_gui.core.spelling import Spelling
-from krr_gui.core.transform import Transform
 from krr_gui.core.types import KrrError, Label
 from krr_gui.core.validation.chances import USUAL_ODDS, Odds
 from krr_gui.core.validation.intervals import Calibration, Horizon, Validation

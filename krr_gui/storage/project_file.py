@@ -13,9 +13,9 @@ from krr_gui.storage import archive
 from krr_gui.storage.archive import Member
 from krr_gui.storage.run_entry import RunEntry, describe_run, restore_run
 from krr_gui.storage.table_entry import TableEntry, describe_table, restore_table
+from krr_gui.study.columns.roles import ONE_OF_EACH, ROLES
 from krr_gui.study.display import Display
 from krr_gui.study.generators import Recipe
-from krr_gui.study.roles import ONE_OF_EACH, ROLES
 from krr_gui.study.run import Run
 from krr_gui.study.selection import NONE_EXCLUDED, Excluded, Selection, Split, Study, build_study
 from krr_gui.tables.table import Table

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from msgspec import Struct
 
-from krr_gui.core.spelling import Spelling
+from krr_gui.core.scaling.spelling import Spelling
 from krr_gui.storage import archive
 from krr_gui.storage.archive import Member
 from krr_gui.tables import limits

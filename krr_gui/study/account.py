@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from krr_gui.study.roles import why_not_input
+from krr_gui.study.columns.roles import why_not_input
+from krr_gui.study.columns.structure import has_one_row_each, spectrum_among
 from krr_gui.study.selection import Selection, Study, without_target
-from krr_gui.study.structure import has_one_row_each, spectrum_among
 from krr_gui.tables.notes import Kind, Note
 from krr_gui.tables.table import MOST_LEVELS, NUMERIC, Table
 from krr_gui.wording import counted, listed, shortened

@@ -9,13 +9,13 @@ import numpy as np
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import UNWATCHED
-from krr_gui.core.preparation import Input
-from krr_gui.core.spelling import Spelling
+from krr_gui.core.scaling.preparation import Input
+from krr_gui.core.scaling.spelling import Spelling
 from krr_gui.core.types import Floats, Indices, KrrError, Label
-from krr_gui.study.matching import are_names, coded, conformed, match_columns
+from krr_gui.study.columns.matching import are_names, coded, conformed, match_columns
+from krr_gui.study.columns.structure import has_one_row_each
+from krr_gui.study.columns.targets import numeric_classes, two_classes
 from krr_gui.study.selection import describe_inputs
-from krr_gui.study.structure import has_one_row_each
-from krr_gui.study.targets import numeric_classes, two_classes
 from krr_gui.tables.names import find_names
 from krr_gui.tables.python_objects import as_cells, as_floats, as_table_of, header_of
 from krr_gui.tables.table import Reading, Table, unique_names, unnamed

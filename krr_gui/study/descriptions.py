@@ -7,9 +7,9 @@ from krr_gui.core.dataset import Dataset
 from krr_gui.core.kernels.parts import SMOOTH, Part
 from krr_gui.core.metrics import Scores, Tolerance
 from krr_gui.core.planning import weighted_rows
-from krr_gui.core.preparation import Input, Preparation
+from krr_gui.core.scaling.preparation import Input, Preparation
+from krr_gui.core.scaling.transform import POWERS
 from krr_gui.core.settings import Settings
-from krr_gui.core.transform import POWERS
 from krr_gui.core.tuning.periods import CALENDAR
 from krr_gui.core.types import Label
 from krr_gui.core.validation.intervals import Validation

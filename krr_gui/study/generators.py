@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from krr_gui.core.dataset import Dataset
-from krr_gui.core.preparation import Input
+from krr_gui.core.scaling.preparation import Input
 from krr_gui.core.teaching.bias_variance import World
 from krr_gui.core.types import Floats, KrrError
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from krr_gui.core.types import KrrError
-from krr_gui.study.roles import (
+from krr_gui.study.columns.roles import (
     ONE_OF_EACH,
     default_roles,
     default_target,

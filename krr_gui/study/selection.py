@@ -10,20 +10,17 @@ import numpy as np
 
 from krr_gui.core.cost import require_memory
 from krr_gui.core.dataset import Dataset, copies_among
-from krr_gui.core.metrics import correlations
-from krr_gui.core.preparation import UNSEEN, Input
+from krr_gui.core.scaling.preparation import Input
 from krr_gui.core.types import Floats, Indices, KrrError
 from krr_gui.core.validation import folds
-from krr_gui.study.matching import coded, match_columns
-from krr_gui.study.structure import group_numbers
-from krr_gui.study.targets import classes_of, target_values
+from krr_gui.study.columns.matching import coded, match_columns
+from krr_gui.study.columns.structure import group_numbers
+from krr_gui.study.columns.targets import classes_of, target_values
+from krr_gui.study.remarks import counts_in, suspicions
 from krr_gui.tables.names import find_names
 from krr_gui.tables.notes import Note
 from krr_gui.tables.table import MOST_LEVELS, NUMERIC, Table
 from krr_gui.wording import counted, shortened
-
-LEAK_CORRELATION = 0.995
-IF_UNKNOWN = "If it would not be known when predicting, ignore it."
 
 
 @dataclass(frozen=True)
@@ -188,7 +185,7 @@ def build_study(selection: Selection, rows: folds.Split | None = None) -> Study:
     if unused:
         text = f"Left out {counted(unused, 'row')} that would give away a test row's group or time."
         notes.append(Note("rows left out", text))
-    notes += [*_warnings(dataset), *(Note("count", text) for text in _counts(dataset))]
+    notes += [*suspicions(dataset), *(Note("count", text) for text in counts_in(dataset))]
     return Study(selection, dataset, train_rows, test_rows, tuple(notes), _fingerprint(dataset), excluded_tests)
 
 
@@ -238,56 +235,3 @@ def _split_rows(selection: Selection, usable: Indices, y: Floats, groups: Indice
     times = None if time is None else np.nan_to_num(table.numbers(time)[usable], nan=-np.inf)
     train, test = folds.hold_out(copies, groups, times, split.share, split.seed)
     return usable[train], usable[test]
-
-
-def _counts(dataset: Dataset) -> tuple[str, ...]:
-    categories = [column for column, item in enumerate(dataset.inputs) if item.kind == "category"]
-    blank = sum(
-        int(np.count_nonzero(X[:, column] == 0))
-        for X in (dataset.X, dataset.X_test)
-        for column in categories
-        if dataset.inputs[column].levels[0] == ""
-    )
-    counts = {
-        ("missing number", "filled with the training mean"): int(
-            np.isnan(dataset.X).sum() + np.isnan(dataset.X_test).sum()
-        ),
-        ("text column", "one-hot coded"): len(categories),
-        ("missing text cell", "kept as a category"): blank,
-        ("test cell", "with a category that no training row has"): int((dataset.X_test[:, categories] == UNSEEN).sum()),
-        ("constant input", "with nothing to teach"): int(
-            (~(np.fmin.reduce(dataset.X) < np.fmax.reduce(dataset.X))).sum()
-        ),
-    }
-    return tuple(f"{counted(count, noun)} {what}" for (noun, what), count in counts.items() if count)
-
-
-def _warnings(dataset: Dataset) -> list[Note]:
-    if np.ptp(dataset.y) == 0:
-        text = f"“{dataset.target}” is {dataset.y[0]:g} in every training row, so there is nothing to learn."
-        return [Note("suspicious", text)]
-    step = max(1, len(dataset.y) // 5000)
-    X, y = dataset.X[::step], dataset.y[::step]
-    if len(y) < 10 or X.shape[1] < 2:
-        return []
-    correlation, notes = correlations(X, y), []
-    if dataset.time is not None:  # a trend is no leak
-        correlation[dataset.time] = 0
-    likeliest = np.argsort(-np.abs(correlation))[:5]
-    for column in likeliest[np.abs(correlation[likeliest]) <= LEAK_CORRELATION]:
-        if column != dataset.time and _keeps_the_order(X[:, column], y):
-            name = dataset.inputs[column].name
-            notes.append(Note("suspicious", f"“{name}” may be the target on another scale. {IF_UNKNOWN}", name))
-    for column in np.flatnonzero((np.abs(correlation) > LEAK_CORRELATION) & ((~np.isnan(X)).sum(axis=0) >= 10))[:3]:
-        name = dataset.inputs[column].name
-        text = f"“{name}” all but equals the target (correlation {correlation[column]:.4f})."
-        notes.append(Note("suspicious", f"{text} {IF_UNKNOWN}", name))
-    return notes
-
-
-def _keeps_the_order(x: Floats, y: Floats) -> bool:
-    """Whether y only ever rises with x, or only ever falls, as its log or its inverse would."""
-    known = ~np.isnan(x)
-    x, y = x[known], y[known]
-    in_order = any((np.diff(each[np.lexsort((each, x))]) >= 0).all() for each in (y, -y))
-    return in_order and min(len(np.unique(x)), len(np.unique(y))) >= 20

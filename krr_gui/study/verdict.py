@@ -8,8 +8,8 @@ import numpy as np
 
 from krr_gui.core.analysis.diagnosis import Coverage, Diagnosis
 from krr_gui.core.types import Indices
+from krr_gui.study.columns.structure import group_numbers
 from krr_gui.study.selection import Study
-from krr_gui.study.structure import group_numbers
 from krr_gui.tables.table import NUMERIC
 from krr_gui.wording import counted, number, shortened
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from krr_gui.core.spelling import Spelling
+from krr_gui.core.scaling.spelling import Spelling
 from krr_gui.core.types import Floats, Indices, KrrError
 from krr_gui.tables.notes import Note
 from krr_gui.wording import shortened

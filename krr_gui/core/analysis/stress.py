@@ -9,7 +9,7 @@ import numpy as np
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import Monitor
-from krr_gui.core.preparation import Input
+from krr_gui.core.scaling.preparation import Input
 from krr_gui.core.types import Floats, Indices, KrrError
 from krr_gui.core.validation import folds
 from krr_gui.core.validation.exact import exact_residuals

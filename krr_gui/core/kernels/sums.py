@@ -10,7 +10,7 @@ import numpy as np
 from krr_gui.core.kernels.functions import Functions
 from krr_gui.core.kernels.kernel import Kernel, plain_source
 from krr_gui.core.kernels.parts import KINDS, PERIODIC, Part
-from krr_gui.core.preparation import Preparation
+from krr_gui.core.scaling.preparation import Preparation
 from krr_gui.core.types import Flags, Floats, Indices, KrrError
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from krr_gui.core.history import History, Rates
 from krr_gui.core.metrics import Tolerance, allowance, mse_and_accuracy
-from krr_gui.core.transform import Transform
+from krr_gui.core.scaling.transform import Transform
 from krr_gui.core.types import Floats, Indices, KrrError
 
 

@@ -10,8 +10,8 @@ from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.numerics.parallel import one_blas_thread
 from krr_gui.core.pipeline import TrainingResult
+from krr_gui.core.scaling.transform import Transform
 from krr_gui.core.solvers.sgd import START_SHARE
-from krr_gui.core.transform import Transform
 from krr_gui.core.types import Floats, Indices
 
 MOST_ROWS = 600

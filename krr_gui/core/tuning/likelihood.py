@@ -13,7 +13,7 @@ import numpy as np
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.kernels.parts import PERIODIC, Part
 from krr_gui.core.kernels.sums import Term, on_circle
-from krr_gui.core.preparation import tame_variances
+from krr_gui.core.scaling.preparation import tame_variances
 from krr_gui.core.settings import Settings
 from krr_gui.core.tuning.derivatives import add_term
 from krr_gui.core.types import Floats, Indices

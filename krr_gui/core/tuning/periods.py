@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from krr_gui.core.dataset import Dataset
-from krr_gui.core.preparation import Preparing
+from krr_gui.core.scaling.preparation import Preparing
 from krr_gui.core.types import Flags, Floats, Indices
 
 CALENDAR = (1.0, 7.0, 365.25 / 12, 365.25 / 4, 365.25)  # in days

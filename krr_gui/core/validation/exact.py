@@ -6,7 +6,7 @@ import numpy as np
 
 from krr_gui.core.numerics import lapack
 from krr_gui.core.numerics.parallel import spans
-from krr_gui.core.transform import Transform
+from krr_gui.core.scaling.transform import Transform
 from krr_gui.core.types import Floats
 from krr_gui.core.validation.folds import Folds, Split
 

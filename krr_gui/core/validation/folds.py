@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from krr_gui.core.dataset import Dataset
-from krr_gui.core.preparation import without_wild_cells
+from krr_gui.core.scaling.preparation import without_wild_cells
 from krr_gui.core.types import Floats, Indices, KrrError
 
 MOST_LEFT_OUT_ROWS = 3000  # up to here, every row can be left out in turn; beyond, some are held back together

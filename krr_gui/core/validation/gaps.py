@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from krr_gui.core.numerics.parallel import spans
-from krr_gui.core.preparation import UNSEEN, Preparation
+from krr_gui.core.scaling.preparation import UNSEEN, Preparation
 from krr_gui.core.types import Floats
 
 DONORS, MOST_CANDIDATES = 20, 1000

@@ -4,7 +4,7 @@ import numpy as np
 
 from krr_gui.core.kernels.kernel import Kernel
 from krr_gui.core.numerics.parallel import spans
-from krr_gui.core.transform import Transform
+from krr_gui.core.scaling.transform import Transform
 from krr_gui.core.types import Floats, Indices
 from krr_gui.core.validation.folds import Folds
 

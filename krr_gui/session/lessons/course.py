@@ -7,7 +7,7 @@ from krr_gui.session.lessons.examples import LESSONS, Example
 from krr_gui.session.lessons.steps import Step
 from krr_gui.session.runs import Runs
 from krr_gui.session.training.trainer import Trainer
-from krr_gui.session.views import Views
+from krr_gui.session.viewing.views import Views
 from krr_gui.session.workspace import Workspace
 from krr_gui.study.run import Run
 

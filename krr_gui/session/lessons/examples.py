@@ -10,8 +10,8 @@ from krr_gui.session.lessons.lab import LAB_RUNS, TRAINING_ROWS
 from krr_gui.session.lessons.steps import Step
 from krr_gui.session.tasks import Job
 from krr_gui.session.workspace import read
+from krr_gui.study.columns.roles import default_roles, find_columns
 from krr_gui.study.generators import Recipe
-from krr_gui.study.roles import default_roles, find_columns
 from krr_gui.study.selection import Selection, Split
 from krr_gui.tables.table import Reading, Source, Table
 

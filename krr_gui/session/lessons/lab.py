@@ -6,7 +6,7 @@ import numpy as np
 
 from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.table import CLOSED_FORM
-from krr_gui.study.roles import default_roles
+from krr_gui.study.columns.roles import default_roles
 from krr_gui.study.selection import Selection, Split
 from krr_gui.tables.table import NUMERIC
 

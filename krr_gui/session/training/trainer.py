@@ -399,10 +399,9 @@ class Trainer(QObject):
             self._train_on(study, settings, "tuned", seconds)
             if study is self._workspace.study:
                 text = f"Auto-tune found {finding(settings, study.dataset)}, in {duration(seconds)}."
-                onward = (
-                    "Diagnose shows how far to trust it" if study.dataset.time is None else "Explore has the forecast"
-                )
-                self._notices.show(Notice(f"{text} {onward}.", passing=True))
+                is_series = study.dataset.time is not None
+                text += " Explore has the forecast." if is_series else " Diagnose shows how far to trust it."
+                self._notices.show(Notice(text, passing=True))
                 self.tuned.emit()
             else:  # other data is open now, but the search was work, so its result still becomes a run
                 self._show(None)

@@ -8,7 +8,7 @@ import polars as pl
 
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.numerics.parallel import in_order, spans
-from krr_gui.core.spelling import Spelling
+from krr_gui.core.scaling.spelling import Spelling
 from krr_gui.core.types import KrrError
 from krr_gui.tables.cells import codes
 from krr_gui.tables.cells.categories import keep_as_text

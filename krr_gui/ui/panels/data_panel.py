@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from krr_gui.core.types import KrrError
 from krr_gui.session.session import Session
-from krr_gui.study.roles import with_role
+from krr_gui.study.columns.roles import with_role
 from krr_gui.ui.panels.recipe_form import RecipeForm
 from krr_gui.ui.widgets.basics import ElidedLabel, button, label, plain_tip, say
 from krr_gui.ui.widgets.choices import Choice

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QListWidget, QWidget
 
 from krr_gui.core.kernels.parts import ADDITIVE, LINEAR, PERIODIC, SMOOTH, Part
-from krr_gui.core.preparation import Input
+from krr_gui.core.scaling.preparation import Input
 from krr_gui.core.types import KrrError
 from krr_gui.session.session import Session
 from krr_gui.study.descriptions import part_text

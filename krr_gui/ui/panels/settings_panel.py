@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QCheckBox, QToolButton, QWidget
 
 from krr_gui.core.analysis.ranges import setting_span
 from krr_gui.core.kernels.families import KERNELS
+from krr_gui.core.scaling.transform import POWERS
 from krr_gui.core.settings import PREPROCESSING, RULES, Settings
 from krr_gui.core.solvers.table import SOLVERS
-from krr_gui.core.transform import POWERS
 from krr_gui.session.session import Session
 from krr_gui.session.training.outlook import equivalent_ridge
 from krr_gui.session.training.pacing import PACES

@@ -8,7 +8,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QShortcut
 from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QMenu
 
-from krr_gui import __version__
 from krr_gui.core.types import KrrError
 from krr_gui.export.models import PRIVACY_NOTE
 from krr_gui.export.python_lines import python_lines
@@ -27,6 +26,7 @@ from krr_gui.ui.shell.picture_commands import save_plot, show_plot_menu
 from krr_gui.ui.tabs.host import Tabs
 from krr_gui.ui.theme import APPEARANCES, Theme
 from krr_gui.ui.widgets.basics import plain_tip
+from krr_gui.version import __version__
 
 TOOLBAR = (("open", "examples"), ("train", "pause", "step", "stop", "continue"), ("tune",), ("export", "present"))
 

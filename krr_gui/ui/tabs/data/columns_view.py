@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QStyledItemDelegate, QStyleOptionViewItem, QTableView, QWidget
 
 from krr_gui.session.workspace import Workspace
-from krr_gui.study.roles import ONE_OF_EACH, ROLES, with_more_inputs, with_role, with_target
+from krr_gui.study.columns.roles import ONE_OF_EACH, ROLES, with_more_inputs, with_role, with_target
 from krr_gui.study.selection import Selection
 from krr_gui.tables.summaries import BARS, Summaries
 from krr_gui.tables.table import KINDS, NUMERIC

@@ -8,7 +8,7 @@ import numpy as np
 from krr_gui.core.analysis.slices import Cut, Slice, boundary
 from krr_gui.core.analysis.sweeps import ErrorMap, Sweep
 from krr_gui.core.dataset import Dataset
-from krr_gui.core.preparation import Input
+from krr_gui.core.scaling.preparation import Input
 from krr_gui.core.types import Floats
 from krr_gui.study.descriptions import setting_title, target_text
 from krr_gui.study.display import Pinned

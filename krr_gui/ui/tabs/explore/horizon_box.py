@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.types import KrrError
 from krr_gui.session.session import Session
-from krr_gui.study.future import future_rows
+from krr_gui.study.predicting.future import future_rows
 from krr_gui.tables.table import Reading, Source
 from krr_gui.ui.widgets.basics import button, label
 from krr_gui.ui.widgets.layout import row

@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtWidgets import QCheckBox
 
 from krr_gui.core.analysis.slices import Cut, Slice, most_telling
-from krr_gui.core.preparation import Input
+from krr_gui.core.scaling.preparation import Input
 from krr_gui.session.session import Session
 from krr_gui.study.display import MATRIX, SPECTRUM, UPDATE, Pinned
 from krr_gui.study.generators import REACH

@@ -11,8 +11,8 @@ from krr_gui.export.spreadsheets import as_pasteable
 from krr_gui.session.session import Session
 from krr_gui.study.descriptions import range_text
 from krr_gui.study.display import Bound
-from krr_gui.study.predictions import cells_of
-from krr_gui.study.proposals import as_table, limits_of, request_text
+from krr_gui.study.predicting.predictions import cells_of
+from krr_gui.study.predicting.proposals import as_table, limits_of, request_text
 from krr_gui.ui.widgets.basics import ElidedLabel, button, describe, label, say
 from krr_gui.ui.widgets.choices import Choice
 from krr_gui.ui.widgets.grid import GridModel, fit_columns, table_view

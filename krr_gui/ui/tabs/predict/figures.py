@@ -5,7 +5,7 @@ import numpy as np
 from krr_gui.core.asking.profile import Profile
 from krr_gui.core.asking.shapley import Explanation
 from krr_gui.core.model import TrainedModel
-from krr_gui.core.preparation import Input
+from krr_gui.core.scaling.preparation import Input
 from krr_gui.core.types import Floats
 from krr_gui.study.descriptions import value_text
 from krr_gui.ui.plotting.figure import Axis, Band, Figure, Layer, Line, Note, Points, Range, padded

@@ -13,7 +13,7 @@ from krr_gui.core.types import Indices
 from krr_gui.export.prediction_table import added_columns, save_predictions
 from krr_gui.session.session import Session
 from krr_gui.session.tasks import Analysis
-from krr_gui.study.predictions import Predictions, row_of
+from krr_gui.study.predicting.predictions import Predictions, row_of
 from krr_gui.tables.table import NUMERIC, Source
 from krr_gui.ui.theme import Theme
 from krr_gui.ui.widgets.basics import button, label, say

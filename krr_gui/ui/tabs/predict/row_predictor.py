@@ -9,7 +9,7 @@ from krr_gui.core.model import TrainedModel
 from krr_gui.core.types import KrrError
 from krr_gui.session.session import Session
 from krr_gui.study.descriptions import range_text
-from krr_gui.study.predictions import caution, cells_of, split_typed
+from krr_gui.study.predicting.predictions import caution, cells_of, split_typed
 from krr_gui.ui.widgets.basics import ElidedLabel, button, describe, label, plain_tip
 from krr_gui.ui.widgets.grid import GridModel, table_view
 from krr_gui.ui.widgets.layout import STRETCH, column, row

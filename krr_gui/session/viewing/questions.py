@@ -11,12 +11,12 @@ from krr_gui.core.asking.profile import Profile, profile
 from krr_gui.core.asking.region import Limit
 from krr_gui.core.asking.shapley import Explanation, explain
 from krr_gui.core.model import TrainedModel
-from krr_gui.core.preparation import UNSEEN
+from krr_gui.core.scaling.preparation import UNSEEN
 from krr_gui.core.types import Floats, KrrError
 from krr_gui.session import notices
 from krr_gui.session.tasks import Analysis, Job, Runner
-from krr_gui.session.views import Views
-from krr_gui.study.predictions import typed_row, typical_row
+from krr_gui.session.viewing.views import Views
+from krr_gui.study.predicting.predictions import typed_row, typical_row
 
 
 class Questions(QObject):

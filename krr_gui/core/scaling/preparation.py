@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from krr_gui.core.numerics.parallel import spans
-from krr_gui.core.reshaping import anchor_and_knee, reshaped, unreshaped
+from krr_gui.core.scaling.reshaping import anchor_and_knee, reshaped, unreshaped
 from krr_gui.core.types import Flags, Floats, Indices, KrrError
 
 UNSEEN = -1  # the code of a category that no training row had

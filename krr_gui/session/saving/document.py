@@ -9,10 +9,10 @@ from weakref import WeakSet
 from PySide6.QtCore import QObject, Signal
 
 from krr_gui.core.settings import Settings
-from krr_gui.session.autosave import Autosave
 from krr_gui.session.notices import Notices
+from krr_gui.session.saving.autosave import Autosave
+from krr_gui.session.saving.writer import Writer
 from krr_gui.session.tasks import Job, Runner
-from krr_gui.session.writer import Writer
 from krr_gui.storage.atomic import same_file
 from krr_gui.storage.project_file import Project, load_project, save_project
 from krr_gui.study.run import Run

@@ -9,7 +9,7 @@ import numpy as np
 from krr_gui.core.asking.optimum import Proposals
 from krr_gui.core.asking.region import Limit
 from krr_gui.core.model import TrainedModel
-from krr_gui.core.preparation import Input
+from krr_gui.core.scaling.preparation import Input
 from krr_gui.core.types import Floats, KrrError
 from krr_gui.study.descriptions import value_text
 from krr_gui.tables.names import find_levels, find_names

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from krr_gui.core.types import KrrError
-from krr_gui.study.structure import is_time, names_subjects
+from krr_gui.study.columns.structure import is_time, names_subjects
 from krr_gui.tables.limits import MOST_CELLS
 from krr_gui.tables.names import find_names, folded
 from krr_gui.tables.table import MOST_LEVELS, NUMERIC, Table

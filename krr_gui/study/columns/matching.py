@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from krr_gui.core.monitor import Monitor, Quiet
-from krr_gui.core.preparation import UNSEEN, Input
-from krr_gui.core.spelling import Spelling
+from krr_gui.core.scaling.preparation import UNSEEN, Input
+from krr_gui.core.scaling.spelling import Spelling
 from krr_gui.core.types import Floats, Indices, KrrError
 from krr_gui.tables.names import find_levels, find_names
 from krr_gui.tables.table import MISSING_TEXT, Table, unnamed

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from krr_gui.core.model import Forecast, TrainedModel
 from krr_gui.core.monitor import UNWATCHED, Monitor
 from krr_gui.core.numerics.parallel import spans
-from krr_gui.core.preparation import Input
+from krr_gui.core.scaling.preparation import Input
 from krr_gui.core.types import Flags, Floats, KrrError
+from krr_gui.study.columns.matching import are_names, coded, conformed, match_columns
+from krr_gui.study.columns.targets import target_values
 from krr_gui.study.descriptions import value_text
-from krr_gui.study.matching import are_names, coded, conformed, match_columns
-from krr_gui.study.targets import target_values
 from krr_gui.tables.notes import Note
 from krr_gui.tables.table import Cells, Reading, Table
 from krr_gui.wording import counted, shortened

@@ -10,7 +10,7 @@ from krr_gui.core.teaching import replay
 from krr_gui.session.runs import Runs
 from krr_gui.session.tasks import Analysis
 from krr_gui.session.training.trainer import Trainer
-from krr_gui.session.views import Views
+from krr_gui.session.viewing.views import Views
 from krr_gui.study.run import Run
 
 

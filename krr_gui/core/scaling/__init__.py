@@ -1,0 +1,1 @@
+"""From a table's values to the numbers that are fitted, and back."""

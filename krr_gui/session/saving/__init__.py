@@ -1,0 +1,1 @@
+"""Projects, autosaves and exports, written in the background."""

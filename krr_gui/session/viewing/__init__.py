@@ -1,0 +1,1 @@
+"""What the views show, and the background work that they ask for."""
