@@ -27,6 +27,9 @@ def data_of(source, split=None):
         ("a,y", "{i},{b}", "input target"),
         ("x,y,ID", "{a},{b},{i}", "input target label"),
         ("id,kind,passed", "{i},k{k},{yes}", "label input target"),
+        ("date,x,y", "442{i:02}.5,{a},{b}", "time input target"),
+        ("year,x,y", "16{i:02},{a},{b}", "time input target"),
+        ("date of birth,x,y", "1990-{i:02}-15,{a},{b}", "input input target"),
         ("acid,empty,y", "{k},,{b}", "input ignored target"),
     ],
 )

@@ -21,6 +21,8 @@ _ID = r"[ _.-]?(?:id|no|nr|code|name|#)\.?"
 _GROUP_NAME = re.compile(
     rf"(?i)(?:id[ _.-]?)?(?:{_SUBJECTS})(?:{_ID}|[ _.-]?num(?:ber)?)?|(?:{_ALSO_AMOUNTS}){_ID}|p?id"
 )
+_DATE_NAME = re.compile(r"(?i)date|datum|date[ _.]?time|time[ _.]?stamp")
+_BIRTH_NAME = re.compile(r"(?i)birth|\bborn\b|\bdob\b")
 _YEAR_NAME = re.compile(r"(?i)(?:decimal[ _.]?)?(?:year|yr|date|time|jahr)(?:[ _.]?decimal)?")
 
 
@@ -57,24 +59,27 @@ def has_one_row_each(times: Floats, sets: Sequence[Any]) -> bool:
     return any(count >= 0.97 * known.sum() for count in counts)
 
 
-def is_time(table: Table, column: int, inputs: Sequence[int], group: int | None) -> bool:
-    """A date, or a number of years such as 1958.2027."""
+def _tells_the_time(table: Table, column: int) -> bool:
+    """A date other than a birthday, years such as 1958.2027, or a spreadsheet's or a computer's count for a date."""
     name, kind = table.names[column], table.kinds[column]
-    if kind not in NUMERIC:
-        return False
-    values, is_named = table.numbers(column), _YEAR_NAME.fullmatch(name)
-    if kind == "number" and not (1000 if is_named else 1700) < values[0] < 2101:
-        return False
-    if kind == "number" and not (
-        (is_named or name == unnamed(column)) and 1000 < np.fmin.reduce(values) < np.fmax.reduce(values) < 2101
-    ):
-        return False
-    if kind == "number" and not (is_named or (np.diff(values) > 0).all()):
+    if kind != "number":
+        return kind == "date" and not _BIRTH_NAME.search(name)
+    values = table.numbers(column)
+    if _DATE_NAME.fullmatch(name) and np.fmin.reduce(values) > 10_000:
+        return True
+    if _YEAR_NAME.fullmatch(name):
+        return bool(1000 < np.fmin.reduce(values) < np.fmax.reduce(values) < 2101)
+    return name == unnamed(column) and 1700 < values[0] < values[-1] < 2101 and bool((np.diff(values) > 0).all())
+
+
+def is_time(table: Table, column: int, inputs: Sequence[int], group: int | None) -> bool:
+    if not _tells_the_time(table, column):
         return False
     others = [
         each for each in inputs if each != column and (table.kinds[each] == "category" or _counts_a_cycle(table, each))
     ]
-    return has_one_row_each(values, [group_numbers(table, each) for each in [group, *others[:30]] if each is not None])
+    sets = [group_numbers(table, each) for each in [group, *others[:30]] if each is not None]
+    return has_one_row_each(table.numbers(column), sets)
 
 
 def _counts_a_cycle(table: Table, column: int) -> bool:
