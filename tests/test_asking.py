@@ -212,3 +212,10 @@ def test_predictions_can_be_sorted_and_asked_about(user):
     assert table.model().headerData(0, Qt.Orientation.Vertical) == str(predictions.argmax() + 1)
     QTest.mouseClick(table.viewport(), LEFT, pos=table.visualRect(table.model().index(0, 0)).center())
     assert run.model.predict(user.session.questions.row_for(run.model)[None]) == pytest.approx(predictions.max())
+
+
+def test_a_best_row_that_promises_far_too_much_is_not_near_the_data():
+    X = np.random.default_rng(0).integers(0, 3, (400, 30)).astype(float)
+    y, X[:, 0] = X[:, 0].copy(), X.sum(axis=1)  # the first input is a total that includes the target
+    model = krr_gui.fit(X, y, kernel="linear", ridge=1e-6)
+    assert model.predict([model.optimize("max")])[0] < 4.01 < model.predict([model.optimize("max", near_data=False)])[0]

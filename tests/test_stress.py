@@ -105,7 +105,7 @@ class Monkey:
     def forecast(self):
         self.window.tabs.show_page("Explore")
         self.user.qtbot.wait(5)
-        if (box := self.window.tabs.current.horizon.box).isVisible():
+        if (box := self.window.tabs.page("Explore").horizon.box).isVisible():
             self.user.type(box, self.random.choice(["", "0.001", "3", "1e9"]), wait=False)
             self.user.click("As a table", wait=False)
 

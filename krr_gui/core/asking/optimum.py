@@ -20,6 +20,7 @@ POPULATION, GENERATIONS, MOST_SUGGESTIONS = 80, 40, 50
 BOLDNESS = 0.5, 2.0  # how many standard deviations of hope the first and the last suggestion get
 # The model must be as sure of a proposal as it is of this share of its own rows, when each is left out.
 NEAR, WORTH_TRYING = 0.85, 0.95
+DOUBTFUL, WILD = 0.2, 1.0  # overshoots at which a proposal is marked, and at which it is no longer near the data
 APART = 0.05  # the least gap between suggestions, in shares of the inputs' bounds; it grows with their number
 
 
@@ -54,6 +55,7 @@ def propose(
         search = _Search(model, goal, Region(model, limits), near_data, monitor)
         rows = search.experiments(int(count)) if count else search.best()
         forecast = model.forecast(rows, level, monitor)
+        forecast.outside[:] |= search.overshoot(forecast.prediction) > DOUBTFUL
     return Proposals(model, goal, limits, rows, forecast, level, search.region.totals_text(), bool(count))
 
 
@@ -65,12 +67,18 @@ class _Search:
         scales = model.distance_scales(horizon.input if horizon else None)
         self.neighbours = Neighbours(model.centers[self.calibration.landmarks], scales)
         self.unsure = Uncertainty(model, monitor)
+        self.low, self.high = np.percentile(model.predict(model.some_rows(2000), Quiet(monitor)), [0, 100])
+
+    def overshoot(self, predictions: Floats) -> Floats:
+        """By what share of their range these lie beyond the predictions for the model's own rows."""
+        beyond = np.maximum(predictions - self.high, self.low - predictions)
+        return np.asarray(beyond / (self.high - self.low or 1))
 
     def best(self) -> Floats:
         def judge(X: Floats) -> Floats:
-            features = self.model.preparation.apply(X)
-            faults = self._straying(features, self.unsure.deviations(features), NEAR)
-            return np.array([faults, -self._promise(features, 0.0)])
+            features, fitted = self._fitted(X)
+            faults = self._straying(features, fitted, self.unsure.deviations(features), NEAR)
+            return np.array([faults, -self._promise(fitted, 0.0)])
 
         return self._evolve(judge, 3 * GENERATIONS, (0, 1))[None]
 
@@ -80,29 +88,34 @@ class _Search:
         apart = APART * np.count_nonzero(region.widths)
 
         def judge(X: Floats) -> Floats:
-            features = self.model.preparation.apply(X)
+            features, fitted = self._fitted(X)
             deviations = unsure.deviations(features)
-            faults = self._straying(features, deviations, WORTH_TRYING)
+            faults = self._straying(features, fitted, deviations, WORTH_TRYING)
             for other in chosen:
                 gaps = np.where(region.is_category, other != X, (X - other) / region.widths.clip(1e-300))
                 faults = faults + (apart - np.linalg.norm(gaps, axis=1)).clip(0)
-            return np.array([faults, -self._promise(features, boldness * deviations)])
+            return np.array([faults, -self._promise(fitted, boldness * deviations)])
 
         for turn, boldness in enumerate(np.linspace(*BOLDNESS, count) if count > 1 else [1.0]):  # noqa: B007
             chosen.append(self._evolve(judge, GENERATIONS, (turn / count, (turn + 1) / count)))
             unsure.add(self.model.preparation.apply(chosen[-1][None]))
         return np.array(chosen)
 
-    def _straying(self, features: Floats, deviations: Floats, share: float) -> Floats:
+    def _fitted(self, X: Floats) -> tuple[Floats, Floats]:
+        features = self.model.preparation.apply(X)
+        return features, self.model.function(len(X), Quiet(self.monitor))(features)
+
+    def _straying(self, features: Floats, fitted: Floats, deviations: Floats, share: float) -> Floats:
         if not self.near_data:
             return np.zeros(len(features))
         usual = float(np.quantile(self.unsure.left_out, share)) or 1.0
-        excess = np.array([deviations / usual, self.neighbours.nearest(features)[0] / self.calibration.far]) - 1
+        distances = self.neighbours.nearest(features)[0]
+        overshoot = self.overshoot(self.model.transform.restore(fitted))
+        excess = np.array([deviations / usual, distances / self.calibration.far, overshoot / WILD]) - 1
         return np.asarray(excess.clip(0).sum(axis=0))
 
-    def _promise(self, features: Floats, hope: Floats | float) -> Floats:
+    def _promise(self, fitted: Floats, hope: Floats | float) -> Floats:
         model, quiet = self.model, Quiet(self.monitor)
-        fitted = model.function(len(features), quiet)(features)
         if isinstance(self.goal, str):
             return (fitted if self.goal == "max" else -fitted) + hope
         low, middle, high = (

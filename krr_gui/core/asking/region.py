@@ -100,7 +100,9 @@ class Region:
 
     def _balanced(self, X: Floats, give: Floats) -> Floats:
         """Each total's error is shared among the members that can still move that way, in proportion to `give`."""
-        for _ in range(12 * len(self.totals)):
+        for _ in range(12 * min(len(self.totals), 3)):
+            if (np.abs(X @ self.factors.T - self.totals) <= 1e-12 * np.abs(self.factors) @ self.widths).all():
+                break
             for factors, total in zip(self.factors, self.totals, strict=True):
                 errors = (total - X @ factors)[:, None]
                 shares = give * np.abs(factors) * np.where(errors * factors > 0, self.high > X, self.low < X)

@@ -29,7 +29,9 @@ class Uncertainty:
 
     def _factor(self) -> None:
         self._basis = self._kernel.basis(self._points)
-        self._lower = self._basis.matrix(self._points, self._monitor) + self._ridge * np.eye(len(self._points))
+        self._lower = self._basis.matrix(self._points, self._monitor)
+        # An added row may lie so far out that rounding in its own entries outweighs the ridge.
+        self._lower += np.diag(np.maximum(self._ridge, 1e-9 * self._lower.diagonal()))
         lapack.factor(self._lower)
 
     def add(self, features: Floats) -> None:
