@@ -13,12 +13,13 @@ from krr_gui.core.settings import Settings
 from krr_gui.core.tuning.candidates import Candidate
 from krr_gui.core.tuning.evidence import Fitted, maximise_likelihood
 from krr_gui.core.tuning.likelihood import Form, Surface, rounded
-from krr_gui.core.types import Floats, Indices
+from krr_gui.core.types import Indices
 from krr_gui.core.validation import folds
 from krr_gui.core.validation.patches import dense_sample
 from krr_gui.core.validation.spectrum import RidgeValidation
 
 GRID_ROWS, LARGE_TABLE, DENSE_ROWS = 1000, 15_000, 2000
+GAMMA_GROWTH, MOST_GAMMA_GROWTH = 0.15, 1.6  # the power of the table's rows over the sample's, and the limit
 WORTH_A_CHANGE = 0.98  # of the MSE
 FORECAST_WORTH = 25  # about how many independent residuals a record's forecasts are worth
 MOST_SCALED_INPUTS = 300
@@ -77,27 +78,20 @@ class Trials:
         return self.is_large * (0.04 * bool(settings.parts) + 0.03 * is_smooth + 0.02 * (settings.power != 1))
 
     def for_whole_table(self, settings: Settings) -> Settings:
-        """With gamma and the ridge moved a little, if that does better on rows that lie as densely as the table's."""
+        """More rows can show finer detail. The ridge moves if that helps on rows that lie as densely as the table's."""
         dataset, (preparation, X) = self.dataset, self.dataset.prepared(settings.preparing)
         assert settings.gamma and settings.ridge
-        rows = dense_sample(dataset, X, settings.make_kernel(preparation).scales, DENSE_ROWS, settings.seed)
-        ridges = settings.ridge * np.array([1] if "ridge" in self.fixed else [1, 0.25, 0.5, 2, 4])
-        gammas, held_out = [settings.gamma, rounded(settings.gamma * 1.5)], folds.folds_of(dataset, rows)
-
-        def errors_at(gamma: float) -> Floats:
-            self.monitor.check()
-            kernel, transform = (
-                replace(settings, gamma=gamma).make_kernel(preparation),
-                settings.make_transform(dataset.y),
-            )
-            validation = RidgeValidation(kernel, X[rows], dataset.y[rows], settings.intercept, held_out, transform)
-            return np.asarray((validation.residuals(ridges) ** 2).mean(axis=1))
-
-        errors = np.array(list(in_order(errors_at, gammas)))
+        growth = min((len(dataset.y) / len(self.rows)) ** GAMMA_GROWTH, MOST_GAMMA_GROWTH)
+        finer = replace(settings, gamma=rounded(settings.gamma * growth))
+        if "ridge" in self.fixed:
+            return finer
+        kernel, transform = finer.make_kernel(preparation), settings.make_transform(dataset.y)
+        rows = dense_sample(dataset, X, kernel.scales, DENSE_ROWS, settings.seed)
+        ridges, held_out = settings.ridge * np.array([1, 0.25, 0.5, 2, 4]), folds.folds_of(dataset, rows)
+        validation = RidgeValidation(kernel, X[rows], dataset.y[rows], settings.intercept, held_out, transform)
+        errors = (validation.residuals(ridges) ** 2).mean(axis=1)
         errors[0] *= WORTH_A_CHANGE
-        errors[:, 0] *= WORTH_A_CHANGE
-        gamma, ridge = divmod(int(errors.argmin()), len(ridges))
-        return replace(settings, gamma=gammas[gamma], ridge=rounded(ridges[ridge]) if ridge else settings.ridge)
+        return replace(finer, ridge=rounded(ridges[errors.argmin()]))
 
     def by_grid(self, settings: Settings, factors: Iterable[float] | None = None) -> Candidate:
         """By the folds: the best ridge, and the best of some multiples of gamma."""
