@@ -22,7 +22,8 @@ for name in ("tune", "view_explore", "view_diagnose", "view_predict", "view_data
     while not window.session.idle:
         application.processEvents()
     window.findChild(QAction, name).trigger()
-assert window.session.selected.result.complete and window.session.notices.current.kind != "error"
+notice = window.session.notices.current
+assert window.session.selected.result.complete and not (notice and notice.kind == "error"), notice
 window.close()
 
 assert main(["train", str(table), "--target", "body_mass_g", "--out", "m.krr"]) == 0
