@@ -76,6 +76,7 @@ KINDS = [
     "json lines",
     "json split",
     "json columns",
+    "libsvm",
     "model",
     "project",
 ]
