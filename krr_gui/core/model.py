@@ -95,7 +95,7 @@ class TrainedModel:
     @cached_property
     def is_whole(self) -> Flags:
         """The inputs that only ever hold whole numbers, as far as the centres can tell."""
-        X, preparation = self.some_rows(1000), self.preparation
+        X, preparation = self.some_rows(int(np.clip(500_000 / self.centers.shape[1], 25, 1000))), self.preparation
         was_filled = np.isnan(X) | np.isclose(X, preparation.fill, rtol=1e-9, atol=0)
         return np.asarray(((X % 1 == 0) | was_filled).all(axis=0) & (preparation.low % 1 == 0))
 

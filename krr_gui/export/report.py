@@ -53,9 +53,9 @@ def _paragraphs(texts: Iterable[str]) -> str:
 
 
 def _proposed(found: Proposals) -> str:
-    names, rows = as_table(found)
+    names, cell = as_table(found)
     heading = "What to try next" if found.are_experiments else "The best inputs"
-    table = _table(rows, names)
+    table = _table(([cell(row, column) for column in range(len(names))] for row in range(len(found.rows))), names)
     return f'<h2>{heading}</h2>\n{_paragraphs([request_text(found)])}<div class="wide">{table}</div>'
 
 

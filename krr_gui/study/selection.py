@@ -115,7 +115,7 @@ class Study:
         table, row = self.selection.table_of(test), int((self.test_rows if test else self.train_rows)[index])
         columns = [column for column in self._label_columns[test] if column is not None]
         labels = [table.cell(row, column) for column in columns]
-        if "group" in self.selection.roles and labels and labels[0].isdigit():  # alone, it would pass for a row number
+        if self.dataset.groups is not None and labels and labels[0].isdigit():  # alone, it would pass for a row number
             labels[0] = f"{table.names[columns[0]]} {labels[0]}"
         labels = [text for text in labels if text and text != str(row + 1)]
         is_code = bool(labels) and len(labels[0]) <= 10 and any(map(str.isdigit, labels[0]))  # so a name follows it

@@ -1,6 +1,6 @@
 """Bounds as people give them, and proposed rows as people read them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -74,18 +74,18 @@ def request_text(found: Proposals) -> str:
     return f"For {aim} {model.response_name}{''.join(f'; {each}' for each in (*conditions, *found.totals))}."
 
 
-def as_table(found: Proposals) -> tuple[list[str], list[list[str]]]:
-    """The headings, and the cells of each row."""
+def as_table(found: Proposals) -> tuple[list[str], Callable[[int, int], str]]:
+    """The headings, and the cell in a row and a column."""
     model, forecast = found.model, found.forecast
     results = {"Predicted": forecast.prediction, f"{found.level:.0%} low": forecast.low, "high": forecast.high}
     if model.classes:
         results = {f"Chance of {model.classes[1]}": model.probability(forecast.prediction)}
-    rows = [
-        [
-            *(number(float(values[place])) for values in results.values()),
-            *map(value_text, model.inputs, row),
-            "outside the data" if forecast.outside[place] else "",
-        ]
-        for place, row in enumerate(found.rows.tolist())
-    ]
-    return [*results, *(brief(item.name, 22) for item in model.inputs), ""], rows
+
+    def cell(row: int, column: int) -> str:
+        if (place := column - len(results)) < 0:
+            return number(float(list(results.values())[column][row]))
+        if place < len(model.inputs):
+            return value_text(model.inputs[place], float(found.rows[row, place]))
+        return "outside the data" if forecast.outside[row] else ""
+
+    return [*results, *(brief(item.name, 22) for item in model.inputs), ""], cell

@@ -86,8 +86,8 @@ class BestView(QWidget):
         )
         self.summary.setText(request_text(found) if found else waiting)
         if found is not self._found:
-            self._found, (names, cells) = found, as_table(found) if found else ([], [])
-            self._rows.fill(names, len(cells), lambda place, column: cells[place][column], lambda _: True)
+            self._found, (names, cell) = found, as_table(found) if found else ([], self._rows.cell)
+            self._rows.fill(names, len(found.rows) if found else 0, cell, lambda _: True)
             fit_columns(self.rows, self._rows, widest=84)
 
     def _bound(self, place: int) -> Bound:
