@@ -38,6 +38,6 @@ def future_rows(dataset: Dataset, row: Floats, ahead: float) -> str:
     writer = csv.writer(out := io.StringIO(), lineterminator="\n")
     writer.writerow(item.name for item in inputs)
     for moment in future_times(dataset.X[:, time], inputs[time].kind == "date", ahead, MOST_CELLS // len(inputs)):
-        cells[time] = value_text(inputs[time], moment, 10)
+        cells[time] = value_text(inputs[time], moment, 8 if abs(moment) < 1e4 else 14)
         writer.writerow(cells)
     return out.getvalue()

@@ -10,7 +10,7 @@ from krr_gui.study.run import Run
 from krr_gui.ui.theme import Theme
 
 VALIDATION = "Validation RMSE"
-WIDTHS = (1, 1, 1, 0.95, 1.9, 1.7)  # of the five errors, and of the validation
+WIDTHS = (1.1, 1.1, 1.1, 0.9, 1.85, 1.65)  # of the five errors, and of the validation
 NARROW_WIDTHS = (0, 1, 0, 0.95, 1.7, 1.8)
 
 
