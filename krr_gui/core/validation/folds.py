@@ -158,5 +158,5 @@ def with_validation(dataset: Dataset, most: int, seed: int) -> Dataset:
     groups, times = _structure(dataset, rows)
     train, held = hold_out(np.arange(len(rows)), groups, times, 0.2, seed)
     if len(rows) < 5 or not len(held):
-        raise KrrError("Validation needs at least 5 training rows, in at least 3 groups if they have any.")
+        raise KrrError("Validation needs 5 different training rows or more, in at least 3 groups if they have any.")
     return dataset.divided(rows[train], rows[held])
