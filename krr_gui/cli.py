@@ -25,9 +25,7 @@ from krr_gui.export.prediction_table import Tally, save_predictions
 from krr_gui.storage.atomic import refuse_overwriting
 from krr_gui.storage.model_file import load_model
 from krr_gui.study.account import Line, account_for, left_out
-from krr_gui.study.columns.roles import (
-    default_roles,
-)
+from krr_gui.study.columns.roles import default_roles
 from krr_gui.study.descriptions import (
     approximation_text,
     cost_text,

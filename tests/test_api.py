@@ -69,6 +69,14 @@ def test_bad_arrays_are_named(X, y, cause):
         krr_gui.fit(X, y)
 
 
+def not_found():
+    """In this system's own words."""
+    try:
+        (DATA / "absent").stat()
+    except FileNotFoundError as error:
+        return error.strerror.rstrip(".")
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -80,7 +88,7 @@ def test_bad_arrays_are_named(X, y, cause):
         ("--gamma -1", "gamma must be"),
         ("--gamma x", "--gamma"),
         ("--solver sgd --learning-rate 9", "diverged"),
-        ("--test absent.csv", "krr-gui: absent.csv: "),
+        ("--test absent.csv", f"absent.csv: {not_found()}"),
         ("--out model.pkl", "must end in"),
     ],
 )

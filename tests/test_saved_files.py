@@ -19,6 +19,7 @@ from krr_gui.storage.project_file import load_project
 from krr_gui.tables import limits
 
 SAMPLES = ROOT / "tests" / "samples"
+EXPECTED = json.loads((SAMPLES / "expected.json").read_text("utf-8"))
 BUTTONS = QMessageBox.StandardButton
 
 
@@ -30,30 +31,21 @@ def answer(user, button):
 
 @pytest.mark.parametrize("name", ["model-1", "model-2"])
 def test_every_model_format_still_opens(name):
-    model, expected = (
-        krr_gui.load_model(SAMPLES / f"{name}.krr"),
-        json.loads((SAMPLES / "expected.json").read_text("utf-8")),
-    )
-    assert_allclose([model.predict(expected["rows"]), *model.interval(expected["rows"])], expected[name], rtol=1e-9)
+    model = krr_gui.load_model(SAMPLES / f"{name}.krr")
+    assert_allclose([model.predict(EXPECTED["rows"]), *model.interval(EXPECTED["rows"])], EXPECTED[name], rtol=1e-9)
 
 
 def test_the_second_project_format_still_opens():
-    project, expected = (
-        load_project(SAMPLES / "project-2.krrproj"),
-        json.loads((SAMPLES / "expected.json").read_text("utf-8")),
-    )
+    project = load_project(SAMPLES / "project-2.krrproj")
     (run,) = project.runs
-    assert_allclose([run.result.test.mse, run.result.checks.known_validation.rmse], expected["project-2"])
+    assert_allclose([run.result.test.mse, run.result.checks.known_validation.rmse], EXPECTED["project-2"])
     assert project.selection.roles == ("group", "input", "input", "target") and project.selection.excluded.rows == (3,)
     assert project.selection.table.spelling.units == {"depth": "cm"}
 
 
 def test_the_first_project_format_still_opens():
-    project, expected = (
-        load_project(SAMPLES / "project-1.krrproj"),
-        json.loads((SAMPLES / "expected.json").read_text("utf-8")),
-    )
-    assert [[run.title, run.result and pytest.approx(run.result.test.mse)] for run in project.runs] == expected[
+    project = load_project(SAMPLES / "project-1.krrproj")
+    assert [[run.title, run.result and pytest.approx(run.result.test.mse)] for run in project.runs] == EXPECTED[
         "project-1"
     ]
     assert project.selection.roles == ("label", "input", "input", "target") and project.runs[1].result.history.marks

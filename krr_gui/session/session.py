@@ -197,7 +197,7 @@ class Session(QObject):
         self._replace_data(partial(self.workspace.open, source, reading, then=then))
 
     def choose_target(self, column: int) -> None:
-        """The old one is left out, which the summary then says."""
+        """If that leaves the old one out, the summary says so."""
         if (selection := self.workspace.selection) and selection.roles[column] != "target":
             roles = with_target(selection.table, selection.roles, column)
             self.workspace.select(partial(self._summarise, without="source"), roles=roles)

@@ -89,7 +89,7 @@ def period_text(period: float, is_date: bool) -> str:
 
 
 def part_text(part: Part, inputs: Sequence[Input]) -> str:
-    chosen = [item for place, item in enumerate(inputs) if {place, item.name} & set(part.inputs)]
+    chosen = [inputs[place] for place in part.named_among([item.name for item in inputs])]
     over = shortened(", ".join(item.name for item in chosen), 40) or "all inputs"
     kind = period_text(part.period, any(item.kind == "date" for item in chosen)) if part.period else part.kind
     return f"{kind.capitalize()} in {over}, weight {number(part.weight, 3)}"

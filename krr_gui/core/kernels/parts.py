@@ -54,6 +54,10 @@ class Part:
         except (TypeError, ValueError, AttributeError):
             raise KrrError(f"{value!r} does not describe a part of a kernel.", "parts") from None
 
+    def named_among(self, names: Sequence[str]) -> list[int]:
+        """The places of those that it names. Unlike `places`, this passes over inputs that are gone."""
+        return [place for place, name in enumerate(names) if {place, name} & set(self.inputs)]
+
     def places(self, names: Sequence[str]) -> list[int]:
         """Of its inputs, among those of the model."""
         positions: dict[str | int, int] = {key: place for place, name in enumerate(names) for key in (name, place)}

@@ -18,7 +18,7 @@ def future_times(times: Floats, is_date: bool, ahead: float, most: int) -> Float
     known = np.unique(times[np.isfinite(times)])
     steps, last = np.diff(known), known[-1]
     usual = float(np.quantile(steps, 0.5, method="lower")) if len(steps) else ahead
-    step = float(np.mean([each for each in steps if abs(each - usual) <= 0.11 * usual] or usual))
+    step = float(steps[np.abs(steps - usual) <= 0.11 * usual].mean()) if len(steps) else usual
     counts = np.arange(1, np.clip(round(ahead / step), 1, most) + 1)
     months = round(step / DAYS_A_MONTH)
     if not (is_date and months and abs(step - months * DAYS_A_MONTH) < 1.5):

@@ -65,7 +65,7 @@ class PartDialog(QDialog):
         self.inputs.setSelectionMode(QListWidget.SelectionMode.MultiSelection)
         self.inputs.setAccessibleName("Inputs of this part")
         self.inputs.addItems([item.name for item in inputs])
-        self._old_places = [each for each, item in enumerate(inputs) if {each, item.name} & set(old.inputs)]
+        self._old_places = old.named_among([item.name for item in inputs])
         for each in self._old_places:
             self.inputs.item(each).setSelected(True)
         self.weight = NumberBox("Weight", "Against the model's own kernel, whose weight is 1.", lambda _: None)

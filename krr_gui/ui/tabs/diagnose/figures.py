@@ -31,6 +31,10 @@ def residuals(found: Diagnosis, rows: Rows) -> Figure:
     return Figure(TITLES[0], Axis(f"Predicted {found.result.dataset.target}"), Axis(RESIDUAL), layers)
 
 
+def _outline(edges: Floats, heights: Floats, colour: str, legend: str) -> Line:
+    return Line(edges.repeat(2), np.pad(heights, 1).repeat(2)[1:-1], colour, legend, width=1.6)
+
+
 def histogram(found: Diagnosis) -> Figure:
     known = [(test, kept) for test, _, errors in _parts(found) if len(kept := errors[np.isfinite(errors)])]
     reach = max(float(np.abs(errors).max()) for _, errors in known) or 1.0
@@ -38,9 +42,8 @@ def histogram(found: Diagnosis) -> Figure:
     layers: list[Layer] = []
     for test, errors in known:
         counts, edges = np.histogram(errors, bars, (-reach, reach))
-        shares = np.pad(100 * counts / len(errors), 1)
         part = "test" if test else "validation"
-        layers.append(Line(edges.repeat(2), shares.repeat(2)[1:-1], part, part, width=1.6))
+        layers.append(_outline(edges, 100 * counts / len(errors), part, part))
     return Figure(TITLES[1], Axis(RESIDUAL, range=padded(-reach, reach)), Axis("Rows (%)"), layers)
 
 
@@ -73,8 +76,7 @@ def chances(found: Diagnosis) -> Figure:
     layers: list[Layer] = []
     for code, name in enumerate(found.result.dataset.classes):
         counts, edges = np.histogram(given[actual == code], 10, (0, 100))
-        heights, colour = np.pad(counts.astype(float), 1).repeat(2)[1:-1], part if code else "muted"
-        layers.append(Line(edges.repeat(2), heights, colour, shortened(str(name), 10), width=1.6))
+        layers.append(_outline(edges, counts.astype(float), part if code else "muted", shortened(str(name), 10)))
     return Figure("By actual class", _chance_axis(found), Axis("Rows, in validation"), layers)
 
 

@@ -1,5 +1,7 @@
 """How far past the last training row a forecast is drawn, and the way to its numbers."""
 
+from functools import partial
+
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
@@ -44,11 +46,15 @@ class HorizonBox(QWidget):
 
     def _list(self) -> None:
         session = self._session
-        if (run := session.shown) and run.study and run.study.dataset.time is not None:
-            rows = future_rows(run.study.dataset, session.questions.row_for(run.model), self._ahead)
+
+        def show(rows: str) -> None:
             reading = Reading(separator="comma", decimal="point", header=True)
             session.batch.open(Source("The forecast", rows.encode()), reading)
             session.view_wanted.emit("Predict")
+
+        if (run := session.shown) and run.study and run.study.dataset.time is not None:
+            rows = partial(future_rows, run.study.dataset, session.questions.row_for(run.model), self._ahead)
+            session.batch.runner.submit(lambda _: rows(), show)
 
     def _enter(self, ahead: float | None) -> None:
         if ahead is not None and not 0 < ahead * self._unit <= FURTHEST * self._length:
