@@ -29,7 +29,8 @@ def profiler():
 
 
 def _by_every_coalition(model, X, row):
-    count, parts = len(row), np.zeros(len(row))
+    count = len(row)
+    parts = np.zeros(len(row))
     shares = [1 / (count * math.comb(count - 1, size)) for size in range(count)] + [0]
     for chosen in map(np.array, itertools.product([False, True], repeat=count)):
         size = chosen.sum()
@@ -42,10 +43,12 @@ def explaining():
     import shap
 
     X, y = synthetic(2000, 10)
-    model, rows = krr_gui.fit(X, y), X[:8]
+    model = krr_gui.fit(X, y)
+    rows = X[:8]
     exact = np.array([_by_every_coalition(model, X, row) for row in rows])
     ours, (parts, _) = timed(lambda: model.explain(rows), 3)
-    error, tried = rmse(parts, exact), []
+    error = rmse(parts, exact)
+    tried = []
     for size, coalitions in itertools.product((250, 500, 1000, 2000), (32, 64, 128, 256, 512)):
         if tried and size * coalitions >= min(tried)[0]:
             continue

@@ -12,8 +12,10 @@ import krr_gui
 
 def _moves(bench, name, painted, count=40):
     """The median time from a slider's move until its result has arrived, or has been painted."""
-    slider, session = bench.window.settings_panel.controls[name].slider, bench.session
-    arrivals, times = [], []
+    slider = bench.window.settings_panel.controls[name].slider
+    session = bench.session
+    arrivals = []
+    times = []
     session.trainer.preview_changed.connect(lambda: arrivals.append(time.perf_counter()))
     slider.setSliderDown(True)
     for step in range(count):
@@ -30,7 +32,9 @@ def bare_redraw(bench):
 
     from krr_gui.ui.plotting.figure import Band, Field, Line, Points
 
-    page, canvas, drawn = bench.window.tabs.current, pg.GraphicsLayoutWidget(), []
+    page = bench.window.tabs.current
+    canvas = pg.GraphicsLayoutWidget()
+    drawn = []
     for place, view in enumerate(view for view in page.plots if view.isVisible()):
         plot = canvas.addPlot(
             *divmod(place, 2 if len(page.plots) < 6 else 4),
@@ -121,7 +125,9 @@ def maps():
     from sklearn.kernel_ridge import KernelRidge
     from sklearn.model_selection import GridSearchCV, KFold
 
-    (X, y), gammas, ridges = synthetic(1000, 8), np.logspace(-3, 0, 10), np.logspace(-5, 1, 25)
+    X, y = synthetic(1000, 8)
+    gammas = np.logspace(-3, 0, 10)
+    ridges = np.logspace(-5, 1, 25)
     ours = timed(lambda: krr_gui.error_map(X, y, gammas, ridges), 3)[0]
     folds = KFold(5, shuffle=True, random_state=0)
     search = GridSearchCV(KernelRidge(kernel="rbf"), {"gamma": gammas, "alpha": ridges}, cv=folds, n_jobs=2)

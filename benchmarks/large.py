@@ -19,7 +19,8 @@ def _intricate(rows, seed=0):
 
 
 def _default_fit(rows, finer=1):
-    (X, y), (Z, z) = _intricate(rows), _intricate(10_000, 1)
+    X, y = _intricate(rows)
+    Z, z = _intricate(10_000, 1)
     krr_gui.fit(X[:5000], y[:5000])
     iterated.FINE /= finer
     seconds, model = timed(lambda: krr_gui.fit(X, y))
@@ -47,7 +48,8 @@ def product():
 
     X, w = _intricate(40_000)
     for real in (np.float32, np.float64):
-        points, weights = X.astype(real), w.astype(real)[:, None]
+        points = X.astype(real)
+        weights = w.astype(real)[:, None]
         peer = (-((LazyTensor(points[:, None]) - LazyTensor(points[None])) ** 2).sum(-1) / 8).exp()
         (theirs, a), (ours, b) = (
             timed(work, 3)
@@ -66,14 +68,16 @@ def _watch_tuning(path):
 
     from krr_gui.study.selection import Split
 
-    bench, shown = Bench(), []
+    bench = Bench()
+    shown = []
     session = bench.session
     bench.run(lambda: bench.window.open_file(path))
     roles = ("target", *["input"] * 9)
     bench.run(lambda: session.workspace.select(roles=roles, split=Split(share=0.1)))
     data = session.workspace.study.dataset
     theirs, peer = timed(lambda: CatBoostRegressor(silent=True, allow_writing_files=False).fit(data.X, data.y))
-    began, their_error = time.perf_counter(), rmse(peer.predict(data.X_test), data.y_test)
+    began = time.perf_counter()
+    their_error = rmse(peer.predict(data.X_test), data.y_test)
     session.shown_changed.connect(lambda: session.shown and shown.append((time.perf_counter() - began, session.shown)))
     seconds = bench.press("tune")
     first = next(at for at, run in shown if rmse(run.model.predict(data.X_test), data.y_test) < their_error)

@@ -49,7 +49,8 @@ def _data(name):
 
 
 def _summary(ratios):
-    wins, mean = sum(ratio < 1 for ratio in ratios), np.exp(np.mean(np.log(ratios)))
+    wins = sum(ratio < 1 for ratio in ratios)
+    mean = np.exp(np.mean(np.log(ratios)))
     spread = f"{min(ratios):.2f}x to {max(ratios):.2f}x"
     return (
         f"median {np.median(ratios):.2f}x the RMSE, geometric mean {mean:.2f}x, {spread}; {wins} wins of {len(ratios)}"
@@ -66,12 +67,16 @@ def catboost():
     from catboost import CatBoostRegressor
     from sklearn.model_selection import KFold
 
-    ratios, covered, ours, theirs = [], [], 0, 0
+    ratios = []
+    covered = []
+    ours = 0
+    theirs = 0
     for name, columns in TABLES.items():
         target, *unused = columns.split()
         X = _data(name).drop(columns=unused).dropna(subset=target).drop_duplicates()
         X = X.sample(min(2000, len(X)), random_state=0)
-        y, words = X.pop(target).to_numpy(float), list(X.select_dtypes(exclude="number"))
+        y = X.pop(target).to_numpy(float)
+        words = list(X.select_dtypes(exclude="number"))
         X[words] = X[words].astype(object).fillna("none").astype(str)
         predictions = np.empty((2, len(y)))
         for train, test in KFold(4, shuffle=True, random_state=0).split(y):
@@ -81,7 +86,8 @@ def catboost():
             halfway = time.perf_counter()
             peer = CatBoostRegressor(cat_features=words, silent=True, allow_writing_files=False)
             predictions[:, test] = [each.predict(X.iloc[test]) for each in (model, peer.fit(X.iloc[train], y[train]))]
-            ours, theirs = ours + halfway - began, theirs + time.perf_counter() - halfway
+            ours = ours + halfway - began
+            theirs = theirs + time.perf_counter() - halfway
         ratios.append(rmse(predictions[0], y) / rmse(predictions[1], y))
     notes = f"{ours / theirs:.2f}x the time; 90% intervals hold {np.mean(covered):.0%}"
     line("Auto-tune against CatBoost", f"{_summary(ratios)}; {notes}")
@@ -91,14 +97,18 @@ def smoothing():
     """The last two years, against the exponential smoothing model with the least AICc."""
     from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 
-    ratios, covered = [], []
+    ratios = []
+    covered = []
     forms = list(itertools.product(("add", "mul"), ((None, False), ("add", False), ("add", True)), ("add", "mul")))
     for name, per_year in [*((name, 12) for name in MONTHLY.split()), *((name, 4) for name in QUARTERLY.split())]:
-        y, known = _data(name)["value"].astype(float), slice(-2 * per_year)
+        y = _data(name)["value"].astype(float)
+        known = slice(-2 * per_year)
         X = pd.DataFrame({"date": pd.date_range("1950", periods=len(y), freq=f"{12 // per_year}MS")})
         with warnings.catch_warnings(action="ignore"):
             fits = [ETSModel(y[known], error, *trend, season, per_year).fit(disp=0) for error, trend, season in forms]
-        model, later, future = krr_gui.tune(X[known], y[known]), X[known.stop :], y[known.stop :].to_numpy()
+        model = krr_gui.tune(X[known], y[known])
+        later = X[known.stop :]
+        future = y[known.stop :].to_numpy()
         theirs = min(fits, key=lambda fit: fit.aicc).forecast(len(future)).to_numpy()
         ratios.append(rmse(model.predict(later), future) / rmse(theirs, future))
         covered.append(_covered(model, later, future))

@@ -29,10 +29,12 @@ def sgd():
     train, test = (
         np.loadtxt(DATA / name, delimiter=",") for name in ("synthetic_train_200.txt", "synthetic_test_40.txt")
     )
-    X, y = train[:, :5], train[:, 5]
+    X = train[:, :5]
+    y = train[:, 5]
 
     def numpy_loop():
-        K, random = rbf_kernel(X, gamma=0.3), np.random.default_rng(0)
+        K = rbf_kernel(X, gamma=0.3)
+        random = np.random.default_rng(0)
         w = random.uniform(-0.1, 0.1, 200)
         for _ in range(2000):
             for i in random.permutation(200):
@@ -48,7 +50,8 @@ def sgd():
     faster("Demo, 2,000 epochs with curves, against a numpy loop", ours(demo, gamma=0.3), timed(numpy_loop, 3)[0])
     large = with_test_rows(*synthetic(10_000, 8), *synthetic(2500, 8, 1))
     epoch = (ours(large, epochs=105) - ours(large, epochs=5)) / 100
-    K, w = rbf_kernel(large.X).astype(np.float32), large.y.astype(np.float32)  # as SGD holds a kernel of this size
+    K = rbf_kernel(large.X).astype(np.float32)
+    w = large.y.astype(np.float32)  # as SGD holds a kernel of this size
     slower("One SGD epoch with metrics, 10,000 rows, against K @ w in float32", epoch, timed(lambda: K @ w, 11)[0])
 
 
@@ -95,7 +98,8 @@ def _predict(library, kernel, inputs):
     from sklearn.gaussian_process.kernels import Matern
     from sklearn.kernel_ridge import KernelRidge
 
-    (X, y), Z = synthetic(3000, inputs), synthetic(30_000 if inputs < 100 else 10_000, inputs, 1)[0]
+    X, y = synthetic(3000, inputs)
+    Z = synthetic(30_000 if inputs < 100 else 10_000, inputs, 1)[0]
     if library == "ours":
         model = krr_gui.fit(X, y, kernel=kernel, gamma=1 / inputs, ridge=0.01, **PLAIN)
     elif kernel == "matern":
@@ -120,7 +124,8 @@ def nystrom():
     from sklearn.linear_model import Ridge
     from sklearn.pipeline import make_pipeline
 
-    (X, y), (Z, z) = synthetic(200_000, 8), synthetic(20_000, 8, 1)
+    X, y = synthetic(200_000, 8)
+    Z, z = synthetic(20_000, 8, 1)
     krr_gui.fit(X[:500], y[:500])
     ours, model = timed(
         lambda: krr_gui.fit(X, y, solver="nystrom", centers=2000, gamma=0.05, ridge=0.01, preprocess="none")

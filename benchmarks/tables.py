@@ -51,7 +51,8 @@ def _train(path):
 
 def predicting():
     with tempfile.TemporaryDirectory() as folder:
-        path, out = Path(folder, "t.csv"), Path(folder, "out.csv")
+        path = Path(folder, "t.csv")
+        out = Path(folder, "out.csv")
         _train(write_csv(path, *synthetic(2500, 10)))
         (_, less), (seconds, memory) = (
             in_fresh_process(

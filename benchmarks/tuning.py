@@ -39,7 +39,8 @@ def _grid_search(data):
     from sklearn.preprocessing import StandardScaler
 
     coding, X = data.prepared(Preparing("none"))
-    scaler, grid = StandardScaler().fit(X), {"gamma": np.logspace(-3, 1, 9), "alpha": np.logspace(-6, 1, 8)}
+    scaler = StandardScaler().fit(X)
+    grid = {"gamma": np.logspace(-3, 1, 9), "alpha": np.logspace(-6, 1, 8)}
     folds = KFold(5, shuffle=True, random_state=0)  # many files are sorted
     search = GridSearchCV(KernelRidge(kernel="rbf"), grid, cv=folds, n_jobs=2, scoring="neg_mean_squared_error")
     with warnings.catch_warnings(action="ignore"):
@@ -48,14 +49,18 @@ def _grid_search(data):
 
 
 def against_grid_search(files):
-    ratios, covered, ours, theirs = [], [], 0, 0
+    ratios = []
+    covered = []
+    ours = 0
+    theirs = 0
     for name, data in map(load, files):
         seconds, result = timed(lambda data=data: pipeline.train(data, tune(data, krr_gui.Settings())))
         their_seconds, their_rmse = timed(lambda data=data: _grid_search(data))
         forecast = result.model.forecast(data.X_test, 0.9)
         covered += list((forecast.low <= data.y_test) & (data.y_test <= forecast.high))
         ratios.append(result.test.rmse / their_rmse)
-        ours, theirs = ours + seconds, theirs + their_seconds
+        ours = ours + seconds
+        theirs = theirs + their_seconds
         line(f"Auto-tune, {name}", f"{ratios[-1]:.2f}x the test RMSE, in {seconds:.1f} s against {their_seconds:.1f} s")
     mean = np.exp(np.mean(np.log(ratios)))
     line("Auto-tune, all of these", f"{mean:.2f}x the test RMSE in geometric mean, in {ours / theirs:.2f}x the time")
@@ -63,7 +68,8 @@ def against_grid_search(files):
 
 
 def kin40k(data, mask):
-    table, test = np.loadtxt(data, delimiter=","), np.loadtxt(mask, delimiter=",")[:, 0] == 1
+    table = np.loadtxt(data, delimiter=",")
+    test = np.loadtxt(mask, delimiter=",")[:, 0] == 1
     seconds, model = timed(lambda: krr_gui.tune(table[~test, :-1], table[~test, -1]))
     error = rmse(model.predict(table[test, :-1]), table[test, -1])
     line("Auto-tune, all of kin40k", f"test RMSE {error:.4f}, in {seconds:.0f} s")

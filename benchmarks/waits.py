@@ -18,7 +18,8 @@ def _steps(bench, folder, table):
     from krr_gui.tables.table import Source
     from krr_gui.ui.plotting.pictures import as_drawing
 
-    window, session = bench.window, bench.session
+    window = bench.window
+    session = bench.session
 
     def train(**settings):
         session.trainer.change(**settings)
@@ -60,7 +61,8 @@ def _steps(bench, folder, table):
 
 
 def _time_steps(rows, inputs):
-    bench, found = Bench(), {}
+    bench = Bench()
+    found = {}
     with tempfile.TemporaryDirectory() as name:
         table = write_csv(Path(name, "table.csv"), *synthetic(rows, inputs))
         for title, step in _steps(bench, Path(name), table):

@@ -37,7 +37,8 @@ class Bench:
 
     def _beat(self):
         now = time.perf_counter()
-        self.pause, self._last = max(self.pause, now - self._last), now
+        self.pause = max(self.pause, now - self._last)
+        self._last = now
 
     def run(self, begin=None, until=None):
         """Seconds from `begin` until the work is done and drawn."""
@@ -93,7 +94,8 @@ def _through_the_window(rows, settings):
     bench.open(*synthetic(rows * 5 // 4, 8))
     trainer = bench.session.trainer
     trainer.change(**settings)
-    rounds, pause = [], 0
+    rounds = []
+    pause = 0
     for _ in range(3):
         bench.rest()
         alone = timed(partial(pipeline.train, bench.session.workspace.study.dataset, trainer.settings))[0]
@@ -123,7 +125,8 @@ def responsive():
 def _train_many():
     import psutil
 
-    bench, readings = Bench(), []
+    bench = Bench()
+    readings = []
     bench.open(*synthetic(600, 8))
     for number in range(1, 501):
         bench.session.trainer.change(ridge=number / 1000)

@@ -13,12 +13,12 @@ from krr_gui.core.analysis.sweeps import ridge_map
 from krr_gui.core.asking.optimum import Goal, propose
 from krr_gui.core.asking.shapley import shapley_values
 from krr_gui.core.metrics import Scores
-from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import UNWATCHED
 from krr_gui.core.settings import Settings
+from krr_gui.core.trained import TrainedModel
 from krr_gui.core.tuning import search
 from krr_gui.core.types import Floats, KrrError
-from krr_gui.core.validation.intervals import Validation
+from krr_gui.core.uncertainty.intervals import Validation
 from krr_gui.export.models import export_model
 from krr_gui.storage import model_file
 from krr_gui.study.arrays import Time, as_dataset, as_rows
@@ -39,7 +39,7 @@ class Model:
         self.weights: Floats = trained.weights  # one per training row, or per centre for Nystrom
         self.bias = trained.bias
         self.slopes = trained.slopes  # one per prepared input, for the linear kernel
-        self.classes = list(trained.classes)  # sorted; empty unless the target has two
+        self.classes = list(trained.target.classes)  # sorted; empty unless the target has two
 
     @property
     def validation(self) -> Validation:
@@ -49,7 +49,7 @@ class Model:
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """Numbers, or the labels of named classes."""
         values = self._trained.predict(as_rows(self._trained, X))
-        return np.array(self.classes)[(values > 0.5).astype(int)] if self._trained.is_labelled else values
+        return self._trained.target.labels(values) if self._trained.target.is_labelled else values
 
     def probability(self, X: ArrayLike) -> Floats:
         """The chance of the second class."""
@@ -84,7 +84,7 @@ class Model:
 
     def interval(self, X: ArrayLike, level: float = 0.9) -> tuple[Floats, Floats]:
         """The low and high ends of intervals that should hold this share of new rows."""
-        if self._trained.is_labelled:
+        if self._trained.target.is_labelled:
             raise KrrError("A model of named classes has no intervals. It gives probabilities.")
         forecast = self._trained.forecast(as_rows(self._trained, X), level)
         return forecast.low, forecast.high
@@ -127,10 +127,8 @@ def train(
     how = Split("file") if named.get("test") else Split.parse(split, shuffle)
     if unknown := dict(reading or {}).keys() - {each.name for each in fields(Reading)}:
         raise KrrError(f"There is no choice “{min(unknown)}” in reading a file.")
-    settings, selection = (
-        Settings().but(**choices),
-        selection_for(Request(file, Reading(**reading or {}), how, **named)),
-    )
+    settings = Settings().but(**choices)
+    selection = selection_for(Request(file, Reading(**reading or {}), how, **named))
     result = pipeline.train(build_study(selection).dataset, settings)
     return Model(result.model, result.test)
 

@@ -145,7 +145,8 @@ def _train(options: argparse.Namespace) -> Sequence[str]:
     if options.out:
         model_format(options.out)
     named = {name: getattr(options, name) for name in ("target", "inputs", "group", "time", "test", "exclude")}
-    selection, study = selection_for(Request(options.file, _reading(options), split, **named)), None
+    selection = selection_for(Request(options.file, _reading(options), split, **named))
+    study = None
     try:
         study = build_study(selection)
         _fit(study, settings, given, options)
@@ -170,7 +171,8 @@ def _fit(study: Study, settings: Settings, given: Collection[str], options: argp
     started = time.perf_counter()
     if options.tune:
         settings = tune(study.dataset, settings, _Progress(), fixed=given)
-    planned, shape = choose_solver(settings, *study.dataset.shape), study.dataset.shape
+    planned = choose_solver(settings, *study.dataset.shape)
+    shape = study.dataset.shape
     if not planned.method.approximate and (text := approximation_text(planned, *shape)):
         print(f"note: {text}", file=sys.stderr)
     expected = expected_cost(planned, *shape)
@@ -189,7 +191,8 @@ def _fit(study: Study, settings: Settings, given: Collection[str], options: argp
 def _predict(options: argparse.Namespace) -> Sequence[str]:
     from krr_gui.tables.pieces import read_pieces
 
-    model, tally = load_model(options.model), Tally()
+    model = load_model(options.model)
+    tally = Tally()
     tables = read_pieces(Path(options.file), reading_for(model, _reading(options)), _Progress())
     save_predictions((tally.add(predict_table(model, table, options.level)) for table in tables), options.out)
     return tally.remarks()
@@ -203,7 +206,7 @@ def _export(options: argparse.Namespace) -> Sequence[str]:
 def _report(result: pipeline.TrainingResult, study: Study) -> dict[str, Any]:
     dataset = result.dataset
     report: dict[str, Any] = {
-        "target": dataset.target,
+        "target": dataset.target.name,
         "inputs": [item.name for item in dataset.inputs],
         "validation": asdict(result.checks.validation(_Progress())),
         "left_out": left_out(study.selection),
@@ -218,10 +221,11 @@ def _report(result: pipeline.TrainingResult, study: Study) -> dict[str, Any]:
 
 
 def _summary(result: pipeline.TrainingResult) -> str:
-    dataset, settings = result.dataset, result.model.settings
+    dataset = result.dataset
+    settings = result.model.settings
     lines = [
         f"{method_name(settings)}: {settings_text(settings)}",
-        f"Target: {dataset.target}. Inputs: {len(dataset.inputs):,}. Time: {result.seconds:.2f} s.",
+        f"Target: {dataset.target.name}. Inputs: {len(dataset.inputs):,}. Time: {result.seconds:.2f} s.",
         f"{'':6}{'rows':>10}" + "".join(f"{name:>12}" for name in ("MSE", "RMSE", "MAE", "R2", "accuracy")),
     ]
     for part, rows, scores in (("train", dataset.y, result.train), ("test", dataset.y_test, result.test)):
@@ -229,10 +233,9 @@ def _summary(result: pipeline.TrainingResult) -> str:
             lines.append(f"{part:6}{len(rows):>10,}" + "".join(f"{value:>12.5g}" for value in astuple(scores)[:5]))
     validation = result.checks.validation(_Progress())
     lines.append(f"Validation RMSE: {validation_text(validation)} ({validation.method})")
-    if dataset.classes and (judged := result.test or result.train):
-        lines.append(
-            f"Accuracy means the right class, of {' and '.join(map(str, dataset.classes))}. AUC: {judged.auc:.4g}."
-        )
+    if dataset.target.is_binary and (judged := result.test or result.train):
+        classes = " and ".join(map(str, dataset.target.classes))
+        lines.append(f"Accuracy means the right class, of {classes}. AUC: {judged.auc:.4g}.")
     if (judged := result.test or result.train) and judged.accuracy_is_hollow:
         lines.append(f"The accuracy says little: guessing the mean scores {judged.accuracy_of_mean:.1%}.")
     return "\n".join(lines)

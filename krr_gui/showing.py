@@ -26,8 +26,10 @@ def show(data: Any = None) -> Model | None:
     from krr_gui.ui.shell.window import MainWindow
 
     _ = QApplication.instance() or QApplication(["krr-gui"])
-    collects, interval = gc.isenabled(), sys.getswitchinterval()  # the window changes both
-    window, loop = MainWindow(), QEventLoop()
+    collects = gc.isenabled()
+    interval = sys.getswitchinterval()  # the window changes both
+    window = MainWindow()
+    loop = QEventLoop()
     try:
         if source:
             window.session.open_table(source)

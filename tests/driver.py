@@ -72,7 +72,8 @@ class User:
             target = next(
                 button for button in buttons if button.isVisible() and button.text().replace("&", "") == target
             )
-        assert target.isVisible() and target.isEnabled()
+        assert target.isVisible()
+        assert target.isEnabled()
         QTest.mouseClick(target, LEFT, pos=QPoint(8, target.height() // 2))
         if wait:
             self.wait()
@@ -87,7 +88,8 @@ class User:
             self.wait()
 
     def choose(self, combo, text):
-        assert combo.isVisible() and combo.findText(text) >= 0, text
+        assert combo.isVisible(), text
+        assert combo.findText(text) >= 0, text
         combo.setCurrentIndex(combo.findText(text))
         combo.activated.emit(combo.currentIndex())
         self.wait()
@@ -144,7 +146,8 @@ class User:
         return self.window.banner.text.text() if self.window.banner.isVisible() else ""
 
     def grab_slider(self, name):
-        slider, option = self.controls[name].slider, QStyleOptionSlider()
+        slider = self.controls[name].slider
+        option = QStyleOptionSlider()
         slider.initStyleOption(option)
         handle = slider.style().subControlRect(
             QStyle.ComplexControl.CC_Slider, option, QStyle.SubControl.SC_SliderHandle, slider

@@ -10,6 +10,7 @@ from sklearn.preprocessing import KernelCenterer, StandardScaler
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.monitor import Monitor, Stopped
 from krr_gui.core.scaling.preparation import Input
+from krr_gui.core.target import Target
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "data"
@@ -40,7 +41,7 @@ def sample(rows, inputs=3, seed=0, noise=0.1):
 
 def dataset(X, y, Z=None, z=None):
     inputs = tuple(Input(f"x{i}") for i in range(X.shape[1]))
-    return Dataset(inputs, "y", X, y, X[:0] if Z is None else Z, y[:0] if z is None else z)
+    return Dataset(inputs, Target("y"), X, y, X[:0] if Z is None else Z, y[:0] if z is None else z)
 
 
 def save_csv(path, X, y=None, names=None):
@@ -59,8 +60,10 @@ def kernel_matrix(A, B, kernel="rbf", gamma=1.0, nu=1.5, degree=3, coef0=1.0):
 def kernels(X, y, Z, preprocess="standardize", intercept=True, **kernel):
     """The training and test kernels and the target's offset, centred as the mathematics says."""
     scaler = StandardScaler(with_mean=preprocess != "none", with_std=preprocess == "standardize").fit(X)
-    X, Z = scaler.transform(X), scaler.transform(Z)
-    K, T = kernel_matrix(X, X, **kernel), kernel_matrix(Z, X, **kernel)
+    X = scaler.transform(X)
+    Z = scaler.transform(Z)
+    K = kernel_matrix(X, X, **kernel)
+    T = kernel_matrix(Z, X, **kernel)
     if not intercept:
         return K, T, 0.0
     centerer = KernelCenterer().fit(K)
@@ -92,7 +95,9 @@ class Watcher(Monitor):
     wants_curves = True
 
     def __init__(self, stop_at=2.0):
-        self.published, self.stop_at, self.stopping = [], stop_at, False
+        self.published = []
+        self.stop_at = stop_at
+        self.stopping = False
 
     def check(self):
         if self.stopping:

@@ -25,7 +25,8 @@ def test_the_command_line_and_python_give_the_same_model(report, tmp_path):
     )
     model = krr_gui.fit(X, y, solver="sgd", learning_rate=0.1, intercept=False, seed=4)
     assert_array_equal(krr_gui.load_model(tmp_path / "m.krr").weights, model.weights)
-    assert told["rows"] == {"train": 200, "test": 40} and told["settings"]["gamma"] == model.settings.gamma
+    assert told["rows"] == {"train": 200, "test": 40}
+    assert told["settings"]["gamma"] == model.settings.gamma
     assert told["test"]["mse"] == pytest.approx(np.mean((model.predict(Z) - z) ** 2))
 
 
@@ -33,7 +34,8 @@ def test_dataframes_match_by_name_with_categories_and_gaps():
     frame = pd.read_csv(DATA / "penguins.csv")
     y = frame.pop("body_mass_g")
     model = krr_gui.fit(frame, y)
-    assert len(model.weights) == 342 and model.inputs[0] == "species"
+    assert len(model.weights) == 342
+    assert model.inputs[0] == "species"
     assert_allclose(model.predict(frame[frame.columns[::-1]]), model.predict(frame.to_numpy()))
     assert np.nanstd(model.predict(frame) - y) < 300
     with pytest.raises(KrrError, match="island"):
@@ -49,8 +51,10 @@ def test_a_missing_number_is_the_training_mean_and_flat_inputs_work():
 
 def test_changing_the_arrays_afterwards_does_not_change_the_model():
     X, y = sample(40)
-    untouched, model = krr_gui.fit(X.copy(), y.copy()), krr_gui.fit(X, y)
-    X[:], y[:] = 0, 0
+    untouched = krr_gui.fit(X.copy(), y.copy())
+    model = krr_gui.fit(X, y)
+    X[:] = 0
+    y[:] = 0
     assert_array_equal(model.interval([[1, 1, 1]]), untouched.interval([[1, 1, 1]]))
 
 
@@ -94,12 +98,15 @@ def not_found():
 )
 def test_bad_commands_exit_with_one_line(command, tmp_path, arguments, cause):
     code, out, err = command("train", save_csv(tmp_path / "t.csv", *sample(30)), *arguments.split())
-    assert (code, out, err.count("\n")) == (2, "", 1) and cause in err
+    assert (code, out, err.count("\n")) == (2, "", 1)
+    assert cause in err
 
 
 def test_a_constant_target_gives_valid_json(report, write):
     told = report(write("a,y\n1.5,3\n2.5,3\n4,3\n"), "--split", "none")
-    assert told["train"]["mse"] == 0 and told["train"]["r2"] is None and told["test"] is None
+    assert told["train"]["mse"] == 0
+    assert told["train"]["r2"] is None
+    assert told["test"] is None
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems ship Qt's libraries")
@@ -108,4 +115,5 @@ def test_missing_system_libraries_give_the_install_line(command, monkeypatch):
     monkeypatch.setattr(system_libraries, "_loads", lambda library: "cursor" not in library)
     monkeypatch.setattr("shutil.which", lambda tool: tool == "dnf")
     code, _, err = command()
-    assert code == 2 and "sudo dnf install -y xcb-util-cursor\n" in err
+    assert code == 2
+    assert "sudo dnf install -y xcb-util-cursor\n" in err

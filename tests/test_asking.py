@@ -25,9 +25,11 @@ from krr_gui.ui.plotting.figure import Band, Line
 
 
 def by_every_coalition(model, X, row):
-    count, parts = len(row), np.zeros(len(row))
+    count = len(row)
+    parts = np.zeros(len(row))
     for chosen in map(np.array, itertools.product([False, True], repeat=count)):
-        worth, size = model.predict(np.where(chosen, row, X)).mean(), chosen.sum()
+        worth = model.predict(np.where(chosen, row, X)).mean()
+        size = chosen.sum()
         shares = [1 / (count * math.comb(count - 1, min(max(each, 0), count - 1))) for each in (size - 1, size)]
         parts += worth * np.where(chosen, shares[0], -shares[1])
     return parts
@@ -38,7 +40,8 @@ def by_every_coalition(model, X, row):
 )
 def test_explanations_match_every_coalition(settings):
     X, y = sample(200, 4)
-    X[:, 1], X[::7, 2] = np.exp(X[:, 1]), np.nan
+    X[:, 1] = np.exp(X[:, 1])
+    X[::7, 2] = np.nan
     model = krr_gui.fit(X, y + X[:, 0] ** 2 * X[:, 1] / 3, ridge=0.1, **settings)
     parts, baseline = model.explain(X[:3])
     assert baseline == pytest.approx(model.predict(X).mean())
@@ -69,7 +72,8 @@ def test_an_effect_follows_the_truth_where_a_slice_leaves_the_data():
 
 
 def test_uncertainty_is_in_proportion_to_that_of_a_gaussian_process():
-    (X, y), (Z, _) = sample(80), sample(30, seed=1)
+    X, y = sample(80)
+    Z, _ = sample(30, seed=1)
     model = krr_gui.fit(X, y, gamma=0.3, ridge=0.01, preprocess="none", intercept=False)
     peer = GaussianProcessRegressor(RBF(0.6**-0.5), alpha=0.01, optimizer=None).fit(X, y)
     ratios = Uncertainty(model._trained, UNWATCHED).deviations(Z) / peer.predict(Z, return_std=True)[1]
@@ -93,11 +97,14 @@ def test_the_best_recipe_keeps_its_total_its_whole_numbers_and_its_bounds(recipe
     model, is_whole = recipes
     *shares, eggs, oven = model.optimize("max")
     assert_allclose(shares, [50, 30, 20], atol=2)
-    assert (eggs, oven) == (3, "wood") and sum(shares) == pytest.approx(100)
+    assert (eggs, oven) == (3, "wood")
+    assert sum(shares) == pytest.approx(100)
     assert all(share % 1 == 0 for share in shares) == is_whole
     row = model.optimize("max", {"flour": (None, 40), "eggs": 5, "oven": ["gas", "fan"]})
     assert_allclose(list(row[:4]), [40, 30, 30, 5], atol=2)
-    assert row[0] <= 40 and row[4] != "wood" and sum(row[:3]) == pytest.approx(100)
+    assert row[0] <= 40
+    assert row[4] != "wood"
+    assert sum(row[:3]) == pytest.approx(100)
     assert model.predict(model.optimize(-1.5)) == pytest.approx(-1.5, abs=0.02)
 
 
@@ -106,7 +113,9 @@ def test_suggestions_are_allowed_promising_and_varied(recipes):
     rows = model.suggest("max", {"sugar": (10, 25)}, count=4)
     shares = rows[:, :3].astype(float)
     assert_allclose(shares.sum(axis=1), 100)
-    assert shares[:, 2].min() >= 10 and shares[:, 2].max() <= 25 and model.predict(rows).min() > 0
+    assert shares[:, 2].min() >= 10
+    assert shares[:, 2].max() <= 25
+    assert model.predict(rows).min() > 0
     assert all(list(a[3:]) != list(b[3:]) or abs(a[:3] - b[:3]).max() > 2 for a, b in itertools.combinations(rows, 2))
 
 
@@ -134,7 +143,8 @@ def test_by_default_the_best_inputs_stay_where_there_is_data():
 
 def test_the_profiler_the_slice_and_the_explanation_follow_one_row(user, tmp_path):
     user.open(save_csv(tmp_path / "t.csv", *sample(150, 3)))
-    run, page = user.train(), user.tab("Predict")
+    run = user.train()
+    page = user.tab("Predict")
     user.session.chosen.choose([RowChoice(4, False)])
     user.wait()
     row = run.result.dataset.X[4].copy()
@@ -143,16 +153,20 @@ def test_the_profiler_the_slice_and_the_explanation_follow_one_row(user, tmp_pat
     QTest.keyClick(page.curves[1], Qt.Key.Key_Right)
     user.wait()
     moved = user.session.questions.row_for(run.model)
-    assert moved[0] == pytest.approx(1, abs=0.05) and moved[1] > row[1] and moved[2] == row[2]
+    assert moved[0] == pytest.approx(1, abs=0.05)
+    assert moved[1] > row[1]
+    assert moved[2] == row[2]
     assert float(page.one_row.answer.text().split("=")[1]) == pytest.approx(run.model.predict(moved[None])[0], rel=1e-4)
-    (band,), (dotted, solid) = layers(page.curves[2], Band), layers(page.curves[2], Line)
+    (band,) = layers(page.curves[2], Band)
+    dotted, solid = layers(page.curves[2], Line)
     along = run.model.forecast(np.array([[*moved[:2], x] for x in band.x]))
     assert_allclose([band.low, band.high, np.fmax(dotted.y, solid.y)], [along.low, along.high, along.prediction])
     assert_array_equal(np.isnan(solid.y), along.outside)
     user.click("Why this value")
     steps = layers(page.waterfall, Band)
     assert steps[0].x[0] == pytest.approx(run.result.fitted.mean())
-    assert steps[-1].x[1] == pytest.approx(run.model.predict(moved[None])[0]) and page.similar.model().rowCount() == 5
+    assert steps[-1].x[1] == pytest.approx(run.model.predict(moved[None])[0])
+    assert page.similar.model().rowCount() == 5
     explore = user.tab("Explore")
     assert explore.view.figure.title == "The average effect"
     user.choose(explore.first, "x0")
@@ -179,17 +193,22 @@ def test_from_a_file_to_a_report_with_experiments_and_round_again(user, tmp_path
     user.click("Suggest experiments")
     user.click("Copy rows")
     lines = [line.split("\t") for line in QApplication.clipboard().text().splitlines()]
-    assert len(lines) == 5 and all(float(a) <= 0.5 and b == "1" and y == "" for a, b, _, y in lines)
+    assert len(lines) == 5
+    assert all(float(a) <= 0.5 and b == "1" and y == "" for a, b, _, y in lines)
     page = user.report(tmp_path / "report.html", "For <b>Monday</b>")
-    assert "For &lt;b&gt;Monday" in page and "x0 at most 0.5; x1 1" in page and f"<td>{lines[4][2]}</td>" in page
-    assert "Effect of x2" in page and "<h2>Verdict</h2>\n<p>" in page and "synthetic" not in page
+    assert "For &lt;b&gt;Monday" in page
+    assert "x0 at most 0.5; x1 1" in page
+    assert f"<td>{lines[4][2]}</td>" in page
+    assert "Effect of x2" in page
+    assert "<h2>Verdict</h2>\n<p>" in page
+    assert "synthetic" not in page
     with path.open("a") as file:
         file.writelines(",".join(line) + "4\n" for line in lines)
     user.click("Reload the file")
     run = user.session.selected
-    assert (
-        len(run.study.selection.table) == 65 and run.study.selection.excluded.rows and run.model.settings.gamma == 0.2
-    )
+    assert len(run.study.selection.table) == 65
+    assert run.study.selection.excluded.rows
+    assert run.model.settings.gamma == 0.2
     assert bounds.index(1, 3).data() == "1"
     user.session.document.save(tmp_path / "p.krrproj")
     user.wait()
@@ -202,11 +221,13 @@ def test_from_a_file_to_a_report_with_experiments_and_round_again(user, tmp_path
 
 def test_predictions_can_be_sorted_and_asked_about(user):
     user.open(DATA / "penguins.csv")
-    run, page = user.train(), user.tab("Predict")
+    run = user.train()
+    page = user.tab("Predict")
     user.click("Many rows")
     user.click(page.many.open, wait=False)
     user.give_file(DATA / "penguins.csv")
-    table, predictions = page.many.rows, user.session.batch.found.forecast.prediction
+    table = page.many.rows
+    predictions = user.session.batch.found.forecast.prediction
     table.horizontalHeader().setSortIndicator(0, Qt.SortOrder.DescendingOrder)
     user.wait()
     assert table.model().headerData(0, Qt.Orientation.Vertical) == str(predictions.argmax() + 1)
@@ -216,6 +237,7 @@ def test_predictions_can_be_sorted_and_asked_about(user):
 
 def test_a_best_row_that_promises_far_too_much_is_not_near_the_data():
     X = np.random.default_rng(0).integers(0, 3, (400, 30)).astype(float)
-    y, X[:, 0] = X[:, 0].copy(), X.sum(axis=1)  # the first input is a total that includes the target
+    y = X[:, 0].copy()
+    X[:, 0] = X.sum(axis=1)  # the first input is a total that includes the target
     model = krr_gui.fit(X, y, kernel="linear", ridge=1e-6)
     assert model.predict([model.optimize("max")])[0] < 4.01 < model.predict([model.optimize("max", near_data=False)])[0]

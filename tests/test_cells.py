@@ -104,7 +104,8 @@ def test_other_ways_of_writing_amounts(cells, expected):
 def test_a_detection_limit_is_reported_and_can_be_undone():
     cells = ["<0.25", "0.5", "0.75", "1.5"]
     (note,) = column(cells).notes
-    assert "half the limit" in note.text and note.column == "a"
+    assert "half the limit" in note.text
+    assert note.column == "a"
     assert_allclose(column(cells, **note.undo).columns[0], [NAN, 0.5, 0.75, 1.5])
 
 
@@ -113,7 +114,8 @@ def test_a_detection_limit_is_reported_and_can_be_undone():
 )
 def test_classes_with_digits_stay_categories(levels):
     table = column(levels * 6)
-    assert table.kinds[0] == "category" and set(table.columns[0]) == set(levels)
+    assert table.kinds[0] == "category"
+    assert set(table.columns[0]) == set(levels)
 
 
 MEASURED = np.random.default_rng(0).uniform(5, 40, 40).round(1).tolist()
@@ -123,7 +125,8 @@ MEASURED = np.random.default_rng(0).uniform(5, 40, 40).round(1).tolist()
 def test_an_unmistakable_code_is_missing_until_it_is_kept(code):
     table = column([code, *MEASURED, code])
     assert_allclose(matrix(table)[:, 0], [NAN, *MEASURED, NAN])
-    assert str(code) in table.notes[0].text and table.spelling.codes == {"a": (code,)}
+    assert str(code) in table.notes[0].text
+    assert table.spelling.codes == {"a": (code,)}
     assert matrix(column([code, *MEASURED, code], **table.notes[0].undo))[0, 0] == code
 
 
@@ -153,7 +156,8 @@ def test_a_huge_value_is_no_code_unless_it_is_a_usual_one():
 @pytest.mark.parametrize("slip", [23400, 0.0234])
 def test_a_slip_is_pointed_out_with_its_row(slip):
     table = column([*MEASURED[:9], slip, *MEASURED[9:]])
-    assert table.columns[0][9] == slip and f"“{slip}” in row 10" in table.notes[0].text
+    assert table.columns[0][9] == slip
+    assert f"“{slip}” in row 10" in table.notes[0].text
 
 
 def test_whole_numbers_beside_three_decimals_are_asked_about():

@@ -24,7 +24,8 @@ def test_it_shows_the_table_and_each_column(user):
     user.type(page.columns.search, "year")
     user.choose(page.columns.kind, "Category")
     dataset = user.session.workspace.study.dataset
-    assert dataset.target == "body_mass_g" and dataset.inputs[-1].levels == ("2007", "2008", "2009")
+    assert dataset.target.name == "body_mass_g"
+    assert dataset.inputs[-1].levels == ("2007", "2008", "2009")
 
 
 def test_hundreds_of_roles_at_once(user):
@@ -41,14 +42,16 @@ def test_overrides(user, write):
     user.type(form.missing, "-200")
     user.choose(form.choices["header"], "Names")
     table = user.session.workspace.selection.table
-    assert table.names == ("5", "1.5") and np.isnan(table.columns[0][0])
+    assert table.names == ("5", "1.5")
+    assert np.isnan(table.columns[0][0])
 
 
 def test_an_ambiguity_is_asked_about_before_anything_changes(user):
     before = user.session.workspace.study
     QApplication.clipboard().setText("when\ty\n03/04/2026\t1.5\n05/06/2026\t2\n07/08/2026\t4\n")
     user.press("paste")
-    assert "03/04/2026" in user.message and user.session.workspace.study is before
+    assert "03/04/2026" in user.message
+    assert user.session.workspace.study is before
     user.click("Month first")
     assert user.session.workspace.selection.table.cell(0, 0) == "2026-03-04"
 
@@ -66,11 +69,9 @@ def test_loading_can_be_cancelled(user, tmp_path):
     before = user.session.workspace.study
     user.window.open_file(save_csv(tmp_path / "t.csv", *sample(5000)))
     user.press("stop")
-    assert (
-        user.session.workspace.study is before
-        and user.action("train").isEnabled()
-        and not user.message.startswith("t.csv")
-    )
+    assert user.session.workspace.study is before
+    assert user.action("train").isEnabled()
+    assert not user.message.startswith("t.csv")
 
 
 def test_markup_in_names_stays_text(user, write):
@@ -97,7 +98,8 @@ def test_the_summary_accounts_for_everything_and_undoes_it(user, write, command)
     page = user.tab("Data")
     user.click("Use remark", page)
     dataset = user.session.workspace.study.dataset
-    assert len(dataset.inputs) == 3 and len(dataset.y) + len(dataset.y_test) == 30
+    assert len(dataset.inputs) == 3
+    assert len(dataset.y) + len(dataset.y_test) == 30
 
 
 def test_a_renamed_column_is_saved_and_still_matches_its_file(user, write, command, tmp_path):

@@ -12,7 +12,7 @@ import krr_gui
 from krr_gui import Settings
 from krr_gui.core import pipeline
 from krr_gui.core.analysis import sweeps
-from krr_gui.core.validation import folds
+from krr_gui.core.validation.samples import with_validation
 from krr_gui.session.lessons.examples import LESSONS, REAL_DATA
 from krr_gui.ui.plotting.figure import Axis, Field, Figure, Line, Note, Points
 from krr_gui.ui.plotting.thinning import density, extremes
@@ -39,7 +39,8 @@ def curve(page, legend="model"):
 )
 def test_a_drag_follows_the_slider_holds_the_axes_and_makes_one_run(user, solver, name):
     user.click(solver)
-    first, page = user.train(), user.tab("Training")
+    first = user.train()
+    page = user.tab("Training")
     ranges = [plot.box.viewRange() for plot in page.plots]
     user.grab_slider(name)
     for _ in range(2):
@@ -49,11 +50,13 @@ def test_a_drag_follows_the_slider_holds_the_axes_and_makes_one_run(user, solver
         assert getattr(user.session.shown.model.settings, name) > getattr(first.model.settings, name)
         assert_equals_a_fresh_fit(user)
         assert_array_equal(layers(page.plots[2], Points)[0].y, user.session.shown.model.weights)
-    assert [plot.box.viewRange() for plot in page.plots] == ranges and len(user.session.runs.all) == 1
+    assert [plot.box.viewRange() for plot in page.plots] == ranges
+    assert len(user.session.runs.all) == 1
     user.slide(3)
     user.let_go()
     user.wait()
-    assert len(user.session.runs.all) == 2 and not user.window.tabs.stale.isVisible()
+    assert len(user.session.runs.all) == 2
+    assert not user.window.tabs.stale.isVisible()
     assert_equals_a_fresh_fit(user)
 
 
@@ -90,16 +93,19 @@ def test_dragging_into_divergence_and_back(user):
     user.grab_slider("learning_rate")
     user.slide(500)
     user.wait()
-    assert "diverged" in user.message and user.session.shown.result.train.mse > 1
+    assert "diverged" in user.message
+    assert user.session.shown.result.train.mse > 1
     user.slide(-480)
     user.let_go()
     user.wait()
-    assert "diverged" not in user.message and len(user.session.runs.all) == 2
+    assert "diverged" not in user.message
+    assert len(user.session.runs.all) == 2
 
 
 def test_the_curve_its_bumps_and_a_pin(user):
     user.press("example_gamma")
-    page, model = user.window.tabs.current, user.session.selected.model
+    page = user.window.tabs.current
+    model = user.session.selected.model
     first = curve(page)
     assert_allclose(first.y, model.predict(first.x[:, None]))
     bumps = curve(page, "bumps").y.reshape(30, -1)[:, :-1]
@@ -111,7 +117,8 @@ def test_the_curve_its_bumps_and_a_pin(user):
 
 
 def test_slices_and_surfaces(user):
-    model, page = user.train().model, user.tab("Explore")
+    model = user.train().model
+    page = user.tab("Explore")
     user.choose(page.first, "x3")
     user.choose(page.others, "Through a row")
     row = demo()[0].mean(axis=0)
@@ -119,7 +126,8 @@ def test_slices_and_surfaces(user):
     assert curve(page).y[7] == pytest.approx(model.predict(row[None])[0])
     user.choose(page.second, "x1")
     (surface,) = layers(page.view, Field)
-    row[2], row[0] = surface.x[5], surface.y[30]
+    row[2] = surface.x[5]
+    row[0] = surface.y[30]
     assert surface.values[5, 30] == pytest.approx(model.predict(row[None])[0])
 
 
@@ -131,7 +139,8 @@ def test_sgd_is_seen_to_approach_the_closed_form(user):
     user.wait()
     assert np.abs(curve(page).y - curve(page, "closed form").y).max() < 0.02 < early
     assert user.window.settings_panel.like_ridge.text() == "like ridge 0.3"
-    data, plots = user.session.workspace.study.dataset, user.tab("Training").plots
+    data = user.session.workspace.study.dataset
+    plots = user.tab("Training").plots
     exact = krr_gui.fit(data.X, data.y, gamma=2, ridge=0.3, **PLAIN)
     assert_allclose(layers(plots[2], Points, colour="exact")[0].y, exact.weights, atol=1e-9)
     assert layers(plots[0], Line, colour="exact")[0].y[0] == pytest.approx(
@@ -149,7 +158,8 @@ def test_the_map_is_brute_force_leave_one_out(settings):
             [(reference.closed_form(X[k], y[k], X[~k], ridge, gamma=gamma, **settings) - y[~k]) ** 2 for k in rest]
         )
 
-    gammas, ridges = [0.1, 2], [1e-3, 0.1, 5]
+    gammas = [0.1, 2]
+    ridges = [1e-3, 0.1, 5]
     assert_allclose(
         krr_gui.error_map(X, y, gammas, ridges, **settings),
         [[brute_force(g, r) for r in ridges] for g in gammas],
@@ -162,14 +172,14 @@ def test_sweeps_and_maps_ignore_test_rows_and_fill_in_as_they_go():
     settings = Settings(solver="sgd", epochs=30)
     one, other = (sweeps.settings_map(dataset(X, y, Z, z * k), settings, watcher := Watcher()) for k in (1, 9))
     assert_array_equal(one.errors, other.errors)
-    assert one.name == "decay" and [np.isnan(each.errors).any() for each in watcher.published] == [True] * 12 + [False]
-    found, part = (
-        sweeps.sweep(dataset(X, y), Settings(gamma=0.2), "ridge"),
-        folds.with_validation(dataset(X, y), 1000, 0),
-    )
+    assert one.name == "decay"
+    assert [np.isnan(each.errors).any() for each in watcher.published] == [True] * 12 + [False]
+    found = sweeps.sweep(dataset(X, y), Settings(gamma=0.2), "ridge")
+    part = with_validation(dataset(X, y), 1000, 0)
     predicted = reference.closed_form(part.X, part.y, part.X_test, found.values[12], gamma=0.2)
     assert found.outcomes[12, 1] == pytest.approx(np.mean((predicted - part.y_test) ** 2))
-    assert (np.diff(found.outcomes[:, 0]) > 0).all() and (np.diff(found.outcomes[:, 2]) < 0).all()
+    assert (np.diff(found.outcomes[:, 0]) > 0).all()
+    assert (np.diff(found.outcomes[:, 2]) < 0).all()
 
 
 def test_the_sweep_names_its_ends_and_the_map_takes_a_click(user):
@@ -177,12 +187,15 @@ def test_the_sweep_names_its_ends_and_the_map_takes_a_click(user):
     page = user.window.tabs.current
     plot = page.upper_plot
     user.choose(page.beside, "Sweep gamma")
-    assert layers(plot, Note, text="← underfits") and layers(plot, Note, text="overfits →", right=True)
+    assert layers(plot, Note, text="← underfits")
+    assert layers(plot, Note, text="overfits →", right=True)
     user.choose(page.beside, "Map gamma × ridge")
-    (best,), (field,) = layers(plot, Points, legend="best"), layers(plot, Field)
+    (best,) = layers(plot, Points, legend="best")
+    (field,) = layers(plot, Field)
     QTest.mouseClick(plot.viewport(), LEFT, pos=pixel(plot, best.x[0], best.y[0]))
     user.wait()
-    used, data = user.session.selected.model.settings, user.session.workspace.study.dataset
+    used = user.session.selected.model.settings
+    data = user.session.workspace.study.dataset
     assert krr_gui.error_map(data.X, data.y, [used.gamma], [used.ridge], preprocess="none") == pytest.approx(
         field.values.min()
     )
@@ -212,7 +225,8 @@ def test_the_sketch_pad(user):
         view.viewport(), QContextMenuEvent(QContextMenuEvent.Reason.Mouse, at := pixel(view, *original[5]), at)
     )
     user.wait()
-    assert len(points()) == 12 and len(user.session.runs.all) == 2
+    assert len(points()) == 12
+    assert len(user.session.runs.all) == 2
     for _ in range(3):
         user.press("undo")
     assert_array_equal(points(), original)
@@ -222,7 +236,8 @@ def test_the_sketch_pad(user):
     user.choose(recipe.shape, "Step")
     assert_array_equal(points()[:, 1], np.sign(points()[:, 0]))
     user.choose(recipe.shape, "2-D surface")
-    assert points().shape == (80, 3) and layers(view, Field)
+    assert points().shape == (80, 3)
+    assert layers(view, Field)
 
 
 def test_a_click_on_a_plot_that_is_behind_the_data_is_harmless(user):
@@ -240,12 +255,15 @@ def test_every_example_opens_with_its_advice(user):
         user.press(f"example_{name}")
         if example.steps:
             continue
-        assert user.message == example.advice and user.window.tabs.current_title == example.view
-        assert (user.session.shown is not None) == example.trains and not user.session.staleness()
+        assert user.message == example.advice
+        assert user.window.tabs.current_title == example.view
+        assert (user.session.shown is not None) == example.trains
+        assert not user.session.staleness()
 
 
 def test_presentation_mode(user):
-    page, window = user.tab("Training"), user.window
+    page = user.tab("Training")
+    window = user.window
     usual = page.plots[0].text_font().pointSizeF()
     user.press("present")
     assert window.isFullScreen()
@@ -257,17 +275,22 @@ def test_presentation_mode(user):
         "learning_rate",
         "epochs",
     ]
-    assert not window.runs_panel.isVisible() and not window.data_panel.isVisible()
+    assert not window.runs_panel.isVisible()
+    assert not window.data_panel.isVisible()
     QTest.keyClick(window, Qt.Key.Key_Escape)
-    assert not window.isFullScreen() and window.data_panel.isVisible()
+    assert not window.isFullScreen()
+    assert window.data_panel.isVisible()
 
 
 def test_thinning_keeps_spikes_and_outliers():
     y = np.random.default_rng(0).normal(size=200_001)
     y[[777, 200_000 - 1]] = 40, -40
-    assert {0, 777, 199_999, 200_000} <= set(kept := extremes(y, 300)) and len(kept) < 700
+    assert {0, 777, 199_999, 200_000} <= set(kept := extremes(y, 300))
+    assert len(kept) < 700
     counts, lonely = density(y, y[::-1], (-50, 50), (-50, 50), (100, 100))
-    assert counts.sum() + len(lonely) == len(y) and {777, 199_999} <= set(lonely) and len(lonely) < 100
+    assert counts.sum() + len(lonely) == len(y)
+    assert {777, 199_999} <= set(lonely)
+    assert len(lonely) < 100
 
 
 def test_dots_that_have_moved_are_drawn_as_fresh_ones_are(qtbot):
@@ -279,5 +302,6 @@ def test_dots_that_have_moved_are_drawn_as_fresh_ones_are(qtbot):
             image = view.grab().toImage()
         return image
 
-    low, high = np.ones(3), np.array([4.0, 8, 6])
+    low = np.ones(3)
+    high = np.array([4.0, 8, 6])
     assert picture(low, high) == picture(high) != picture(low)

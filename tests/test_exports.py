@@ -62,10 +62,8 @@ def test_every_export_predicts_as_the_model_does(kernel, solver, penguins, tmp_p
     assert again.settings == model.settings
     assert_array_equal(again.interval(new), model.interval(new))
     assert_allclose(runpy.run_path(str(tmp_path / "m.py"))["predict"](new.to_numpy()), expected, rtol=1e-9)
-    numbers, words = (
-        new.select_dtypes("number").to_numpy(float),
-        new.select_dtypes(exclude="number").fillna("").to_numpy(object),
-    )
+    numbers = new.select_dtypes("number").to_numpy(float)
+    words = new.select_dtypes(exclude="number").fillna("").to_numpy(object)
     assert_allclose(run_onnx(tmp_path / "m.onnx", numbers=numbers, categories=words), expected, rtol=1e-9)
 
 
@@ -92,7 +90,9 @@ def test_predict_matches_columns_and_passes_the_rest_through(command, write, tmp
     command("train", PENGUINS, "--target", "body_mass_g", "--out", model := tmp_path / "m.krr")
     _, out, err = command("predict", model, PENGUINS)
     whole = rows_of(out)
-    assert len(whole) == 344 and "RMSE" in err and whole[3]["error"] == ""
+    assert len(whole) == 344
+    assert "RMSE" in err
+    assert whole[3]["error"] == ""
     assert all(float(row["low"]) < float(row["prediction"]) < float(row["high"]) for row in whole)
     header = "zip;YEAR;sex;flipper_length_mm;bill_depth_mm;bill_length_mm;island;species;prediction\n"
     rows = "007;2007;male;181;18,7;39,1;Torgersen;Adelie;=A1\n"
@@ -109,7 +109,8 @@ def test_predict_matches_columns_and_passes_the_rest_through(command, write, tmp
     (bare,) = rows_of(command("predict", model, write("Adelie,Torgersen,39.1,18.7,181,male,2007\n"))[1])
     assert float(bare["prediction"]) == pytest.approx(float(first["prediction"]))
     code, out, err = command("predict", model, write(header.replace("island", "isle") + rows))
-    assert (code, out) == (2, "") and "lacks 1 column that the model needs: island" in err
+    assert (code, out) == (2, "")
+    assert "lacks 1 column that the model needs: island" in err
 
 
 def test_a_large_file_is_predicted_in_pieces_with_the_same_result(command, write, tmp_path, monkeypatch):
@@ -125,16 +126,20 @@ def test_a_large_file_is_predicted_in_pieces_with_the_same_result(command, write
     assert len(list(read_pieces(table, Reading(), UNWATCHED))) > 8
     code, pieced, pieced_notes = command("predict", model, table)
     pd.testing.assert_frame_equal(*(pd.read_csv(io.StringIO(text)) for text in (pieced, whole)))
-    assert code == 0 and pieced_notes.splitlines()[0] == notes.splitlines()[0] and "(line 2554)" in pieced_notes
+    assert code == 0
+    assert pieced_notes.splitlines()[0] == notes.splitlines()[0]
+    assert "(line 2554)" in pieced_notes
 
 
 def test_the_predict_tab(user, tmp_path):
     X, y, Z, z = demo()
-    model, page = user.train().model, user.tab("Predict").many
+    model = user.train().model
+    page = user.tab("Predict").many
     user.click("Many rows")
     user.click(page.open)
     user.give_file(DATA / "synthetic_test_40.txt")
-    assert "40 rows" in page.summary.text() and "RMSE 0.014" in page.summary.text()
+    assert "40 rows" in page.summary.text()
+    assert "RMSE 0.014" in page.summary.text()
     user.click(page.save)
     user.give_file(tmp_path / "out.xlsx")
     saved = pd.read_excel(tmp_path / "out.xlsx", engine="openpyxl")
@@ -143,13 +148,12 @@ def test_the_predict_tab(user, tmp_path):
     QApplication.clipboard().setText("x5\tx4\tx3\tx2\tx1\n" + "\t".join(map(str, X[0, ::-1])) + "\n9\t0\t0\t0\t0\n")
     user.press("paste")
     grid = page.rows.model()
-    assert (
-        float(grid.index(0, 0).data()) == pytest.approx(0.495, abs=0.002)
-        and grid.index(1, 3).data() == "beyond the training range: x5"
-    )
+    assert float(grid.index(0, 0).data()) == pytest.approx(0.495, abs=0.002)
+    assert grid.index(1, 3).data() == "beyond the training range: x5"
     QApplication.clipboard().setText("x1\tx2\n1\t2\n")
     user.click(page.paste)
-    assert "x3, x4, x5" in page.problem.text() and len(user.session.workspace.study.dataset.y) == len(y)
+    assert "x3, x4, x5" in page.problem.text()
+    assert len(user.session.workspace.study.dataset.y) == len(y)
 
 
 def test_a_long_prediction_can_be_stopped(user, tmp_path):
@@ -161,7 +165,8 @@ def test_a_long_prediction_can_be_stopped(user, tmp_path):
     tab.level.chosen.emit(0.5)
     tab.refresh()
     user.press("stop")
-    assert "Stopped" in page.problem.text() and not page.save.isEnabled()
+    assert "Stopped" in page.problem.text()
+    assert not page.save.isEnabled()
 
 
 @pytest.mark.parametrize("solver", ["SGD", "Closed form", "Nystrom"])
@@ -193,9 +198,13 @@ def test_plots_are_saved_on_white_whatever_the_theme(user, tmp_path):
         user.give_file(tmp_path / f"plot.{kind}")
     image = QImage(str(tmp_path / "plot.png"))
     colours = {image.pixelColor(x, y).name() for x in range(0, image.width(), 9) for y in range(0, image.height(), 9)}
-    assert image.width() >= 2400 and image.pixelColor(2, 2).name() == "#ffffff" and len(colours) > 30
+    assert image.width() >= 2400
+    assert image.pixelColor(2, 2).name() == "#ffffff"
+    assert len(colours) > 30
     drawing = (tmp_path / "plot.svg").read_text("utf-8")
-    assert QSvgRenderer(str(tmp_path / "plot.svg")).isValid() and "Actual y" in drawing and "<image" not in drawing
+    assert QSvgRenderer(str(tmp_path / "plot.svg")).isValid()
+    assert "Actual y" in drawing
+    assert "<image" not in drawing
     assert (tmp_path / "plot.pdf").read_bytes().startswith(b"%PDF")
     picture_commands.copy_plot(user.session, plot)
     assert QApplication.clipboard().image().size() == image.size()
@@ -221,17 +230,19 @@ def test_hostile_names_stay_text_everywhere(user, tmp_path, command):
         user.until((tmp_path / file).exists)
     user.report(tmp_path / "r.html")
     script = runpy.run_path(str(tmp_path / "m.py"))
-    assert (
-        [name for name, _, _ in script["INPUTS"]] == HOSTILE[:3]
-        and script["TARGET"] == HOSTILE[3]
-        and "os" not in script
-    )
+    assert [name for name, _, _ in script["INPUTS"]] == HOSTILE[:3]
+    assert script["TARGET"] == HOSTILE[3]
+    assert "os" not in script
     page = (tmp_path / "r.html").read_text("utf-8")
-    assert "<script" not in page and "<b>" not in page and "&lt;b&gt;it" in page
-    assert page.count("data:image/png") == 11 and f"{run.result.test.mse:.4g}" in page
+    assert "<script" not in page
+    assert "<b>" not in page
+    assert "&lt;b&gt;it" in page
+    assert page.count("data:image/png") == 11
+    assert f"{run.result.test.mse:.4g}" in page
     command("predict", tmp_path / "m.krr", table, "--out", tmp_path / "p.xlsx")
     cells = [cell for row in openpyxl.load_workbook(tmp_path / "p.xlsx").active for cell in row]
-    assert {"=1+1", "=cmd()"} <= {cell.value for cell in cells} and all(cell.data_type != "f" for cell in cells)
+    assert {"=1+1", "=cmd()"} <= {cell.value for cell in cells}
+    assert all(cell.data_type != "f" for cell in cells)
     for text in (command("predict", tmp_path / "m.krr", table)[1], (tmp_path / "w.csv").read_text("utf-8")):
         assert not [cell for row in csv.reader(io.StringIO(text)) for cell in row if cell.startswith("=")]
 
@@ -240,5 +251,7 @@ def test_a_saved_sheet_shows_times_in_columns_that_are_wide_enough(tmp_path):
     moments = [datetime(2026, 3, 1, 14, 30), datetime(2026, 3, 2)]
     save_table(tmp_path / "t.xlsx", ["when", "a rather long heading"], [[pl.Series(moments), pl.Series([1.5, 2])]])
     sheet = openpyxl.load_workbook(tmp_path / "t.xlsx").active
-    assert [cell.value for cell in sheet["A"][1:]] == moments and "hh:mm" in sheet["A2"].number_format
-    assert sheet.column_dimensions["A"].width > len(str(moments[0])) and sheet.column_dimensions["B"].width > 21
+    assert [cell.value for cell in sheet["A"][1:]] == moments
+    assert "hh:mm" in sheet["A2"].number_format
+    assert sheet.column_dimensions["A"].width > len(str(moments[0]))
+    assert sheet.column_dimensions["B"].width > 21

@@ -61,15 +61,20 @@ def test_the_forecast_in_the_window(user, tmp_path):
     )
     user.open(path)
     user.press("tune")
-    assert "a trend with a yearly season" in user.message and user.session.selected.result.test.rmse < 0.9
-    page, last = user.tab("Explore"), user.session.workspace.study.dataset.times.max()
+    assert "a trend with a yearly season" in user.message
+    assert user.session.selected.result.test.rmse < 0.9
+    page = user.tab("Explore")
+    last = user.session.workspace.study.dataset.times.max()
     user.type(page.horizon.box, 5)
-    (band,), (model,) = layers(page.view, Band), layers(page.view, Line, legend="model")
+    (band,) = layers(page.view, Band)
+    (model,) = layers(page.view, Line, legend="model")
     widths = (band.high - band.low)[band.x > last]
-    assert band.x[-1] == pytest.approx(last + 5 * 365.25) and widths[-1] > widths[0]
+    assert band.x[-1] == pytest.approx(last + 5 * 365.25)
+    assert widths[-1] > widths[0]
     (trend,), (season,) = (layers(page.upper_plot, Line, legend=name) for name in ("trend", "yearly season"))
     assert_allclose(trend.y + season.y - trend.y.mean(), model.y)
-    assert np.ptp(season.y) == pytest.approx(10, rel=0.2) and (np.diff(trend.y[::24]) > 0).all()
+    assert np.ptp(season.y) == pytest.approx(10, rel=0.2)
+    assert (np.diff(trend.y[::24]) > 0).all()
     assert np.isnan(layers(page.lower_plot, Line, legend="forecast")[0].y).sum() == 4
     user.type(page.horizon.box, -1)
     assert "above 0" in user.message

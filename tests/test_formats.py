@@ -128,7 +128,9 @@ def test_tables_in_a_zip_can_be_chosen():
     arrays = saved(np.savez, P=VALUES, Q=VALUES[:2])
     content = zipped({"test.csv": CSV + b"1,1,1\n", "train.csv": CSV, "more.npz": arrays})
     table = opened(content)
-    assert table.reading.sheet == "train.csv" and len(table.sheets) == 3 and "train.csv" in notes(table)
+    assert table.reading.sheet == "train.csv"
+    assert len(table.sheets) == 3
+    assert "train.csv" in notes(table)
     assert len(opened(content, sheet="TEST.csv")) == 5
     assert "more.npz: Q" in opened(content, sheet="more.npz").sheets
     assert len(opened(content, sheet="more.npz: Q")) == 2
@@ -152,13 +154,17 @@ def test_packing_is_limited(monkeypatch):
 def test_json_is_flattened_and_keys_may_come_late():
     records = [{"p": {"q": i}, "v": [i, 2], "tags": [1] * (i % 3)} for i in range(300)] + [{"late": 1.5}]
     table = opened(json.dumps(records))
-    assert table.names == ("p.q", "v1", "v2", "late") and table.missing_count(3) == 300 and "“tags”" in notes(table)
+    assert table.names == ("p.q", "v1", "v2", "late")
+    assert table.missing_count(3) == 300
+    assert "“tags”" in notes(table)
 
 
 def test_arrays_stay_with_their_own_share():
-    X, y = VALUES[:, :2], VALUES[:, 2]
+    X = VALUES[:, :2]
+    y = VALUES[:, 2]
     table = opened(saved(np.savez, X_test=X, y_test=y, X_train=X, y_train=y, feature_names=["a", "b"]))
-    assert table.names == ("a", "b", "y_train") and "X_test + y_test" in table.sheets
+    assert table.names == ("a", "b", "y_train")
+    assert "X_test + y_test" in table.sheets
 
 
 def test_value_labels_and_declared_missing_values():
@@ -167,7 +173,8 @@ def test_value_labels_and_declared_missing_values():
     options = {"variable_value_labels": labels, "missing_ranges": {"sex": [9], "age": [-1]}}
     content = on_disk(lambda path: pyreadstat.write_sav(frame, path, **options))
     table = opened(content)
-    assert table.kinds == ("category", "number", "date") and list(table.columns[0]) == ["man", "woman", None, "man"]
+    assert table.kinds == ("category", "number", "date")
+    assert list(table.columns[0]) == ["man", "woman", None, "man"]
     assert_array_equal(table.columns[1:], [[20, 90, 31, np.nan], [2] * 4])
     assert_array_equal(opened(content, kinds={"sex": "number"}).columns[0], [1, 2, np.nan, 1])
 
@@ -184,7 +191,8 @@ def test_r_factors_and_dates():
     time = "782 3 43200 NA 86400 " + attributes(**{"class": strings("POSIXct", "POSIXt")})
     about = attributes(names=strings("f", "d", "t"), **{"class": strings("tbl_df", "data.frame")})
     table = opened(f"A 2 262400 131840 787 3 {factor}{day}{time}{about}".replace(" ", "\n"))
-    assert table.kinds == ("category", "date", "date") and list(table.columns[0]) == ["high", None, "low"]
+    assert table.kinds == ("category", "date", "date")
+    assert list(table.columns[0]) == ["high", None, "low"]
     assert_array_equal(table.columns[1:], [[1, np.nan, 20000], [0.5, np.nan, 1]])
 
 
@@ -201,18 +209,22 @@ def test_matlab_objects_are_named_and_left_out():
     string = matrix(17, element(1, b"title"), element(1, b"MCOS"), element(1, b"string"), nameless(6))
     classic = saved(scipy.io.savemat, {"D": VALUES}) + string + nameless(999)
     with h5py.File(out := io.BytesIO(), "w", userblock_size=512) as file:
-        file["D"], file["title"] = VALUES.T, np.ones((99, 1), np.uint32)
-        file["D"].attrs["MATLAB_class"], file["title"].attrs["MATLAB_class"] = np.bytes_("double"), np.bytes_("string")
+        file["D"] = VALUES.T
+        file["title"] = np.ones((99, 1), np.uint32)
+        file["D"].attrs["MATLAB_class"] = np.bytes_("double")
+        file["title"].attrs["MATLAB_class"] = np.bytes_("string")
     for content in (classic, b"MATLAB 7.3 MAT" + out.getvalue()[14:]):
         table = opened(content)
         assert_array_equal(np.column_stack(table.columns), VALUES)
-        assert table.sheets == ("D",) and "Left out: “title”." in notes(table)
+        assert table.sheets == ("D",)
+        assert "Left out: “title”." in notes(table)
 
 
 def test_arff_quotes_and_dates():
     head = "@relation r\n@attribute 'it\\'s' {'a, b',\"5%\"}\n@attribute d DATE \"dd/MM/yyyy HH:mm\"\n@data\n"
     table = opened(head + "'a, b','02/01/1970 12:00'\n\"5%\",?\n{1 '03/01/1970 00:00'}\n")
-    assert table.names == ("it's", "d") and list(table.columns[0]) == ["a, b", "5%", "a, b"]
+    assert table.names == ("it's", "d")
+    assert list(table.columns[0]) == ["a, b", "5%", "a, b"]
     assert_array_equal(table.columns[1], [1.5, np.nan, 2])
     for row in ("1,2", "{7 1}", "{0 1, 2}"):
         with pytest.raises(KrrError, match="Line 7"):

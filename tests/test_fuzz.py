@@ -85,7 +85,8 @@ KINDS = [
 def damaged_bytes(content, chance):
     content = bytearray(content)
     for _ in range(chance.choice([1, 1, 2, 8])):
-        place, piece = chance.randrange(len(content) + 1), chance.choice([*PIECES, chance.randbytes(1)])
+        place = chance.randrange(len(content) + 1)
+        piece = chance.choice([*PIECES, chance.randbytes(1)])
         content[place : place + chance.choice([0, len(piece), len(piece), 20, len(content)])] = piece
     return bytes(content)
 

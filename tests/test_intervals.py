@@ -39,7 +39,8 @@ def test_the_width_follows_the_noise(follows, tmp_path):
 def test_skewed_noise_gives_lopsided_intervals():
     X, y = sample(2000, 1, noise=0)
     model = krr_gui.fit(X, y + np.random.default_rng(1).exponential(size=2000))
-    (low, high), predicted = model.interval(X[:99]), model.predict(X[:99])
+    low, high = model.interval(X[:99])
+    predicted = model.predict(X[:99])
     assert np.median((high - predicted) / (predicted - low)) > 1.4
 
 
@@ -47,7 +48,8 @@ def test_a_gap_or_an_unseen_category_widens_by_what_it_could_have_been():
     X, y = sample(3000, 4)
     frame = pd.DataFrame(X, columns=list("abcd")).assign(site=np.resize(list("pqrstuvw"), 3000))
     y = y + np.resize(np.random.default_rng(0).normal(size=8), 3000)
-    model, new = krr_gui.tune(frame[:600], y[:600]), frame[600:]
+    model = krr_gui.tune(frame[:600], y[:600])
+    new = frame[600:]
     for change in ({"a": np.nan}, {"site": "new"}):
         assert 0.8 < covered(model, new.assign(**change), y[600:]).mean() < 0.99
     assert_allclose(model.interval(new.assign(b=np.nan)[:9]), model.interval(new[:9]), atol=0.15)
@@ -57,7 +59,8 @@ def test_a_gap_or_an_unseen_category_widens_by_what_it_could_have_been():
 
 
 def test_intervals_widen_ahead_in_time_and_soon_say_outside(tmp_path):
-    days, shares = np.arange(230.0)[:, None], []
+    days = np.arange(230.0)[:, None]
+    shares = []
     for seed in range(20):
         walk = np.cumsum(np.random.default_rng(seed).normal(size=230))
         model = krr_gui.fit(days[:200], walk[:200], time=0)
@@ -92,7 +95,8 @@ def test_defaults_do_not_depend_on_units():
 @pytest.mark.parametrize("learn", [krr_gui.fit, krr_gui.tune])
 @pytest.mark.parametrize("cells", [[1e4], [-300, 1e9]])
 def test_wild_cells_flatten_nothing(learn, cells):
-    (X, y), (Z, z) = sample(200), sample(500, seed=1)
+    X, y = sample(200)
+    Z, z = sample(500, seed=1)
     typo = X.copy()
     typo[: len(cells), 0] = cells
     assert rmse(learn(typo, y), Z, z) < 1.25 * rmse(learn(X, y), Z, z)
@@ -113,7 +117,8 @@ def test_an_input_that_never_varied_has_no_effect_in_any_export(tmp_path):
 def test_least_squares_fits_a_polynomial_of_degree_ten(preprocess):
     """The design of NIST's Filip, against a fit in an orthogonal basis."""
     x = np.linspace(-8.8, -3.1, 82)
-    y, powers = np.tanh(2 * x + 12) + np.random.default_rng(0).normal(0, 0.05, 82), np.vander(x, 11)[:, :-1]
+    y = np.tanh(2 * x + 12) + np.random.default_rng(0).normal(0, 0.05, 82)
+    powers = np.vander(x, 11)[:, :-1]
     model = krr_gui.fit(powers, y, kernel="linear", ridge=0, preprocess=preprocess)
     assert_allclose(model.predict(powers), np.polynomial.Chebyshev.fit(x, y, 10)(x), atol=1e-5)
     with pytest.raises(KrrError, match="singular"):
@@ -122,4 +127,5 @@ def test_least_squares_fits_a_polynomial_of_degree_ten(preprocess):
 
 def test_a_fixed_ridge_leaves_the_scales_to_be_tuned():
     used = krr_gui.tune(*sample(200, 5), ridge=0.0123).settings
-    assert used.ridge == 0.0123 and min(used.scales[0], used.scales[-1]) > 3 * max(used.scales[1:-1])
+    assert used.ridge == 0.0123
+    assert min(used.scales[0], used.scales[-1]) > 3 * max(used.scales[1:-1])

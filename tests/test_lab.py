@@ -75,7 +75,8 @@ def test_the_action_works_on_a_users_own_file(user, write):
 
 def test_the_eight_rows_by_clicking(user):
     user.open(DATA / "solubility_lab.txt")
-    panel, controls = user.window.data_panel, user.controls
+    panel = user.window.data_panel
+    controls = user.controls
     user.choose(panel.target, "Column 2")
     user.click("Use Column 527")
     user.choose(panel.split, "After the first rows")
@@ -106,9 +107,11 @@ def test_the_eight_rows_by_clicking(user):
 
 
 def test_selecting_sorting_renaming_and_deleting(lab):
-    panel, page = lab.window.runs_panel, lab.tab("Training")
+    panel = lab.window.runs_panel
+    page = lab.tab("Training")
     pick(lab, 1)
-    assert lab.controls["kernel"].currentText() == "Linear" and lab.controls["ridge"].box.text() == "1"
+    assert lab.controls["kernel"].currentText() == "Linear"
+    assert lab.controls["ridge"].box.text() == "1"
     assert page.scores.rows["test"]["MSE"] == "0.826"
     pick(lab, 5, Qt.KeyboardModifier.ControlModifier)
     assert {round(line.y[-1], 4) for line in layers(page.plots[0], Line, colour="test")} == {0.826, 0.8617}
@@ -122,18 +125,19 @@ def test_selecting_sorting_renaming_and_deleting(lab):
     lab.press("rename")
     lab.type(panel.table.findChild(QLineEdit), "=cubic_1 | <b>")
     assert copied(lab)[0]["Method"] == "'=cubic_1 | <b>"
-    assert r"| 8 | =cubic\_1 \| \<b\> |" in panel.text("md") and r"8 & =cubic\_1 \textbar{} \textless{}b" in panel.text(
-        "tex"
-    )
+    assert r"| 8 | =cubic\_1 \| \<b\> |" in panel.text("md")
+    assert r"8 & =cubic\_1 \textbar{} \textless{}b" in panel.text("tex")
 
 
 def test_runs_on_other_data_are_kept_apart(lab, tmp_path):
     lab.choose(lab.window.data_panel.split, "Random share")
     lab.train()
-    assert [row["Data"][0] for row in copied(lab)] == ["B"] and len(lab.window.runs_panel.runs) == 9
+    assert [row["Data"][0] for row in copied(lab)] == ["B"]
+    assert len(lab.window.runs_panel.runs) == 9
     pick(lab, 0, Qt.KeyboardModifier.ControlModifier)
     page = lab.tab("Training")
-    assert len(layers(page.plots[0], Line, colour="test")) == 1 and "not overlaid" in page.remark.text()
+    assert len(layers(page.plots[0], Line, colour="test")) == 1
+    assert "not overlaid" in page.remark.text()
     assert lab.window.data_panel.split.currentText() == "After the first rows"
     pick(lab, 0)
     lab.press("save_runs")
@@ -145,7 +149,8 @@ def test_primal_and_dual_are_compared_and_weights_are_named(lab):
     pick(lab, 2)
     lab.click("Compare primal and dual")
     found = lab.session.analyses.duality.value
-    assert found.sizes == (525, 100) and 0 < found.weight_gap < 1e-10
+    assert found.sizes == (525, 100)
+    assert 0 < found.weight_gap < 1e-10
     assert "525 × 525" in lab.window.settings_panel.duality.text.text()
     weights = lab.tab("Training").plots[2]
     assert layers(weights, Points)[0].describe(6).startswith("descriptor 7\n")
@@ -155,7 +160,8 @@ def test_primal_and_dual_are_compared_and_weights_are_named(lab):
 
 def test_a_point_is_named_and_highlighted_everywhere(user):
     user.open(DATA / "solubility.csv")
-    run, page = user.train(), user.tab("Training")
+    run = user.train()
+    page = user.tab("Training")
     index = int(np.abs(run.model.weights).argmax())
     row = int(run.study.train_rows[index])
     position = pixel(page.plots[2], index + 1, run.model.weights[index])
@@ -175,7 +181,8 @@ def test_show_the_maths(lab, tmp_path, capsys):
     pick(lab, 4)
     lab.press("maths")
     dialog = lab.window.findChild(MathsDialog)
-    assert "100 × 100" in dialog.explanation.text() and "+ 10 I" in dialog.explanation.text()
+    assert "100 × 100" in dialog.explanation.text()
+    assert "+ 10 I" in dialog.explanation.text()
     lab.click(dialog.save)
     lab.give_file(tmp_path / "run.py")
     assert printed_errors(tmp_path / "run.py", capsys) == pytest.approx(LAB_TABLE[4][1:])
@@ -219,12 +226,14 @@ def test_a_hundred_runs_keep_no_kernel_matrix(user, tmp_path):
     gc.collect()
     kept = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
-    assert len(user.session.runs.all) == 101 and kept < 100 * 320 * 320 * 8 / 10
+    assert len(user.session.runs.all) == 101
+    assert kept < 100 * 320 * 320 * 8 / 10
 
 
 def test_the_lab_is_offered_for_its_file_and_gives_the_room_back(user):
     user.open(DATA / "solubility_lab.txt")
     user.click("Fill the ridge lab table")
-    assert len(user.session.runs.all) == 8 and user.window.runs_panel.isVisible()
+    assert len(user.session.runs.all) == 8
+    assert user.window.runs_panel.isVisible()
     user.press("example_spectrum")
     assert not user.window.runs_panel.isVisible()

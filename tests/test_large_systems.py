@@ -24,8 +24,7 @@ from krr_gui.core.numerics.triangle import Triangle, blocks_of
 from krr_gui.core.solvers.factored import Factored
 from krr_gui.core.solvers.iterated import Iterated
 from krr_gui.core.solvers.system import System
-from krr_gui.core.validation import folds
-from krr_gui.core.validation.patches import dense_sample
+from krr_gui.core.validation.samples import dense_sample, fitting_order
 
 WAYS = {  # inputs, and the settings that lead each way
     "fused steps": (2, {"gamma": 0.5, "ridge": 0.01}),
@@ -40,9 +39,11 @@ def ways(monkeypatch):
     monkeypatch.setattr(cost, "LEAST_FLOAT32_ROWS", 125)
     monkeypatch.setattr(cost, "LEAST_ITERATED_ROWS", 500)
     monkeypatch.setattr(kernel_module, "WORTH_COMPILING", 5e5)
-    monkeypatch.setattr(folds, "MOST_LEFT_OUT_ROWS", 500)
+    monkeypatch.setattr("krr_gui.core.validation.samples.MOST_LEFT_OUT_ROWS", 500)
     monkeypatch.setattr(cost, "worthwhile_steps", lambda *_: 400)
-    found, iterated, factored = [], Iterated.solve, Factored.solve
+    found = []
+    iterated = Iterated.solve
+    factored = Factored.solve
 
     def iterate(self):
         solution = iterated(self)
@@ -60,12 +61,13 @@ def ways(monkeypatch):
 
 
 def order(result):
-    return folds.fitting_order(result.dataset, 0).rows
+    return fitting_order(result.dataset, 0).rows
 
 
 def train(way, monitor=UNWATCHED):
     inputs, settings = WAYS[way]
-    (X, y), (Z, z) = sample(900, inputs), sample(40, inputs, 1)
+    X, y = sample(900, inputs)
+    Z, z = sample(40, inputs, 1)
 
     def refit(rows, at):
         return reference.closed_form(X[rows], y[rows], at, preprocess="none", **settings)
@@ -90,7 +92,8 @@ def test_a_triangle_acts_as_its_symmetric_matrix(rows, share):
 @pytest.mark.parametrize("way", WAYS)
 def test_every_way_gives_the_closed_form(way, intercept, unit, ways):
     inputs, settings = WAYS[way]
-    (X, y), (Z, _) = sample(900, inputs), sample(40, inputs, 1)
+    X, y = sample(900, inputs)
+    Z, _ = sample(40, inputs, 1)
     predicted = krr_gui.fit(X, y * unit, intercept=intercept, **settings).predict(Z) / unit
     assert ways == [way]
     assert_allclose(predicted, reference.closed_form(X, y, Z, intercept=intercept, **settings), atol=1e-7)
@@ -109,8 +112,12 @@ def test_every_kernel_can_be_iterated(kernel, ways):
 def test_curves_are_the_models_of_the_rows_used(way, ways):
     result, refit = train(way, watcher := Watcher())
     data = result.dataset
-    assert ways == [way] and result.complete and result.history.steps[-1] == 900 and len(result.history.steps) >= 5
-    assert watcher.published and not any(partial.complete for partial in watcher.published)
+    assert ways == [way]
+    assert result.complete
+    assert result.history.steps[-1] == 900
+    assert len(result.history.steps) >= 5
+    assert watcher.published
+    assert not any(partial.complete for partial in watcher.published)
     for used, train_mse, _, test_mse, _ in result.history.points:
         rows = order(result)[: int(used)]
         assert test_mse == pytest.approx(np.mean((refit(rows, data.X_test) - data.y_test) ** 2), rel=0.02)
@@ -120,9 +127,11 @@ def test_curves_are_the_models_of_the_rows_used(way, ways):
 @pytest.mark.parametrize("way", WAYS)
 def test_held_back_residuals_match_a_refit_and_are_named_so(way, ways):
     result, refit = train(way)
-    found, held = diagnose(result, {}, UNWATCHED), order(result)[750:]
+    found = diagnose(result, {}, UNWATCHED)
+    held = order(result)[750:]
     expected = result.dataset.y[held] - refit(order(result)[:750], result.dataset.X[held])
-    assert found.validation.method == "held back" and np.isnan(found.left_out[order(result)[:750]]).all()
+    assert found.validation.method == "held back"
+    assert np.isnan(found.left_out[order(result)[:750]]).all()
     assert_allclose(found.left_out[held], expected, atol=0.1 * expected.std())
 
 
@@ -142,10 +151,13 @@ def test_rows_that_are_all_but_alike_still_get_their_held_back_residuals(ways):
 def test_rounding_does_not_inflate_the_residuals_of_repeated_rows(rows, copies, ridge, ways, monkeypatch):
     monkeypatch.setattr(cost, "worthwhile_steps", lambda *_: 0)
     X, y = sample(rows, 8)
-    X[:copies], y[:copies] = X[-copies:], y[-copies:]
+    X[:copies] = X[-copies:]
+    y[:copies] = y[-copies:]
     settings = Settings(kernel="matern", gamma=0.1, ridge=ridge)
     held = pipeline.train(dataset(X, y), settings).checks.held_out(UNWATCHED)
-    assert len(held.rows) > 50 and 0.2 < np.abs(held.residuals).mean() < 0.8 and np.abs(held.residuals).max() < 5
+    assert len(held.rows) > 50
+    assert 0.2 < np.abs(held.residuals).mean() < 0.8
+    assert np.abs(held.residuals).max() < 5
 
 
 @pytest.mark.parametrize("stop_at", [0.3, 2])
@@ -155,7 +167,8 @@ def test_the_matrices_are_freed_without_the_garbage_collector(way, stop_at, ways
     gc.disable()  # as it is in the window
     try:
         result, _ = train(way, Watcher(stop_at))
-        assert result.model and not any(type(each) in (Triangle, System) for each in gc.get_objects())
+        assert result.model
+        assert not any(type(each) in (Triangle, System) for each in gc.get_objects())
     finally:
         gc.enable()
 
@@ -164,17 +177,21 @@ def test_the_matrices_are_freed_without_the_garbage_collector(way, stop_at, ways
 @pytest.mark.parametrize("way", WAYS)
 def test_stopping_keeps_the_model_of_the_rows_so_far(way, stop_at, ways):
     result, refit = train(way, Watcher(stop_at))
-    used, data = result.model.weights != 0, result.dataset
-    assert ways == [way] and not result.complete
+    used = result.model.weights != 0
+    data = result.dataset
+    assert ways == [way]
+    assert not result.complete
     assert_allclose(result.predicted, refit(used, data.X_test), atol=0.03)
     assert np.isfinite(result.model.forecast(data.X_test).high).all()
 
 
 def test_held_back_rows_have_no_copy_among_the_others(ways):
     X, y = sample(900, 2)
-    X[:100], y[:100] = X[100:200], y[100:200]
+    X[:100] = X[100:200]
+    y[:100] = y[100:200]
     held = pipeline.train(dataset(X, y), Settings(**WAYS["fused steps"][1])).checks.held_out(UNWATCHED)
-    assert ways == ["fused steps"] and len(held.rows) > 100
+    assert ways == ["fused steps"]
+    assert len(held.rows) > 100
     assert not np.isin(y[held.rows], np.delete(y, held.rows)).any()
 
 
@@ -182,27 +199,34 @@ def test_held_back_rows_have_no_copy_among_the_others(ways):
 def test_steps_that_prove_slow_give_way_to_the_factor(steps, ways, monkeypatch):
     monkeypatch.setattr(cost, "worthwhile_steps", lambda *_: steps)
     result, refit = train("kept steps", Watcher())
-    assert ways == ["float32"] and (np.diff(result.history.steps) > 0).all()
+    assert ways == ["float32"]
+    assert (np.diff(result.history.steps) > 0).all()
     assert_allclose(result.predicted, refit(order(result), result.dataset.X_test), atol=1e-7)
 
 
 @pytest.mark.parametrize("ridge", [1e-2, 1e-5])
 def test_beyond_any_factor_the_steps_end_where_no_prediction_would_change(ridge, ways, monkeypatch):
     monkeypatch.setattr(cost, "MOST_FACTORED_ROWS", 1000)
-    (X, y), (Z, z) = sample(2500, 4), sample(500, 4, 1)
-    model, exact = krr_gui.fit(X, y, gamma=0.25, ridge=ridge), reference.closed_form(X, y, Z, ridge, gamma=0.25)
-    assert ways == ["fused steps"] and np.std(model.predict(Z) - z) == pytest.approx(np.std(exact - z), rel=0.015)
+    X, y = sample(2500, 4)
+    Z, z = sample(500, 4, 1)
+    model = krr_gui.fit(X, y, gamma=0.25, ridge=ridge)
+    exact = reference.closed_form(X, y, Z, ridge, gamma=0.25)
+    assert ways == ["fused steps"]
+    assert np.std(model.predict(Z) - z) == pytest.approx(np.std(exact - z), rel=0.015)
 
 
 def test_rows_beyond_the_exact_ones_improve_the_model_and_it_says_so(ways, monkeypatch, command, tmp_path):
     monkeypatch.setattr(cost, "MOST_FACTORED_ROWS", 1000)
     monkeypatch.setattr(cost, "EXACT_ROWS", 1000)
-    (X, y), (Z, z) = sample(8000, 2, noise=1), sample(500, 2, 1, noise=0)
+    X, y = sample(8000, 2, noise=1)
+    Z, z = sample(500, 2, 1, noise=0)
     settings = {"gamma": 0.5, "ridge": 1, "preprocess": "none"}
     result = pipeline.train(dataset(X, y, Z, z), Settings(**settings), Watcher())
     used = result.model.weights != 0
     alone = reference.closed_form(X[used], y[used], Z, **settings)
-    assert used.sum() == int(1000 * 8**0.15) and result.complete and result.history.steps[-1] == 8000
+    assert used.sum() == int(1000 * 8**0.15)
+    assert result.complete
+    assert result.history.steps[-1] == 8000
     assert result.test.rmse < 0.7 * np.std(alone - z)
     assert_allclose(result.fitted, result.model.predict(X), atol=1e-3)
     assert result.checks.validation(UNWATCHED).rmse == pytest.approx(1, rel=0.15)
@@ -219,15 +243,18 @@ def test_neither_cores_nor_free_memory_change_a_model(settings, ways, monkeypatc
         monkeypatch.setattr(module, "CORES", 5)
     monkeypatch.setattr(cost, "spare_memory", lambda: 2e8)
     other = krr_gui.fit(X, y, **settings)
-    assert (other.weights == usual.weights).all() and np.array_equal(other.interval(X[:9]), usual.interval(X[:9]))
+    assert (other.weights == usual.weights).all()
+    assert np.array_equal(other.interval(X[:9]), usual.interval(X[:9]))
 
 
 @pytest.mark.parametrize("kernel", [*KERNEL_CASES, "sum"])
 def test_the_compiled_loop_gives_the_kernel(kernel):
-    (X, w), parts = sample(700, 5), ["additive", {"kind": "periodic", "inputs": [0], "period": 2, "weight": 0.5}]
+    X, w = sample(700, 5)
+    parts = ["additive", {"kind": "periodic", "inputs": [0], "period": 2, "weight": 0.5}]
     settings = Settings(gamma=0.3, **KERNEL_CASES.get(kernel, {"parts": parts}))
     made = settings.make_kernel(dataset(X, w).prepared(settings.preparing)[0])
-    fused, K = made.basis(X, 10**9), made.basis(X).matrix(X)
+    fused = made.basis(X, 10**9)
+    K = made.basis(X).matrix(X)
     assert fused.is_fused
     assert_allclose(fused.matrix(X), K, atol=1e-10)
     assert_allclose([fused.times(w), made.basis(X).times(w), fused.combine(X, w)], [K @ w] * 3, atol=1e-8)
@@ -239,13 +266,16 @@ def test_a_dense_sample_has_neighbours_as_near_as_the_table_has():
     X, y = sample(20_000, 3)
     rows = dense_sample(dataset(X, y), X, None, 1000, 0)
     spacings = [np.median(KDTree(points).query(points, 2)[0][:, 1]) for points in (X[rows], X, X[:1000])]
-    assert len(set(rows)) == 1000 and spacings[0] < 1.2 * spacings[1] < spacings[2] / 2
+    assert len(set(rows)) == 1000
+    assert spacings[0] < 1.2 * spacings[1] < spacings[2] / 2
 
 
 def test_a_constant_target_needs_no_steps(ways):
     X, y = sample(900)
     result = pipeline.train(replace(dataset(X, y), y=np.full(900, 7.0)), Settings(ridge=0.1), Watcher())
-    assert ways == ["fused steps"] and result.complete and (result.fitted == 7).all()
+    assert ways == ["fused steps"]
+    assert result.complete
+    assert (result.fitted == 7).all()
 
 
 def _bias():

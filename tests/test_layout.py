@@ -105,7 +105,8 @@ def test_untidy_forms_in_any_combination(seed, form, named, title, units, totals
     assert bool(notes(table, "column left out")) == (side is not None)
     assert bool(notes(table, "source")) == bool(title or units)
     kept = read(content, keep_rows=True)
-    assert kept.names == table.names and len(kept) >= len(body + summary) + sum(map(any, below))
+    assert kept.names == table.names
+    assert len(kept) >= len(body + summary) + sum(map(any, below))
 
 
 @pytest.mark.parametrize("label", ["Total", "Avg.", "Std. dev.", "Mittelwert", "Écart-type", "合计", "Grand Total:"])
@@ -113,7 +114,9 @@ def test_labelled_summaries(label):
     table = read(text([["id", *HEADER], *NAMED, [label, 1, 2, 3], ["n", 12, 12, 12]]))
     assert_array_equal(matrix(table), VALUES)
     (note,) = notes(table, "rows left out")
-    assert "2 lines" in note.text and "line 14" in note.text and note.undo == {"keep_rows": True}
+    assert "2 lines" in note.text
+    assert "line 14" in note.text
+    assert note.undo == {"keep_rows": True}
 
 
 @pytest.mark.parametrize("label", ["Subtotal", "North total", "Summe"])
@@ -179,12 +182,14 @@ def test_every_line_can_be_kept(lines, count):
 
 def test_years_name_columns_whose_values_are_as_large():
     table = read("country,2000,2001,2002,2003,2004\nA,0,0,5,0,9\nB,4100,1200,2300,90,3000\nC,7,2500,0,4000,1\n")
-    assert table.names == ("country", "2000", "2001", "2002", "2003", "2004") and len(table) == 3
+    assert table.names == ("country", "2000", "2001", "2002", "2003", "2004")
+    assert len(table) == 3
 
 
 def test_a_line_within_a_quoted_cell_is_no_comment():
     table = read('note,a,y\n"x\n# one ""b""",1,2\n# a real comment\n"y\n% two",3,4\nz,5,7\n')
-    assert list(table.columns[0]) == ['x\n# one "b"', "y\n% two", "z"] and list(table.columns[2]) == [2, 4, 7]
+    assert list(table.columns[0]) == ['x\n# one "b"', "y\n% two", "z"]
+    assert list(table.columns[2]) == [2, 4, 7]
 
 
 def test_a_row_in_a_comment_is_accounted_for():

@@ -32,19 +32,25 @@ def test_a_lesson_goes_forward_and_back_in_present(user, name):
     user.full_speed()
     user.press("present")
     user.press(f"example_{name}")
-    bar, steps, seen = user.window.lesson_bar, LESSONS[name].steps, []
+    bar = user.window.lesson_bar
+    steps = LESSONS[name].steps
+    seen = []
     for place, step in enumerate(steps):
-        assert bar.text.text() == step.text and bar.next.text() == ("Reveal" if step.asks else "Next")
+        assert bar.text.text() == step.text
+        assert bar.next.text() == ("Reveal" if step.asks else "Next")
         assert all(plot.figure.layers for plot in user.window.tabs.current.plots if plot.isVisible())
         assert SMALLEST.expandedTo(user.window.minimumSizeHint()) == SMALLEST
         seen.append((user.session.shown.model.settings, user.session.views.state))
         if place + 1 < len(steps):
             user.click(bar.next)
-    assert any(step.asks for step in steps) and not steps[-1].asks and not bar.next.isEnabled()
+    assert any(step.asks for step in steps)
+    assert not steps[-1].asks
+    assert not bar.next.isEnabled()
     for expected in reversed(seen[:-1]):
         user.press("lesson_back")
         assert (user.session.shown.model.settings, user.session.views.state) == expected
-    assert user.window.theme.presenting and not user.window.isWindowModified()
+    assert user.window.theme.presenting
+    assert not user.window.isWindowModified()
     assert user.window.data_panel.recipe.isVisible() == (name == "bias")
 
 
@@ -53,7 +59,8 @@ def test_stopping_by_validation_beats_training_on(user):
     user.press("example_early_stopping")
     for _ in range(2):
         user.press("lesson_next")
-    page, whole = user.window.tabs.current, user.session.selected.result
+    page = user.window.tabs.current
+    whole = user.session.selected.result
     assert not layers(page.upper_plot, Line, colour="test")
     (star,) = layers(page.upper_plot, Points, style="star")
     page.timeline.slider.setValue(int(np.searchsorted(user.session.timeline.stops, star.x[0])))
@@ -73,14 +80,18 @@ def test_a_project_restores_the_view_and_the_lesson(user, qtbot, tmp_path):
     user.press("side_panel")
     user.press("save_project")
     user.give_file(tmp_path / "handout")
-    state, drawn = user.session.views.state, {line.legend: line.y for line in layers(page.view, Line)}
+    state = user.session.views.state
+    drawn = {line.legend: line.y for line in layers(page.view, Line)}
     user.leave()
 
     other = User(qtbot)
     other.open(tmp_path / "handout.krrproj")
     page = other.window.tabs.current
-    assert other.session.views.state == state and other.window.lesson_bar.text.text() == LESSONS["bias"].steps[1].text
-    assert page.bumps.isChecked() and not page.upper_plot.isVisible() and not other.window.settings_panel.isVisible()
+    assert other.session.views.state == state
+    assert other.window.lesson_bar.text.text() == LESSONS["bias"].steps[1].text
+    assert page.bumps.isChecked()
+    assert not page.upper_plot.isVisible()
+    assert not other.window.settings_panel.isVisible()
     assert {"bumps", "truth", "20 other fits", "gamma 0.03, ridge 0.01"} <= drawn.keys()
     for line in layers(page.view, Line):
         np.testing.assert_allclose(line.y, drawn.pop(line.legend))
@@ -104,8 +115,10 @@ def test_an_animation_is_saved_and_leaves_all_as_it_was(user, tmp_path, monkeypa
     with Image.open(tmp_path / "film.gif") as film:
         first = np.array(film.convert("L"), float)
         film.seek(5)
-        assert film.n_frames == 6 and (np.abs(np.array(film.convert("L")) - first) > 60).mean() > 0.005
-    assert user.session.document.snapshot() == before and user.session.shown is user.session.selected
+        assert film.n_frames == 6
+        assert (np.abs(np.array(film.convert("L")) - first) > 60).mean() > 0.005
+    assert user.session.document.snapshot() == before
+    assert user.session.shown is user.session.selected
 
 
 def test_an_animation_can_be_cancelled(user, tmp_path):
@@ -118,7 +131,8 @@ def test_an_animation_can_be_cancelled(user, tmp_path):
     progress = user.window.findChild(QProgressDialog)
     user.until(lambda: progress.value() > 2)
     user.click("Cancel", within=progress)
-    assert user.session.document.snapshot() == before and not list(tmp_path.glob("*.gif"))
+    assert user.session.document.snapshot() == before
+    assert not list(tmp_path.glob("*.gif"))
 
 
 @pytest.mark.parametrize("tab", ["Training", "Explore", "Diagnose", "Predict", "Data"])
@@ -131,7 +145,8 @@ def test_a_message_moves_no_control_and_a_small_window_holds_every_tab(user, tab
     before = control_places(user.window)
     user.session.notices.show(Notice("Something about the learning rate. " * 3, "error", "learning_rate"))
     user.wait()
-    assert user.message and control_places(user.window) == before
+    assert user.message
+    assert control_places(user.window) == before
     assert user.window.size() == SMALLEST
     assert user.window.commands.toolbar.widgetForAction(user.action("present")).isVisible()
 
@@ -141,11 +156,13 @@ def test_the_plots_get_the_room(user):
     user.train()
     page = user.window.tabs.current
     square = page.plots[3].box
-    assert square.width() == pytest.approx(square.height(), abs=2) and np.ptp(square.viewRange(), axis=0).max() == 0
+    assert square.width() == pytest.approx(square.height(), abs=2)
+    assert np.ptp(square.viewRange(), axis=0).max() == 0
     assert min(plot.box.height() for plot in page.plots) > 140
     user.click(page.area.buttons[2])
     assert [plot.isVisible() for plot in page.plots] == [False, False, True, False]
     assert page.plots[2].size() == page.area.size()
     user.click(page.area.buttons[2])
     user.press("runs_panel")
-    assert user.window.runs_panel.isVisible() and all(plot.isVisible() for plot in page.plots)
+    assert user.window.runs_panel.isVisible()
+    assert all(plot.isVisible() for plot in page.plots)

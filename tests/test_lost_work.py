@@ -72,7 +72,8 @@ def test_two_windows_keep_each_others_runs(user, qtbot, tmp_path):
     user.press("save_project")
     QTest.keyClick(user.question, Qt.Key.Key_Return)
     user.give_file(tmp_path / "mine")
-    assert path.read_bytes() == theirs and not load_project(tmp_path / "mine.krrproj").runs
+    assert path.read_bytes() == theirs
+    assert not load_project(tmp_path / "mine.krrproj").runs
     save_as(user, "save_project_as", path)
     user.answer("Replace it")
     assert not load_project(path).runs
@@ -87,7 +88,8 @@ def test_quitting_during_a_run_asks_and_saves_the_model_so_far(user, tmp_path):
     user.answer("Save")
     user.until(lambda: user.window.findChildren(QFileDialog))
     user.give_file(tmp_path / "so far")
-    assert not user.window.isVisible() and len(load_project(tmp_path / "so far.krrproj").runs) == 1
+    assert not user.window.isVisible()
+    assert len(load_project(tmp_path / "so far.krrproj").runs) == 1
 
 
 def test_opening_or_a_scripted_close_keeps_the_run_under_way(user, table, tmp_path):
@@ -98,7 +100,9 @@ def test_opening_or_a_scripted_close_keeps_the_run_under_way(user, table, tmp_pa
     user.session.open_example(SKETCH)
     user.wait()
     stopped, exact, *_ = runs = user.session.runs.all
-    assert not stopped.result.complete and exact.result.complete and exact.study.selection.table.name == table.name
+    assert not stopped.result.complete
+    assert exact.result.complete
+    assert exact.study.selection.table.name == table.name
     user.session.trainer.change(solver="sgd")
     start_long_run(user)
     user.leave()
@@ -117,7 +121,8 @@ def test_undo_never_replaces_other_data(user):
     paste(user)
     assert not user.action("redo").isEnabled()
     user.press("undo")
-    assert user.session.runs.all[0].number == 1 and not user.action("undo").isEnabled()
+    assert user.session.runs.all[0].number == 1
+    assert not user.action("undo").isEnabled()
     assert open_table(user) == "Pasted cells"
 
 
@@ -135,7 +140,8 @@ def test_pasted_cells_go_only_with_consent_or_once_a_run_holds_them(user, table)
         assert open_table(user) == "Pasted cells"
     user.open(table)
     user.answer("Discard")
-    assert open_table(user) == table.name and user.window.isWindowModified()
+    assert open_table(user) == table.name
+    assert user.window.isWindowModified()
     paste(user)
     user.train()
     user.open(table)
@@ -178,7 +184,8 @@ def test_no_command_overwrites_its_input(command, table, tmp_path):
         ("export", model, model),
     ):
         code, out, err = command(*arguments)
-        assert (code, out, err.count("\n")) == (2, "", 1) and "would overwrite" in err
+        assert (code, out, err.count("\n")) == (2, "", 1)
+        assert "would overwrite" in err
     assert (model.read_bytes(), table.read_bytes()) == before
 
 
@@ -199,7 +206,8 @@ def test_no_export_overwrites_an_input_or_the_project(user, table, tmp_path):
         user.session.notices.show(None)
         save_as(user, action, path)
         user.until(lambda: user.message)
-        assert "would overwrite" in user.message and path.read_bytes() == before, action
+        assert "would overwrite" in user.message, action
+        assert path.read_bytes() == before, action
 
 
 def test_the_window_works_without_a_home(qtbot, table, monkeypatch, tmp_path):
@@ -209,7 +217,8 @@ def test_the_window_works_without_a_home(qtbot, table, monkeypatch, tmp_path):
     user.click("", within=user.window.recovery)
     user.train()
     save_as(user, "save_project", tmp_path / "p.krrproj")
-    assert not user.window.recovery.isVisible() and not user.window.isWindowModified()
+    assert not user.window.recovery.isVisible()
+    assert not user.window.isWindowModified()
     user.leave()
 
 
@@ -236,8 +245,11 @@ def test_a_full_disk_gives_one_line(table, tmp_path):
         failures = [run("train", table, stdout=full), run("predict", model, table, stdout=full)]
     failures.append(run(*book, prelude=small, env=os.environ | {"TMPDIR": str(scratch)}))
     for done in failures:
-        assert done.returncode == 2 and done.stderr.startswith("krr-gui: Cannot") and done.stderr.count("\n") == 1
-    assert not list(scratch.iterdir()) and not list(tmp_path.glob("*xlsx*"))
+        assert done.returncode == 2
+        assert done.stderr.startswith("krr-gui: Cannot")
+        assert done.stderr.count("\n") == 1
+    assert not list(scratch.iterdir())
+    assert not list(tmp_path.glob("*xlsx*"))
 
 
 @pytest.mark.filterwarnings("error")
@@ -251,7 +263,8 @@ def test_extreme_settings_give_a_model_or_one_line(command, solver, tmp_path):
 
 
 def test_only_abandoned_drafts_are_cleared(tmp_path):
-    stale, foreign = tmp_path / ".old.csv.0123abcd.part", tmp_path / "film.part"
+    stale = tmp_path / ".old.csv.0123abcd.part"
+    foreign = tmp_path / "film.part"
     with atomic_write(tmp_path / "slow.csv") as file:
         for path in (stale, foreign, Path(file.name)):
             path.touch()
@@ -265,4 +278,5 @@ def test_a_file_that_is_open_elsewhere_says_to_close_it(table):
     before = table.read_bytes()
     with table.open("rb"), pytest.raises(krr_gui.KrrError, match="open in Excel or elsewhere, close it"):
         write_text(table, "new")
-    assert table.read_bytes() == before and not list(table.parent.glob("*.part"))
+    assert table.read_bytes() == before
+    assert not list(table.parent.glob("*.part"))

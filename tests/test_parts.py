@@ -55,7 +55,8 @@ def skewed_with_gaps(rows, seed=0):
 @pytest.mark.parametrize("rows", [60, 1700])
 @pytest.mark.parametrize("solver", ["closed-form", "nystrom"])
 def test_a_sum_matches_scikit_learn_on_a_kernel_made_by_hand(rows, solver):
-    (X, y), (Z, _) = sample(rows), sample(40, seed=1)
+    X, y = sample(rows)
+    Z, _ = sample(40, seed=1)
     expected = KernelRidge(alpha=0.1, kernel="precomputed").fit(summed_by_hand(X, X), y).predict(summed_by_hand(Z, X))
     assert_allclose(krr_gui.fit(X, y, parts=PARTS, solver=solver, **RAW).predict(Z), expected, atol=1e-5)
 
@@ -63,7 +64,8 @@ def test_a_sum_matches_scikit_learn_on_a_kernel_made_by_hand(rows, solver):
 def test_tanimoto_is_one_less_the_jaccard_distance():
     bits = np.random.default_rng(0).random((70, 30)) < 0.15
     bits[[3, 60]] = False
-    y, K = bits[:, :5].sum(axis=1) + 0.0, 1 - cdist(bits, bits[:50], "jaccard")
+    y = bits[:, :5].sum(axis=1) + 0.0
+    K = 1 - cdist(bits, bits[:50], "jaccard")
     model = krr_gui.fit(bits[:50], y[:50], kernel="tanimoto", ridge=0.1, intercept=False)
     expected = KernelRidge(alpha=0.1, kernel="precomputed").fit(K[:50], y[:50]).predict(K[50:])
     assert_allclose(model.predict(bits[50:]), expected, atol=1e-9)
@@ -71,7 +73,8 @@ def test_tanimoto_is_one_less_the_jaccard_distance():
 
 @pytest.mark.parametrize(("power", "there", "back"), [(0, np.log, np.exp), (0.5, np.sqrt, np.square)])
 def test_a_transformed_target_matches_scikit_learn_and_reports_in_its_own_units(power, there, back):
-    (X, y), (Z, z) = sample(80), sample(40, seed=1)
+    X, y = sample(80)
+    Z, z = sample(40, seed=1)
     peer = TransformedTargetRegressor(KernelRidge(kernel="rbf", alpha=0.1, gamma=0.4), func=there, inverse_func=back)
     result = pipeline.train(dataset(X, y, Z, z), Settings(power=power, **RAW), Watcher())
     assert_allclose(result.predicted, peer.fit(X, y).predict(Z))
@@ -88,14 +91,16 @@ def test_a_transformed_target_matches_scikit_learn_and_reports_in_its_own_units(
 def test_a_log_model_grows_in_a_straight_line_far_beyond_its_targets():
     x = np.linspace(0, 3, 30)
     predicted = krr_gui.fit(x, np.exp(x), kernel="linear", ridge=0, power=0).predict([3.5, 100, 200, 300])
-    assert predicted[0] == pytest.approx(np.exp(3.5)) and np.diff(predicted[1:], 2) == pytest.approx(0, abs=1e-6)
+    assert predicted[0] == pytest.approx(np.exp(3.5))
+    assert np.diff(predicted[1:], 2) == pytest.approx(0, abs=1e-6)
 
 
 def test_reshaping_removes_skew_and_a_mark_carries_what_a_gap_means():
     X, y = skewed_with_gaps(400)
     preparation, features = dataset(X, y).prepared(Settings(reshape=True, mark_gaps=True).preparing)
     assert preparation.feature_names == ["x0", "x1 (reshaped)", "x2", "x2 is missing"]
-    assert skew(X[:, 1]) > 2 and abs(skew(features[:, 1])) < 0.5
+    assert skew(X[:, 1]) > 2
+    assert abs(skew(features[:, 1])) < 0.5
     y = np.isnan(X[:, 2]) * 5.0
     assert_allclose(krr_gui.fit(X, y, kernel="linear", ridge=1e-9, mark_gaps=True).predict(X), y, atol=1e-6)
 
@@ -112,13 +117,15 @@ def test_reshaping_removes_skew_and_a_mark_carries_what_a_gap_means():
     ],
 )
 def test_every_export_and_the_maths_script_agree_with_the_model(settings, tmp_path, capsys):
-    (X, y), (Z, z) = skewed_with_gaps(60), skewed_with_gaps(30, seed=1)
+    X, y = skewed_with_gaps(60)
+    Z, z = skewed_with_gaps(30, seed=1)
     colours = np.resize(["red", "blue", "blue"], 60)
     frame, new = (pd.DataFrame(rows, columns=list("abc")).assign(colour=colours[: len(rows)]) for rows in (X, Z))
     model = krr_gui.fit(frame, y, **settings)
     for kind in ("krr", "py", "onnx"):
         model.save(tmp_path / f"m.{kind}")
-    again, expected = krr_gui.load_model(tmp_path / "m.krr"), model.predict(new)
+    again = krr_gui.load_model(tmp_path / "m.krr")
+    expected = model.predict(new)
     assert again.settings == model.settings
     assert_array_equal(again.interval(new), model.interval(new))
     assert_allclose(runpy.run_path(tmp_path / "m.py")["predict"](new), expected, rtol=1e-6)
@@ -153,7 +160,8 @@ def test_bad_settings_name_their_cause(settings, cause):
 def test_gamma_still_runs_from_underfitting_to_overfitting_on_a_sum():
     X, y = sample(100, noise=0.5)
     errors = [np.std(krr_gui.fit(X, y, parts=PARTS[:2], gamma=g, ridge=0.1).predict(X) - y) for g in (1e-6, 0.1, 100)]
-    assert errors[0] > 0.95 * y.std() and errors[0] > errors[1] > 5 * errors[2]
+    assert errors[0] > 0.95 * y.std()
+    assert errors[0] > errors[1] > 5 * errors[2]
 
 
 def test_auto_tune_finds_a_power_law_and_a_fingerprint():
@@ -161,7 +169,8 @@ def test_auto_tune_finds_a_power_law_and_a_fingerprint():
     X = np.exp(random.normal(size=(900, 3)))
     truth = X[:, 0] ** 0.7 * X[:, 1] ** 0.3
     model = krr_gui.tune(X[:400], (truth * np.exp(0.1 * random.normal(size=900)))[:400])
-    assert model.settings.power < 1 and np.median(abs(model.predict(X[400:]) / truth[400:] - 1)) < 0.04
+    assert model.settings.power < 1
+    assert np.median(abs(model.predict(X[400:]) / truth[400:] - 1)) < 0.04
     bits = random.random((150, 60)) < 0.2
     y = (1 - cdist(bits, bits[:10], "jaccard")) @ random.normal(size=10)
     watcher = Watcher()
@@ -185,7 +194,8 @@ def test_parts_by_hand_in_the_window_match_the_command_line(user, tmp_path, repo
     user.click("OK", dialog)
     told = report(path, "--power", 0, "--reshape", "--parts", "periodic", "x0", "period=3.14")
     run = user.train()
-    assert run.result.test.mse == pytest.approx(told["test"]["mse"]) and run.model.settings.parts[0].period == 3.14
+    assert run.result.test.mse == pytest.approx(told["test"]["mse"])
+    assert run.model.settings.parts[0].period == 3.14
     explore = user.tab("Explore")
     for view in ("Spectrum", "Kernel matrix", "Sweep gamma", "Map gamma × ridge"):
         user.choose(explore.beside, view)

@@ -54,7 +54,8 @@ def test_the_package_imports_neither_qt_nor_scikit_learn():
 @pytest.mark.parametrize("gives", ["dataframe", "model"])
 def test_show_opens_the_window_and_gives_back_the_selected_model(gives, qapp):
     frame = pd.read_csv(DATA / "penguins.csv").drop(columns="year")
-    inputs, seen = frame.drop(columns="body_mass_g"), []
+    inputs = frame.drop(columns="body_mass_g")
+    seen = []
     model = krr_gui.fit(inputs, frame.body_mass_g)
 
     def use():
@@ -68,7 +69,8 @@ def test_show_opens_the_window_and_gives_back_the_selected_model(gives, qapp):
     gc.enable()
     shown = krr_gui.show(frame if gives == "dataframe" else model)
     timer.stop()
-    assert gc.isenabled() and shown.inputs == model.inputs
+    assert gc.isenabled()
+    assert shown.inputs == model.inputs
     assert_allclose(shown.predict(inputs), model.predict(inputs), rtol=0.1 if gives == "dataframe" else 0)
     assert gives == "model" or seen[0].table.names == tuple(frame.columns)
 
@@ -76,7 +78,8 @@ def test_show_opens_the_window_and_gives_back_the_selected_model(gives, qapp):
 def repeated(user):
     user.press("copy_python")
     exec(QApplication.clipboard().text(), names := {})
-    run, model = user.session.selected, names["model"]
+    run = user.session.selected
+    model = names["model"]
     assert_array_equal(model.weights, run.model.weights)
     assert model.test.rmse == pytest.approx(run.result.test.rmse)
 

@@ -72,7 +72,8 @@ def test_a_table_in_any_ordinary_form_reads_back_unchanged(
     gzipped,
 ):
     random = np.random.default_rng(seed)
-    rows, width = random.integers(8, 40), random.integers(2, 7)
+    rows = random.integers(8, 40)
+    width = random.integers(2, 7)
     values = (random.normal(size=(rows, width)) * 10.0 ** random.integers(0, 6, width)).round(2)
     values[random.integers(rows), random.integers(width)] = NAN
     names = ["T °C", "größe", "a,b", "x;y", "p_H", "€ spent"][:width]
@@ -131,7 +132,8 @@ def test_layouts(content, names):
 
 def test_row_names_from_r():
     table = read('"a" "b"\n"x 1" 1.5 2\n"x 2" 2.5 3\n"x 3" 4 1\n')
-    assert table.names == ("Column 1", "a", "b") and list(table.columns[0]) == ["x 1", "x 2", "x 3"]
+    assert table.names == ("Column 1", "a", "b")
+    assert list(table.columns[0]) == ["x 1", "x 2", "x 3"]
 
 
 def test_text_that_looks_like_syntax():
@@ -190,7 +192,8 @@ def test_what_is_ambiguous_is_asked(content, answer, first, command, write):
         matrix(read(content))
     assert matrix(read(content, **answer))[0, 0] == first
     code, _, err = command("train", write(content))
-    assert code == 2 and "--" + next(iter(answer)).replace("_", "-") in err
+    assert code == 2
+    assert "--" + next(iter(answer)).replace("_", "-") in err
 
 
 def test_other_columns_settle_an_ambiguity_and_unused_ones_raise_none(report, write):
@@ -219,7 +222,9 @@ def test_one_stray_word_is_reported_with_its_row(header, row):
     cells = [f"{i % 7}.5,{i % 5}" for i in range(3000)]
     cells[row] = "oops,3"
     table = read(header + "\n".join(cells))
-    assert table.kinds == ("number", "number") and len(table) == 3000 and np.isnan(table.columns[0][row])
+    assert table.kinds == ("number", "number")
+    assert len(table) == 3000
+    assert np.isnan(table.columns[0][row])
     assert f"“oops” in row {row + 1} (line {row + 1 + bool(header)})" in table.notes[0].text
 
 
@@ -235,7 +240,8 @@ def test_missing_codes_and_overrides():
 
 def test_letter_case_does_not_split_a_category():
     table = read("sex,gene,y\n" + "male,Aa,1\nmale,aa,2\nMale,AA,3\nfemale,aa,4\n" * 3)
-    assert set(table.columns[0]) == {"male", "female"} and len(set(table.columns[1])) == 3
+    assert set(table.columns[0]) == {"male", "female"}
+    assert len(set(table.columns[1])) == 3
 
 
 @pytest.mark.parametrize(
@@ -324,7 +330,8 @@ def test_arff_kinds():
         "@relation r\n@attribute c {1,2}\n@attribute 'd t' date yyyy-MM-dd\n@attribute "
         "y numeric\n@data\n1,2026-04-03,?\n2,2026-04-04,3\n"
     )
-    assert table.kinds == ("category", "date", "number") and table.missing_count(2) == 1
+    assert table.kinds == ("category", "date", "number")
+    assert table.missing_count(2) == 1
 
 
 def test_pickles_are_never_opened():

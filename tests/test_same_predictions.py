@@ -85,7 +85,8 @@ def test_pieces_use_evidence_that_comes_late(trained, monkeypatch):
 
 
 def test_dataframes_go_by_their_dtypes():
-    days, took = pd.date_range("2024-01-01", periods=120, tz="Europe/Oslo"), pd.to_timedelta(B + 9, unit="h")
+    days = pd.date_range("2024-01-01", periods=120, tz="Europe/Oslo")
+    took = pd.to_timedelta(B + 9, unit="h")
     frame = pd.DataFrame({"on": A > 0, "day": days, "took": took, "size": pd.Categorical(np.arange(120) % 3)})
     frame["gaps"] = pd.array([None, *range(119)], "Int64")
     y = 3 * (A > 0) + B + np.array([0, 5, 1])[np.arange(120) % 3]
@@ -142,4 +143,5 @@ def test_rows_are_not_scored_by_position_against_another_tables_model(user):
     user.press("paste")
     user.train()
     user.tab("Predict")
-    assert "another table's model" in page.problem.text() and "RMSE" not in page.summary.text()
+    assert "another table's model" in page.problem.text()
+    assert "RMSE" not in page.summary.text()

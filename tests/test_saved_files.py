@@ -39,7 +39,8 @@ def test_the_second_project_format_still_opens():
     project = load_project(SAMPLES / "project-2.krrproj")
     (run,) = project.runs
     assert_allclose([run.result.test.mse, run.result.checks.known_validation.rmse], EXPECTED["project-2"])
-    assert project.selection.roles == ("group", "input", "input", "target") and project.selection.excluded.rows == (3,)
+    assert project.selection.roles == ("group", "input", "input", "target")
+    assert project.selection.excluded.rows == (3,)
     assert project.selection.table.spelling.units == {"depth": "cm"}
 
 
@@ -48,7 +49,8 @@ def test_the_first_project_format_still_opens():
     assert [[run.title, run.result and pytest.approx(run.result.test.mse)] for run in project.runs] == EXPECTED[
         "project-1"
     ]
-    assert project.selection.roles == ("label", "input", "input", "target") and project.runs[1].result.history.marks
+    assert project.selection.roles == ("label", "input", "input", "target")
+    assert project.runs[1].result.history.marks
     for run in project.runs[:-1]:
         assert_allclose(run.model.predict(run.study.dataset.X_test), run.result.predicted)
     assert all(run.model.calibration(UNWATCHED).validation.rmse > 0 for run in project.runs)
@@ -63,7 +65,8 @@ def test_a_project_opens_the_same_without_its_data_file(user, qtbot, tmp_path):
         user.click(solver)
         user.train()
     user.tab("Explore")
-    before, listed = user.session.document.snapshot(), user.window.runs_panel.text("tsv")
+    before = user.session.document.snapshot()
+    listed = user.window.runs_panel.text("tsv")
     assert user.window.isWindowModified()
     user.press("save_project")
     user.give_file(tmp_path / "lesson")
@@ -75,7 +78,8 @@ def test_a_project_opens_the_same_without_its_data_file(user, qtbot, tmp_path):
     assert not other.window.recovery.isVisible()
     other.open((tmp_path / "lesson.krrproj").rename(tmp_path / "renamed.dat"))
     after = other.session.document.snapshot()
-    assert other.window.runs_panel.text("tsv") == listed and not other.session.staleness()
+    assert other.window.runs_panel.text("tsv") == listed
+    assert not other.session.staleness()
     assert (after.settings, after.selected, after.view, after.study.fingerprint) == (
         before.settings,
         (3,),
@@ -99,15 +103,18 @@ def test_nothing_unsaved_is_discarded_without_asking(user, tmp_path):
     answer(user, BUTTONS.Cancel)
     user.press("quit")
     answer(user, BUTTONS.Cancel)
-    assert user.window.isVisible() and user.session.runs.all == [run]
+    assert user.window.isVisible()
+    assert user.session.runs.all == [run]
     user.open(SAMPLES / "project-1.krrproj")
     answer(user, BUTTONS.Save)
     user.give_file(tmp_path / "mine")
-    assert len(load_project(tmp_path / "mine.krrproj").runs) == 1 and len(user.session.runs.all) == 4
+    assert len(load_project(tmp_path / "mine.krrproj").runs) == 1
+    assert len(user.session.runs.all) == 4
     user.press("delete")
     user.press("quit", wait=False)
     next(box for box in user.window.findChildren(QMessageBox) if box.isVisible()).button(BUTTONS.Discard).click()
-    assert not user.window.isVisible() and not list((tmp_path / "state").glob("autosave/*"))
+    assert not user.window.isVisible()
+    assert not list((tmp_path / "state").glob("autosave/*"))
 
 
 def test_runs_are_recovered_after_a_kill_in_mid_run(qtbot, tmp_path):

@@ -46,7 +46,8 @@ def test_identical_rows_stay_on_one_side(seed, share):
     data = build_study(Selection(table, ("input", "input", "target"), Split("random", share, seed=seed)))
     train, test = ({str(row) for row in values[rows]} for rows in (data.train_rows, data.test_rows))
     usable = np.count_nonzero(~np.isnan(values[:, 2]))
-    assert train.isdisjoint(test) and len(data.train_rows) + len(data.test_rows) == usable
+    assert train.isdisjoint(test)
+    assert len(data.train_rows) + len(data.test_rows) == usable
     assert len(data.test_rows) / usable == pytest.approx(share, abs=0.03)
 
 
@@ -76,4 +77,5 @@ def test_penguins_match_least_squares(report):
     told = report(
         DATA / "penguins.csv", "--target", "BODY mass g", "--split", "none", "--kernel", "linear", "--ridge", 1e-9
     )
-    assert told["rows"]["train"] == 342 and told["train"]["rmse"] == pytest.approx(284.3935649)
+    assert told["rows"]["train"] == 342
+    assert told["train"]["rmse"] == pytest.approx(284.3935649)

@@ -34,8 +34,10 @@ def made_kernel(name, scales=None):
 @pytest.mark.parametrize("solver", ["closed-form", "sgd", "nystrom"])
 @pytest.mark.parametrize("kernel", KERNEL_CASES)
 def test_every_kernel_and_solver_matches_the_reference(kernel, solver, preprocess, intercept):
-    (X, y), (Z, _) = sample(47), sample(20, seed=1)
-    X, Z = X * [1, 2, 0.5] + 1, Z * [1, 2, 0.5] + 1
+    X, y = sample(47)
+    Z, _ = sample(20, seed=1)
+    X = X * [1, 2, 0.5] + 1
+    Z = Z * [1, 2, 0.5] + 1
     common = {"gamma": 0.3, "preprocess": preprocess, "intercept": intercept, **KERNEL_CASES[kernel]}
     own = {"decay": 1e-2, "learning_rate": 0.3, "epochs": 12} if solver == "sgd" else {"ridge": 0.05}
     expected = (reference.sgd if solver == "sgd" else reference.closed_form)(X, y, Z, **own, **common)
@@ -92,7 +94,8 @@ def test_a_stopped_closed_form_keeps_the_model_of_its_rows(small_rows, monkeypat
     X, y = sample(900)
     result = pipeline.train(dataset(X, y), Settings(gamma=0.3, ridge=0.1, preprocess="none"), Watcher(stop_at=0.1))
     used = result.model.weights != 0
-    assert not result.complete and 100 < used.sum() < 900
+    assert not result.complete
+    assert 100 < used.sum() < 900
     assert_allclose(
         result.fitted, reference.closed_form(X[used], y[used], X, 0.1, gamma=0.3, preprocess="none"), atol=2e-3
     )
@@ -103,7 +106,8 @@ def test_the_demo_gives_its_published_errors_with_a_point_for_every_epoch():
     X, y, Z, z = demo()
     result = pipeline.train(dataset(X, y, Z, z), Settings(solver="sgd", gamma=0.3, **PLAIN), Watcher())
     predicted = result.model.predict(Z)
-    assert 3.5e-5 < result.train.mse < 4.1e-5 and 1.85e-4 < result.test.mse < 2.1e-4
+    assert 3.5e-5 < result.train.mse < 4.1e-5
+    assert 1.85e-4 < result.test.mse < 2.1e-4
     assert_array_equal(result.history.steps, np.arange(1, 2001))
     assert result.history.curve("test_mse")[6] == pytest.approx(
         mean_squared_error(z, reference.sgd(X, y, Z, 1e-5, 0.05, 7, gamma=0.3, **PLAIN))
@@ -118,7 +122,8 @@ def test_the_demo_gives_its_published_errors_with_a_point_for_every_epoch():
 def test_the_compiled_loop_changes_only_the_last_digits(kernel):
     X = np.vstack([sample(60)[0] * scale for scale in (1e-3, 1, 30)])
     made = made_kernel(kernel)
-    compiled, plain = made.basis(X, rows=10**9).matrix(X), made.basis(X).matrix(X)
+    compiled = made.basis(X, rows=10**9).matrix(X)
+    plain = made.basis(X).matrix(X)
     assert (compiled != plain).any()
     assert_allclose(compiled, plain, rtol=1e-10)
     assert_allclose(compiled, reference.kernel_matrix(X, X, gamma=0.7, **KERNEL_CASES[kernel]), atol=1e-9)
@@ -126,7 +131,8 @@ def test_the_compiled_loop_changes_only_the_last_digits(kernel):
 
 @pytest.mark.parametrize("kernel", KERNEL_CASES)
 def test_a_kernels_diagonal_is_that_of_its_matrix(kernel):
-    X, scales = sample(20)[0], np.array([0.5, 1, 3])
+    X = sample(20)[0]
+    scales = np.array([0.5, 1, 3])
     expected = reference.kernel_matrix(X * scales, X * scales, gamma=0.7, **KERNEL_CASES[kernel]).diagonal()
     assert_allclose(made_kernel(kernel, scales).diagonal(X), expected)
 
@@ -139,7 +145,8 @@ def test_absolute_tolerance():
 
 def test_visits_are_fresh_and_fair_shuffles():
     orders = np.array([visit_order(3, epoch, 5) for epoch in range(4000)])
-    assert (np.sort(orders) == np.arange(5)).all() and len(np.unique(orders, axis=0)) == 120
+    assert (np.sort(orders) == np.arange(5)).all()
+    assert len(np.unique(orders, axis=0)) == 120
     assert np.abs(np.bincount(orders[:, 0]) - 800).max() < 100
 
 
@@ -161,9 +168,11 @@ def test_sgd_in_blocks_equals_sgd_on_a_cached_kernel(small_rows, monkeypatch):
 
 
 def test_continuing_equals_one_long_run():
-    data, settings = dataset(*demo()), Settings(solver="sgd", epochs=70)
+    data = dataset(*demo())
+    settings = Settings(solver="sgd", epochs=70)
     first = pipeline.train(data, replace(settings, epochs=30), Watcher())
-    both, whole = pipeline.continue_sgd(first, settings, Watcher()), pipeline.train(data, settings, Watcher())
+    both = pipeline.continue_sgd(first, settings, Watcher())
+    whole = pipeline.train(data, settings, Watcher())
     assert_allclose(both.model.weights, whole.model.weights, atol=1e-12)
     assert_allclose(both.history.points, whole.history.points)
     assert len(first.history.steps) == 30
@@ -259,7 +268,8 @@ def test_test_rows_never_influence_the_model():
 
 @pytest.mark.parametrize("intercept", [False, True])
 def test_nystrom_solves_its_objective_and_comes_near_the_closed_form(intercept):
-    (X, y), (Z, z) = sample(4000), sample(500, seed=1)
+    X, y = sample(4000)
+    Z, z = sample(500, seed=1)
     settings = Settings(solver="nystrom", centers=150, gamma=0.4, ridge=0.05, preprocess="none", intercept=intercept)
     result = pipeline.train(dataset(X, y, Z, z), settings, watcher := Watcher())
     centers = result.model.centers
@@ -269,10 +279,12 @@ def test_nystrom_solves_its_objective_and_comes_near_the_closed_form(intercept):
     )
     best = np.linalg.lstsq(np.vstack([features, penalty]), np.pad(y, (0, 150)))[0]
     assert_allclose(result.fitted, features @ best, atol=1e-4)
-    assert np.median(np.abs(result.predicted - z)) < 0.1 and len(watcher.published) > 5
+    assert np.median(np.abs(result.predicted - z)) < 0.1
+    assert len(watcher.published) > 5
     assert_array_equal(pipeline.fit(dataset(X, y), settings).weights, result.model.weights)
     stopped = pipeline.train(dataset(X, y, Z, z), settings, Watcher(stop_at=0.3))
-    assert not stopped.complete and np.median(np.abs(stopped.predicted - z)) < 0.11
+    assert not stopped.complete
+    assert np.median(np.abs(stopped.predicted - z)) < 0.11
 
 
 @pytest.mark.parametrize(

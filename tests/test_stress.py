@@ -25,7 +25,10 @@ class Monkey:
     """Acts without waiting for the work before to end."""
 
     def __init__(self, user, folder, seed):
-        self.user, self.window, self.folder, self.random = user, user.window, folder, random.Random(seed)
+        self.user = user
+        self.window = user.window
+        self.folder = folder
+        self.random = random.Random(seed)
         (folder / "broken.csv").write_text("a,b\n1,2\n3,4,5\n")
         (folder / "tiny.csv").write_text("c,y\np,1\nq,1\np,1\n")
         tables = [
@@ -185,7 +188,8 @@ class Monkey:
         session.views.change(epoch=None)
         self.user.wait()
         assert self.user.action("train").isEnabled() == (session.workspace.study is not None)
-        panel, run = self.window.runs_panel, session.selected
+        panel = self.window.runs_panel
+        run = session.selected
         assert {panel.runs[index.row()] for index in panel.table.selectionModel().selectedRows()} == set(
             session.runs.selected
         )
@@ -193,9 +197,10 @@ class Monkey:
         diverged = session.trainer.state is State.DIVERGED
         assert diverged or session.shown is run
         if run and run.result and not diverged and self.window.tabs.current_title == "Training":
-            page, dataset = self.window.tabs.current, run.result.dataset
+            page = self.window.tabs.current
+            dataset = run.result.dataset
             assert page.scores.rows["train"]["MSE"] == number(run.result.train.mse)
-            drawn = run.result.fitted if dataset.classes else layers(page.plots[3], Points, colour="train")[0].y
+            drawn = run.result.fitted if dataset.target.classes else layers(page.plots[3], Points, colour="train")[0].y
             assert drawn == pytest.approx(run.model.predict(dataset.X), rel=1e-2, abs=1e-2 * np.abs(dataset.y).max())
             assert bool(session.staleness()) == (
                 not run.is_on(session.workspace.study) or bool(run.differences(session.trainer.settings))

@@ -21,7 +21,7 @@ from krr_gui.core.teaching.bias_variance import fit_each
 from krr_gui.core.teaching.directions import filter_of, wave
 from krr_gui.core.teaching.similarity import kernel_matrix
 from krr_gui.core.teaching.updates import update
-from krr_gui.core.validation import folds
+from krr_gui.core.validation.samples import distinct_sample
 from krr_gui.study.generators import Recipe, world_of
 from krr_gui.ui.plotting.figure import Field, Line, Note, Points
 
@@ -65,7 +65,8 @@ def test_a_sample_stands_for_all_the_rows():
     found = filter_of(trained(X, y, gamma=0.05, ridge=1), None, UNWATCHED)
     centring = np.eye(1500) - 1 / 1500
     values = np.linalg.eigvalsh(centring @ rbf_kernel(X, gamma=0.05) @ centring)
-    assert found.is_sampled and np.isnan(found.measured).all()
+    assert found.is_sampled
+    assert np.isnan(found.measured).all()
     assert found.parameters == pytest.approx(1 + (values / (values + 1)).sum(), rel=0.1)
 
 
@@ -119,12 +120,14 @@ def test_frames_are_the_run_as_it_was_and_their_memory_is_bounded(monkeypatch):
 
 def test_the_validation_curve_is_that_of_refits_and_ignores_test_rows():
     X, y, Z, z = demo()
-    settings, data = Settings(solver="sgd", epochs=20), dataset(X, y, Z, z)
-    found, rows = sweeps.along_epochs(data, settings), folds.distinct_sample(data, 1000, 0)
+    settings = Settings(solver="sgd", epochs=20)
+    data = dataset(X, y, Z, z)
+    found = sweeps.along_epochs(data, settings)
+    rows = distinct_sample(data, 1000, 0)
     errors = [
         pipeline.fit(dataset(X[rows[train]], y[rows[train]]), settings.but(epochs=7)).predict(X[rows[held]])
         - y[rows[held]]
-        for train, held in folds.folds_of(data, rows, 5).splits()
+        for train, held in data.scheme.folds(rows, 5).splits()
     ]
     assert found.outcomes[6, 1] == pytest.approx(np.mean(np.concatenate(errors) ** 2))
     assert_array_equal(sweeps.along_epochs(dataset(X, y, Z, 9 * z), settings).outcomes, found.outcomes)
@@ -132,15 +135,18 @@ def test_the_validation_curve_is_that_of_refits_and_ignores_test_rows():
 
 def point(user, plot, x, y):
     # Not QTest.mouseMove, which sends nothing if an earlier test left the cursor on that spot.
-    at, none = pixel(plot, x, y), Qt.MouseButton.NoButton
-    on_screen, keys = plot.viewport().mapToGlobal(at), Qt.KeyboardModifier.NoModifier
+    at = pixel(plot, x, y)
+    none = Qt.MouseButton.NoButton
+    on_screen = plot.viewport().mapToGlobal(at)
+    keys = Qt.KeyboardModifier.NoModifier
     QCoreApplication.sendEvent(plot.viewport(), QMouseEvent(QEvent.Type.MouseMove, at, on_screen, none, none, keys))
     user.wait()
 
 
 def test_the_spectrum_follows_a_drag_and_draws_the_wave_that_is_pointed_at(user):
     user.press("example_sketch")
-    page, data = user.window.tabs.current, user.session.workspace.study.dataset
+    page = user.window.tabs.current
+    data = user.session.workspace.study.dataset
     user.choose(page.beside, "Spectrum")
     user.grab_slider("gamma")
     user.slide(20)
@@ -158,7 +164,8 @@ def test_the_spectrum_follows_a_drag_and_draws_the_wave_that_is_pointed_at(user)
 
 def test_the_matrix_goes_from_ones_to_the_identity_and_lights_up_neighbours(user):
     user.press("example_sketch")
-    page, x = user.window.tabs.current, user.session.workspace.study.dataset.X[:, 0]
+    page = user.window.tabs.current
+    x = user.session.workspace.study.dataset.X[:, 0]
     user.choose(page.beside, "Kernel matrix")
     point(user, page.upper_plot, 5, 11 - 4)
     assert_array_equal(layers(page.view, Points, legend="its neighbours")[0].x, x[np.exp(-((x - x[4]) ** 2)) >= 0.5])
@@ -176,7 +183,9 @@ def test_bias_and_variance_follow_the_setting_that_was_moved(user):
     user.set("gamma", 2)
     user.set("ridge", 0.5)
     (bias,), (variance,) = (layers(page.upper_plot, Line, legend=name) for name in ("bias²", "variance"))
-    assert page.upper_plot.figure.x.name == "Ridge" and bias.y[-1] > 20 * bias.y[12] and variance.y[0] > variance.y[-1]
+    assert page.upper_plot.figure.x.name == "Ridge"
+    assert bias.y[-1] > 20 * bias.y[12]
+    assert variance.y[0] > variance.y[-1]
     user.type(user.window.data_panel.recipe.noise, 0.5)
     user.press("undo")
     assert layers(page.upper_plot, Line, legend="noise")[0].y[0] == 0.25**2
@@ -184,9 +193,11 @@ def test_bias_and_variance_follow_the_setting_that_was_moved(user):
 
 def test_one_update_shows_its_numbers(user):
     user.press("example_update")
-    page, model = user.window.tabs.current, user.session.selected.model
+    page = user.window.tabs.current
+    model = user.session.selected.model
     (changed,), (before,) = (layers(page.upper_plot, Points, legend=name) for name in ("changed", "before"))
-    data, row = user.session.workspace.study.dataset, int(changed.x[0]) - 1
+    data = user.session.workspace.study.dataset
+    row = int(changed.x[0]) - 1
     error = model.predict(data.X)[row] - data.y[row]
     assert (before.y[0], changed.y[0]) == pytest.approx((model.weights[row], model.weights[row] - 0.5 * error))
     assert f"{abs(error):.3g}" in page.updates.formula.text()
@@ -197,14 +208,17 @@ def test_one_update_shows_its_numbers(user):
 
 
 def test_the_timeline_moves_the_plots_and_can_end_the_run_there(user):
-    run, page = user.train(), user.window.tabs.current
+    run = user.train()
+    page = user.window.tabs.current
     page.timeline.slider.setValue(9)
     user.wait()
     short = pipeline.train(run.study.dataset, run.requested.but(epochs=10))
     assert_allclose(layers(page.plots[2], Points)[0].y, short.model.weights)
-    assert user.session.usable is run and page.plots[0].figure.x.range == (0, 2000)
+    assert user.session.usable is run
+    assert page.plots[0].figure.x.range == (0, 2000)
     user.click("Stop here")
-    assert len(user.session.runs.all) == 2 and user.session.timeline.frame is None
+    assert len(user.session.runs.all) == 2
+    assert user.session.timeline.frame is None
     assert_allclose(user.session.selected.result.predicted, short.predicted)
 
 
@@ -213,8 +227,7 @@ def test_large_data_is_sampled_and_says_so(user, tmp_path):
     user.train()
     page = user.tab("Explore")
     user.choose(page.beside, "Spectrum")
-    assert "600 of 800 rows" in page.upper_plot.figure.title and layers(page.lower_plot, Note)[0].text.startswith(
-        "about"
-    )
+    assert "600 of 800 rows" in page.upper_plot.figure.title
+    assert layers(page.lower_plot, Note)[0].text.startswith("about")
     user.choose(page.beside, "Kernel matrix")
     assert "200 of 800 rows" in page.upper_plot.figure.title

@@ -17,7 +17,7 @@ from krr_gui.core.kernels.families import Linear
 from krr_gui.core.monitor import UNWATCHED
 from krr_gui.core.tuning.likelihood import Form, Surface
 from krr_gui.core.tuning.search import tune
-from krr_gui.core.validation import folds
+from krr_gui.core.validation.samples import distinct_sample
 from krr_gui.core.validation.spectrum import Spectrum
 from krr_gui.ui.plotting.figure import Band, Points
 
@@ -30,7 +30,8 @@ def rmse(model, X, y):
 @pytest.mark.parametrize("kernel", list(KERNEL_CASES)[:5])
 def test_the_likelihood_gradient_matches_finite_differences_and_its_settings_give_its_residuals(kernel, intercept):
     parts = ["linear", "additive", Part("smooth", (1, 2), 0.5), Part("periodic", (0,), period=2, fade=0.3)]
-    settings, (X, y) = Settings(intercept=intercept, parts=parts, power=0.5, **KERNEL_CASES[kernel]), sample(130)
+    settings = Settings(intercept=intercept, parts=parts, power=0.5, **KERNEL_CASES[kernel])
+    X, y = sample(130)
     surface = Surface(Form(settings, scaled=True), dataset(X, y), np.arange(130))
     at = surface.centre + np.random.default_rng(0).normal(0, 0.5, len(surface.centre))
     expected = [
@@ -40,12 +41,13 @@ def test_the_likelihood_gradient_matches_finite_differences_and_its_settings_giv
     point = surface.at(at)
     assert_allclose(point.gradient, expected, atol=2e-3)
     held = pipeline.train(dataset(X, y), surface.settings_at(point)).checks.held_out(UNWATCHED)
-    assert_allclose(held.residuals, surface.transform.residuals(y, surface.unit * point.residuals), atol=0.01)
+    assert_allclose(held.residuals, surface.target.residuals(y, surface.unit * point.residuals), atol=0.01)
 
 
 def test_the_likelihood_is_that_of_a_gaussian_process():
     X, y = sample(30)
-    X, y = X / X.std(axis=0), y / y.max()
+    X = X / X.std(axis=0)
+    y = y / y.max()
     K = (RBF((2 * 0.3 * np.exp([0.4, 0, -1])) ** -0.5) + WhiteKernel(0.1))(X)
     expected = (30 * np.log(y @ np.linalg.solve(K, y) / 30) + np.linalg.slogdet(K)[1]) / 2
     surface = Surface(Form(Settings(intercept=False), scaled=True), dataset(X, y), np.arange(30))
@@ -54,16 +56,16 @@ def test_the_likelihood_is_that_of_a_gaussian_process():
 
 @pytest.mark.parametrize("intercept", [False, True])
 def test_the_linear_kernels_thin_spectrum_equals_the_full_one(intercept):
-    (X, y), ridges = sample(50), np.array([1e-3, 1, 100])
-    thin, full = (
-        Spectrum.of(Linear(), X, y, intercept),
-        Spectrum.of_kernel(X @ X.T, y, intercept),
-    )
+    X, y = sample(50)
+    ridges = np.array([1e-3, 1, 100])
+    thin = Spectrum.of(Linear(), X, y, intercept)
+    full = Spectrum.of_kernel(X @ X.T, y, intercept)
     assert_allclose(thin.left_out(ridges), full.left_out(ridges), atol=1e-7)
 
 
 def test_it_beats_grid_search_by_finding_the_inputs_that_matter():
-    (X, y), (Z, z) = sample(450, 8), sample(500, 8, seed=1)
+    X, y = sample(450, 8)
+    Z, z = sample(500, 8, seed=1)
     model = krr_gui.tune(X, y)
     grid = GridSearchCV(
         KernelRidge(kernel="rbf"), {"gamma": [0.01, 0.03, 0.1, 0.3], "alpha": [1e-3, 1e-2, 0.1, 1]}
@@ -78,12 +80,12 @@ def test_it_beats_grid_search_by_finding_the_inputs_that_matter():
 def test_small_noisy_correlated_sets_get_no_free_scales(rows, inputs, seed):
     random = np.random.default_rng(seed)
     hidden = random.normal(size=(rows + 600, 4))
-    X, y = (
-        hidden @ random.normal(size=(4, inputs)) + 0.7 * random.normal(size=(len(hidden), inputs)),
-        hidden[:, 0] + random.normal(size=len(hidden)),
-    )
-    tuned, linear = krr_gui.tune(X[:rows], y[:rows]), krr_gui.fit(X[:rows], y[:rows], kernel="linear")
-    assert tuned.settings.scales is None and rmse(tuned, X[rows:], y[rows:]) < 1.06 * rmse(linear, X[rows:], y[rows:])
+    X = hidden @ random.normal(size=(4, inputs)) + 0.7 * random.normal(size=(len(hidden), inputs))
+    y = hidden[:, 0] + random.normal(size=len(hidden))
+    tuned = krr_gui.tune(X[:rows], y[:rows])
+    linear = krr_gui.fit(X[:rows], y[:rows], kernel="linear")
+    assert tuned.settings.scales is None
+    assert rmse(tuned, X[rows:], y[rows:]) < 1.06 * rmse(linear, X[rows:], y[rows:])
 
 
 def test_a_linear_truth_gets_the_linear_kernel():
@@ -92,8 +94,10 @@ def test_a_linear_truth_gets_the_linear_kernel():
 
 
 def test_repeated_rows_fool_neither_the_search_nor_the_intervals():
-    (X, y), (Z, z) = sample(200, noise=0.7), sample(2000, noise=0.7, seed=1)
-    once, twice = krr_gui.tune(X, y), krr_gui.tune(np.vstack([X, X]), np.tile(y, 2))
+    X, y = sample(200, noise=0.7)
+    Z, z = sample(2000, noise=0.7, seed=1)
+    once = krr_gui.tune(X, y)
+    twice = krr_gui.tune(np.vstack([X, X]), np.tile(y, 2))
     assert rmse(twice, Z, z) < 1.05 * rmse(once, Z, z)
     low, high = krr_gui.fit(np.vstack([X, X]), np.tile(y, 2), gamma=1, ridge=1e-3).interval(Z)
     assert np.mean((low <= z) & (z <= high)) > 0.84
@@ -124,15 +128,15 @@ def test_sgd_gets_its_four_settings(report):
     told = report(
         DATA / "synthetic_train_200.txt", "--test", DATA / "synthetic_test_40.txt", "--solver", "sgd", "--tune"
     )
-    assert told["settings"]["solver"] == "sgd" and told["settings"]["decay"] != 1e-5 and told["test"]["mse"] < 2e-4
+    assert told["settings"]["solver"] == "sgd"
+    assert told["settings"]["decay"] != 1e-5
+    assert told["test"]["mse"] < 2e-4
 
 
 def test_a_stop_keeps_the_best_so_far():
     watcher = Watcher(stop_at=0.05)
-    assert (
-        tune(dataset(*sample(500)), Settings(), watcher) == watcher.published[-1].best.settings
-        and len(watcher.published) == 2
-    )
+    assert tune(dataset(*sample(500)), Settings(), watcher) == watcher.published[-1].best.settings
+    assert len(watcher.published) == 2
 
 
 @pytest.mark.parametrize(
@@ -142,21 +146,23 @@ def test_a_stop_keeps_the_best_so_far():
 @pytest.mark.parametrize("most_left_out", [3000, 20])
 @pytest.mark.parametrize("copies", [0, 15])
 def test_held_out_residuals_match_refits(settings, most_left_out, copies, monkeypatch):
-    monkeypatch.setattr(folds, "MOST_LEFT_OUT_ROWS", most_left_out)
+    monkeypatch.setattr("krr_gui.core.validation.samples.MOST_LEFT_OUT_ROWS", most_left_out)
     X, y = sample(60)
-    X[:copies], y[:copies] = X[30 : 30 + copies], y[30 : 30 + copies]
+    X[:copies] = X[30 : 30 + copies]
+    y[:copies] = y[30 : 30 + copies]
     data = dataset(X, y)
     held = pipeline.train(data, Settings(ridge=0.1, preprocess="none", **settings)).checks.held_out(UNWATCHED)
     kernel = {name: value for name, value in settings.items() if name != "solver"}
     if most_left_out == 20:
         trained_on = [np.setdiff1d(np.arange(60), held.rows)] * len(held.rows)
     elif "solver" in settings:
-        rows = folds.distinct_sample(data, 60, 0)
-        trained_on = [rows[rest] for rest, fold in folds.folds_of(data, rows, 5).splits() for _ in fold]
+        rows = distinct_sample(data, 60, 0)
+        trained_on = [rows[rest] for rest, fold in data.scheme.folds(rows, 5).splits() for _ in fold]
     else:
         counted = np.arange(60) >= copies if "kernel" in settings else True  # the primal counts a repeated row once
         trained_on = [np.flatnonzero((y != y[row]) & counted) for row in held.rows]
-    assert len(held.rows) >= 9 and held.method == (
+    assert len(held.rows) >= 9
+    assert held.method == (
         "held back" if most_left_out == 20 else "5-fold" if "solver" in settings else "leave-one-out"
     )
     for row, residual, rest in zip(held.rows, held.residuals, trained_on, strict=True):
@@ -169,7 +175,8 @@ def test_held_out_residuals_match_refits(settings, most_left_out, copies, monkey
     "settings", [{}, {"kernel": "linear"}, {"solver": "sgd", "epochs": 100}, {"solver": "nystrom", "centers": 80}]
 )
 def test_intervals_cover_their_level_and_widen_away_from_the_data(settings):
-    (X, y), (Z, z) = sample(900, noise=0.3), sample(3000, noise=0.3, seed=1)
+    X, y = sample(900, noise=0.3)
+    Z, z = sample(3000, noise=0.3, seed=1)
     model = krr_gui.fit(X, y, **settings)
     for level in (0.5, 0.9):
         low, high = model.interval(Z, level)
@@ -184,7 +191,8 @@ def test_intervals_cover_their_level_and_widen_away_from_the_data(settings):
 
 
 def test_the_diagnosis():
-    (X, y), (Z, z) = sample(300, 4), sample(60, 4, seed=1)
+    X, y = sample(300, 4)
+    Z, z = sample(60, 4, seed=1)
     z[7] += 9
     found = diagnose(pipeline.train(dataset(X, y, Z, z), Settings()), {}, UNWATCHED)
     worst = found.worst[0]
@@ -199,18 +207,23 @@ def test_auto_tune_and_diagnose_by_clicking(user, tmp_path, report):
     path = save_csv(tmp_path / "t.csv", *sample(300, 5))
     user.open(path)
     user.press("tune")
-    (run,), said = user.session.runs.all, user.message
-    assert run.result.test.mse == pytest.approx(report(path, "--tune")["test"]["mse"]) and run.model.settings.scales
+    (run,) = user.session.runs.all
+    said = user.message
+    assert run.result.test.mse == pytest.approx(report(path, "--tune")["test"]["mse"])
+    assert run.model.settings.scales
     assert user.train().model.settings == run.model.settings  # an ordinary run
     assert "Auto-tune found" in said
-    attempts, table = user.session.trainer.standing.attempts, user.window.attempts.table
-    assert len(attempts) > 5 and [each.rmse for each in attempts] == sorted(each.rmse for each in attempts)
+    attempts = user.session.trainer.standing.attempts
+    table = user.window.attempts.table
+    assert len(attempts) > 5
+    assert [each.rmse for each in attempts] == sorted(each.rmse for each in attempts)
     QTest.mouseClick(table.viewport(), LEFT, pos=table.visualRect(table.model().index(3, 0)).center())
     user.wait()
     assert user.session.selected.validation.rmse == pytest.approx(attempts[3].rmse, rel=0.01)
     user.session.select_runs([run.number])
     page = user.tab("Diagnose")
-    assert "of 60 test rows" in page.coverage.text() and page.worst.model().index(0, 0).data().startswith("Row ")
+    assert "of 60 test rows" in page.coverage.text()
+    assert page.worst.model().index(0, 0).data().startswith("Row ")
     assert layers(page.plots[2], Points, colour="test")[-1].x[0] == pytest.approx(run.result.test.rmse)
     assert {page.importance.view.model().index(row, 0).data() for row in (0, 1)} == {"x0", "x4"}
     before = page.coverage.text()
@@ -228,7 +241,8 @@ def test_stopping_auto_tune_keeps_a_run(user, tmp_path):
     user.press("tune", wait=False)
     user.until(lambda: "best so far" in user.window.status.text.text())
     user.press("stop")
-    assert user.session.selected.result.complete and user.session.selected.result.test.r2 > 0.9
+    assert user.session.selected.result.complete
+    assert user.session.selected.result.test.r2 > 0.9
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -21,7 +21,8 @@ from krr_gui.ui.plotting.figure import Line
 
 RANDOM = np.random.default_rng(5)
 X, Y = sample(300)
-WALK, OFFSETS = np.cumsum(RANDOM.normal(size=300)), np.repeat(RANDOM.normal(size=(30, 3)), 10, axis=0)
+WALK = np.cumsum(RANDOM.normal(size=300))
+OFFSETS = np.repeat(RANDOM.normal(size=(30, 3)), 10, axis=0)
 SHUFFLE = RANDOM.permutation(300)
 NOISE = RANDOM.normal(size=300)
 
@@ -53,16 +54,19 @@ def test_inputs_that_move_together_are_judged_together_and_on_the_data():
     data = dataset(np.column_stack([X[:, 1:], channels]), Y)
     found = importances(data, pipeline.fit(data, Settings(scales=(1, 1, *[0.13] * 60))), UNWATCHED)
     assert sorted(map(sorted, (each.inputs for each in found))) == [[0], [1], list(range(2, 62))]
-    assert found[-1].inputs == (0,) and found[-1].rise < 0.02 and 0.2 < found[1].rise <= found[0].rise < Y.std()
+    assert found[-1].inputs == (0,)
+    assert found[-1].rise < 0.02
+    assert 0.2 < found[1].rise <= found[0].rise < Y.std()
 
 
 def test_an_accuracy_that_the_mean_matches_is_marked(user, tmp_path):
     user.open(save_csv(tmp_path / "t.csv", X, Y + 1000))
-    run, page = user.train(), user.window.tabs.current
-    assert page.scores.rows["test"]["Within 10%"] == "100.0%, mean 100%" and layers(
-        page.plots[1], Line, legend="the mean"
-    )
-    assert page.scores.validation[1] == "leave-one-out" and f"{run.validation.rmse:.3g} ±" in page.scores.validation[0]
+    run = user.train()
+    page = user.window.tabs.current
+    assert page.scores.rows["test"]["Within 10%"] == "100.0%, mean 100%"
+    assert layers(page.plots[1], Line, legend="the mean")
+    assert page.scores.validation[1] == "leave-one-out"
+    assert f"{run.validation.rmse:.3g} ±" in page.scores.validation[0]
     assert float(user.window.runs_panel.table.model().index(0, 5).data()) == pytest.approx(
         run.validation.rmse, rel=1e-3
     )
@@ -75,7 +79,8 @@ def test_a_remedy_is_one_click(user, tmp_path):
     user.tab("Diagnose")
     user.click("Use x0 as the time")
     after = user.session.selected
-    assert after.validation.method == "forward in time" and after.validation.rmse > 1.5 * before
+    assert after.validation.method == "forward in time"
+    assert after.validation.rmse > 1.5 * before
     user.choose(user.window.data_panel.structure["time"][0], "None")
     assert user.session.workspace.study.dataset.time is None
 
@@ -83,13 +88,16 @@ def test_a_remedy_is_one_click(user, tmp_path):
 def test_rows_are_excluded_from_a_plot_or_a_list_and_it_shows(user, tmp_path):
     y = Y + 40 * np.isin(np.arange(300), range(10))
     user.open(save_csv(tmp_path / "t.csv", X, y))
-    first, plot = user.train(), user.window.tabs.current.plots[3]
+    first = user.train()
+    plot = user.window.tabs.current.plots[3]
     (_, right), (bottom, top) = plot.box.viewRange()
     QTest.mousePress(plot.viewport(), LEFT, Qt.KeyboardModifier.ShiftModifier, pixel(plot, 30, top))
     QTest.mouseRelease(plot.viewport(), LEFT, Qt.KeyboardModifier.ShiftModifier, pixel(plot, right, bottom))
     user.press("exclude")
-    second, tests = user.session.selected, int(np.sum(first.study.test_rows < 10))
-    assert second.study.selection.excluded.rows == tuple(range(10)) and second.result.test.rmse < 0.5
+    second = user.session.selected
+    tests = int(np.sum(first.study.test_rows < 10))
+    assert second.study.selection.excluded.rows == tuple(range(10))
+    assert second.result.test.rmse < 0.5
     assert set(first.study.test_rows) - set(second.study.test_rows) == set(first.study.test_rows[:tests]) != set()
     assert user.window.runs_panel.table.model().index(1, 3).data().startswith(f"B −10 rows ({tests} test)")
     assert f"Excluded 10 rows by hand, {tests} of them from the test rows" in user.report(tmp_path / "report.html")
@@ -102,7 +110,8 @@ def test_rows_are_excluded_from_a_plot_or_a_list_and_it_shows(user, tmp_path):
     user.session.document.save(tmp_path / "p.krrproj")
     user.wait()
     saved = load_project(tmp_path / "p.krrproj")
-    assert saved.selection.excluded.rows == tuple(range(10)) and saved.study.excluded_tests == tests
+    assert saved.selection.excluded.rows == tuple(range(10))
+    assert saved.study.excluded_tests == tests
     assert saved.runs[1].validation == second.validation
     user.press("bring_back")
     assert user.session.selected.is_on(first.study)

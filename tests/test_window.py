@@ -29,18 +29,19 @@ def test_from_launch_to_a_saved_and_reloaded_model(user, tmp_path):
     X, y, _, _ = demo()
     user.press("train", wait=False)
     user.until(lambda: 0 < epoch(user) < 2000)
-    assert not user.action("train").isEnabled() and user.window.status.bar.isVisible()
+    assert not user.action("train").isEnabled()
+    assert user.window.status.bar.isVisible()
     user.wait()
-    page, result = user.tab("Training"), user.session.selected.result
+    page = user.tab("Training")
+    result = user.session.selected.result
     assert_array_equal(result.model.weights, krr_gui.fit(X, y, **PUBLISHED).weights)  # the pace changed nothing
     mse, accuracy, weights, scatter = page.plots
-    assert mse.figure.y.log and shows(mse, Line, result.history.curve("test_mse"), colour="test")
+    assert mse.figure.y.log
+    assert shows(mse, Line, result.history.curve("test_mse"), colour="test")
     assert shows(accuracy, Line, 100 * result.history.curve("train_accuracy"), colour="train")
-    assert (
-        shows(weights, Points, result.model.weights)
-        and shows(scatter, Points, result.predicted)
-        and layers(scatter, Band)
-    )
+    assert shows(weights, Points, result.model.weights)
+    assert shows(scatter, Points, result.predicted)
+    assert layers(scatter, Band)
     assert float(page.scores.rows["test"]["MSE"]) == pytest.approx(result.test.mse, rel=1e-3)
 
     user.press("save_model")
@@ -70,11 +71,13 @@ def test_step_steer_stop_and_continue(user):
     user.until(lambda: epoch(user) > 20)
     user.press("stop")
     stopped = user.session.selected
-    assert not stopped.result.complete and 20 < epoch(user) < 2000
+    assert not stopped.result.complete
+    assert 20 < epoch(user) < 2000
     assert layers(user.tab("Training").plots[0], Note, text="decay 0.01", x=3)
     user.full_speed()
     user.press("continue")
-    assert epoch(user) == 2000 and np.linalg.norm(user.session.shown.model.weights) == pytest.approx(1.265, rel=0.03)
+    assert epoch(user) == 2000
+    assert np.linalg.norm(user.session.shown.model.weights) == pytest.approx(1.265, rel=0.03)
     user.press("continue")
     assert_array_equal(user.session.shown.result.history.steps, np.arange(1, 4001))
 
@@ -88,11 +91,14 @@ def test_a_dropped_file_trains_with_the_defaults(user, tmp_path, report):
     )
     assert not user.action("train").isEnabled()
     user.wait()
-    run, told = user.train(), report(path)
-    assert run.result.test.mse == pytest.approx(told["test"]["mse"]) and run.result.test.r2 > 0.8
+    run = user.train()
+    told = report(path)
+    assert run.result.test.mse == pytest.approx(told["test"]["mse"])
+    assert run.result.test.r2 > 0.8
     assert float(user.controls["ridge"].box.placeholderText()) == told["settings"]["ridge"]
     assert user.tab("Training").plots[0].figure.x.name == "Rows used"
-    assert user.controls["ridge"].isVisible() and not user.controls["decay"].isVisible()
+    assert user.controls["ridge"].isVisible()
+    assert not user.controls["decay"].isVisible()
     assert user.window.preferences.recent_files == [path]
 
 
@@ -113,11 +119,14 @@ def test_target_split_and_test_file(user, tmp_path):
 
 
 def test_divergence_and_bad_files_leave_the_previous_model(user, write):
-    good, data = user.train(), user.session.workspace.study
+    good = user.train()
+    data = user.session.workspace.study
     user.session.trainer.change(learning_rate=3)
     user.train()
-    assert "diverged" in user.message and user.controls["learning_rate"].box.property("blamed")
-    assert user.session.usable is good and user.session.runs.all == [good]
+    assert "diverged" in user.message
+    assert user.controls["learning_rate"].box.property("blamed")
+    assert user.session.usable is good
+    assert user.session.runs.all == [good]
     assert all(np.isfinite(line.y).all() for line in layers(user.tab("Training").plots[0], Line))
     for content, cause in (
         ("a,b\n1,2\n3,4,5\n6,7\n", "Line 3"),
@@ -126,7 +135,8 @@ def test_divergence_and_bad_files_leave_the_previous_model(user, write):
     ):
         user.open(write(content))
         assert cause in user.message
-        assert user.session.workspace.study is data and user.session.usable is good
+        assert user.session.workspace.study is data
+        assert user.session.usable is good
 
 
 def test_boxes_take_small_numbers_in_a_german_locale_and_refuse_bad_ones(user):
@@ -139,7 +149,8 @@ def test_boxes_take_small_numbers_in_a_german_locale_and_refuse_bad_ones(user):
         QLocale.setDefault(QLocale.c())
     for text, cause in (("-1", "at least 0"), ("lots", "not a number"), ("", "Type a number")):
         user.set("decay", text)
-        assert cause in user.message and user.session.trainer.settings.decay == 0.002
+        assert cause in user.message
+        assert user.session.trainer.settings.decay == 0.002
     user.set("epochs", "3.000")
     assert user.session.trainer.settings.epochs == 3000
 
@@ -164,7 +175,8 @@ def test_the_keyboard_reaches_every_control_and_each_is_named(user):
             is_control = isinstance(control, QAbstractButton | QComboBox | QLineEdit | QSlider | QTableView | PlotView)
             if is_control and control.isVisible() and control.isEnabled():
                 name = control.accessibleName() or control.text()
-                assert name and control in reached, (title, name)
+                assert name, (title, name)
+                assert control in reached, (title, name)
                 assert control.toolTip() or isinstance(control, QTableView | PlotView), name
         assert user.window.minimumSizeHint().boundedTo(QSize(1280, 680)) == user.window.minimumSizeHint()
 
@@ -175,7 +187,8 @@ def test_the_layout_and_appearance_are_remembered(user, qtbot):
     width = user.window.data_panel.width()
     user.leave()
     again = User(qtbot)
-    assert again.window.theme.look == DARK and again.window.data_panel.width() >= width > 285
+    assert again.window.theme.look == DARK
+    assert again.window.data_panel.width() >= width > 285
     again.leave()
 
 
@@ -183,8 +196,10 @@ def test_an_unexpected_error_is_logged_and_the_app_lives_on(user, monkeypatch, c
     with monkeypatch.context() as patch:
         patch.setattr(pipeline, "train", lambda *_: 1 / 0)
         user.train()
-    assert "krr-gui.log" in user.message and "Traceback" not in user.message
-    assert caplog.records[-1].levelno == logging.ERROR and caplog.records[-1].exc_info[0] is ZeroDivisionError
+    assert "krr-gui.log" in user.message
+    assert "Traceback" not in user.message
+    assert caplog.records[-1].levelno == logging.ERROR
+    assert caplog.records[-1].exc_info[0] is ZeroDivisionError
     caplog.clear()
     assert_allclose(user.train().result.test.mse, 2e-4, rtol=0.1)
     assert not user.message
@@ -208,4 +223,5 @@ application.exec()
 print(len(window.session.runs.all))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120, check=False)
-    assert (done.returncode, done.stdout.strip()) == (0, "1") and "Traceback" not in done.stderr
+    assert (done.returncode, done.stdout.strip()) == (0, "1")
+    assert "Traceback" not in done.stderr

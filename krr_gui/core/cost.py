@@ -13,7 +13,9 @@ KERNEL_ENTRIES_PER_SECOND: float = 1.1e8 * CORES**0.9
 BYTES_PER_SECOND = 14e9
 
 # Where the ways of solving the dual system change. None depends on the machine, so neither does any model.
-LEAST_FLOAT32_ROWS, LEAST_ITERATED_ROWS, MOST_FACTORED_ROWS = 750, 12_000, 25_000
+LEAST_FLOAT32_ROWS = 750
+LEAST_ITERATED_ROWS = 12_000
+MOST_FACTORED_ROWS = 25_000
 EXACT_ROWS = 120_000  # with ten features and one kernel
 MOST_FUSED_FEATURES = 48  # with more, a matrix product is the quicker way to a kernel's measure
 WATCHED_ENTRIES = 16_000_000  # of the kernel between the closed form's rows and the test rows of its curves

@@ -8,13 +8,15 @@ import numpy as np
 from krr_gui.core.numerics.copies import first_near_copies
 from krr_gui.core.scaling.preparation import LARGEST_VALUE, Input, Preparation, Preparing, tame_variances
 from krr_gui.core.scaling.spelling import Spelling
-from krr_gui.core.types import Floats, Indices, KrrError, Label
+from krr_gui.core.schemes import Forward, Scheme, scheme_for
+from krr_gui.core.target import Target
+from krr_gui.core.types import Floats, Indices, KrrError
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
     inputs: tuple[Input, ...]
-    target: str
+    target: Target
     X: Floats
     y: Floats
     X_test: Floats
@@ -23,7 +25,6 @@ class Dataset:
     spelling: Spelling = field(default_factory=Spelling)
     groups: Indices | None = None  # a number from 0 for each training row; those that share one stay together
     time: int | None = None  # the input along which rows are predicted ahead
-    classes: tuple[Label, ...] = ()  # if there are two, what the targets 0 and 1 stand for
     _prepared: dict[Preparing, tuple[Preparation, Floats]] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -32,7 +33,7 @@ class Dataset:
         if not self.inputs:
             raise KrrError("There are no inputs to learn from. Give at least one column the role of input.")
         if np.abs(self.y).max() > LARGEST_VALUE:
-            raise KrrError(f"“{self.target}” holds numbers beyond {LARGEST_VALUE:g}. Rescale it.")
+            raise KrrError(f"“{self.target.name}” holds numbers beyond {LARGEST_VALUE:g}. Rescale it.")
 
     @cached_property
     def shape(self) -> tuple[int, int]:
@@ -45,13 +46,21 @@ class Dataset:
         return copies_among(self.inputs, self.X, self.y, self.groups)
 
     @cached_property
-    def times(self) -> Floats | None:
-        """A row with no time counts as earlier than all the others."""
-        return None if self.time is None else np.nan_to_num(self.X[:, self.time], nan=-np.inf)
+    def scheme(self) -> Scheme:
+        return scheme_for(self.groups, None if self.time is None else self.X[:, self.time])
 
     @property
-    def is_structured(self) -> bool:
-        return self.groups is not None or self.time is not None
+    def times(self) -> Floats | None:
+        return self.scheme.times if isinstance(self.scheme, Forward) else None
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(item.name for item in self.inputs)
+
+    @cached_property
+    def keys(self) -> tuple[str, ...]:
+        """The identity of each input, which a rename leaves as it is."""
+        return self.spelling.keys_of(self.names)
 
     def checked_structure(self) -> "Dataset":
         """Itself, if its groups and its time leave something to validate on."""
@@ -99,5 +108,6 @@ def copies_among(inputs: tuple[Input, ...], X: Floats, y: Floats, groups: Indice
     """Rows of different groups are never copies."""
     is_category = np.array([item.kind == "category" for item in inputs], bool)
     if groups is not None:
-        X, is_category = np.column_stack([X, groups]), np.append(is_category, True)
+        X = np.column_stack([X, groups])
+        is_category = np.append(is_category, True)
     return first_near_copies(X, y, is_category)

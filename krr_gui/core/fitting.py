@@ -7,32 +7,34 @@ import numpy as np
 
 from krr_gui.core import cost
 from krr_gui.core.dataset import Dataset
-from krr_gui.core.model import TrainedModel
+from krr_gui.core.model import KernelModel
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.planning import make_plan, spelled_out
 from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.problem import Problem, Solution
 from krr_gui.core.solvers.table import Solve
 from krr_gui.core.types import Indices
-from krr_gui.core.validation import folds
+from krr_gui.core.validation.samples import fitting_order
 
 MOST_WATCHED_ROWS = 1000
 
 
 class Fitting:
     def __init__(self, dataset: Dataset, settings: Settings, monitor: Monitor) -> None:
-        self.dataset, self.monitor = dataset, monitor
+        self.dataset = dataset
+        self.monitor = monitor
         self.plan = make_plan(dataset, settings, monitor)
         self.settings = spelled_out(settings, self.plan)
         self._preparation, self._X = dataset.prepared(settings.preparing)
         self._origin = self.plan.kernel.origin(self._X, settings.intercept)
-        self.order = folds.fitting_order(dataset, settings.seed)
+        self.order = fitting_order(dataset, settings.seed)
         count = min(len(dataset.y_test), self._most_watched()) if monitor.wants_curves else 0
         self.watched: Indices = np.linspace(0, len(dataset.y_test) - 1, count).round().astype(int)
 
     def _most_watched(self) -> int:
         """How many test rows the curves can afford to follow."""
-        method, plan = self.settings.method, self.plan
+        method = self.settings.method
+        plan = self.plan
         if plan.primal:
             return MOST_WATCHED_ROWS
         if method.by_epoch or method.approximate:
@@ -42,28 +44,32 @@ class Fitting:
         )  # the dual's curves have few points
 
     def problem(self, show: Callable[[Solution], None] = lambda _: None) -> Problem:
-        X, watched = self._X, self._preparation.apply(self.dataset.X_test[self.watched])
+        X = self._X
+        watched = self._preparation.apply(self.dataset.X_test[self.watched])
         if self._origin is not None:
-            X, watched = X - self._origin, watched - self._origin
+            X = X - self._origin
+            watched = watched - self._origin
         return Problem(
             X=X,
-            y=self.plan.transform.apply(self.dataset.y),
+            y=self.plan.target.encode(self.dataset.y),
             actual=self.dataset.y,
-            transform=self.plan.transform,
+            target=self.plan.target,
             order=self.order.rows,
             held=len(X) - self.order.seen,
             X_watched=watched,
             y_watched=self.dataset.y_test[self.watched],
-            tolerance=self.plan.tolerance,
             show=show,
         )
 
     def solve(self, show: Callable[[Solution], None] = lambda _: None, solver: Solve | None = None) -> Solution:
         return (solver or self.settings.method.solve)(self.problem(show), self.plan, self.monitor)
 
-    def model(self, solution: Solution) -> TrainedModel:
+    def model(self, solution: Solution) -> KernelModel:
         """Without its intervals."""
-        settings, origin, slopes, bias = self.settings, self._origin, solution.slopes, solution.bias
+        settings = self.settings
+        origin = self._origin
+        slopes = solution.slopes
+        bias = solution.bias
         if done := solution.progress:
             settings = replace(settings, epochs=done.epochs, ridge=done.ridge, **done.rates._asdict())
         centers = self._X
@@ -73,12 +79,10 @@ class Fitting:
             slopes = self.plan.kernel.slopes(centers if origin is None else centers - origin, solution.weights)
         if slopes is not None and origin is not None:
             bias -= float(origin @ slopes)
-        return TrainedModel(
+        return KernelModel(
             settings=settings,
             preparation=self._preparation,
-            transform=self.plan.transform,
-            target=self.dataset.target,
-            classes=self.dataset.classes,
+            target=self.plan.target,
             columns=self.dataset.columns,
             spelling=self.dataset.spelling,
             centers=centers,

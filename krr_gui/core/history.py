@@ -47,13 +47,16 @@ class Recorder:
     """Grows a history. Earlier views of it stay valid, so another thread can draw them."""
 
     def __init__(self, start: History) -> None:
-        self._points, self._count, self.marks = start.points, len(start.points), start.marks
+        self._points = start.points
+        self._count = len(start.points)
+        self.marks = start.marks
 
     def add(self, points: Floats) -> None:
         end = self._count + len(points)
         if end > len(self._points):
             self._points = np.concatenate([self._points[: self._count], np.empty((end + len(points), 5))])
-        self._points[self._count : end], self._count = points, end
+        self._points[self._count : end] = points
+        self._count = end
 
     def history(self) -> History:
         return History(self._points[: self._count], self.marks)

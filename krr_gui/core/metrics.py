@@ -9,13 +9,6 @@ from krr_gui.core.types import Floats
 
 
 @dataclass(frozen=True)
-class Tolerance:
-    size: float
-    absolute: bool  # in the target's units, and not as a share of each value
-    by_class: bool = False  # a prediction is accurate if it is on the right side of a half
-
-
-@dataclass(frozen=True)
 class Scores:
     mse: float
     rmse: float
@@ -31,41 +24,17 @@ class Scores:
         return self.accuracy_of_mean >= max(0.5, self.accuracy - 0.05)
 
 
-def allowance(actual: Floats, tolerance: Tolerance) -> Floats:
-    """How far from each value a prediction may be and still count as accurate."""
-    return tolerance.size * (np.ones_like(actual) if tolerance.absolute or tolerance.by_class else np.abs(actual))
-
-
-def mse_and_accuracy(predicted: Floats, actual: Floats, tolerance: Tolerance) -> tuple[Floats, Floats]:
-    """Along the last axis, so that one call scores many models."""
-    errors = predicted - actual
-    np.abs(errors, out=errors)
-    hits = (predicted > 0.5) == (actual > 0.5) if tolerance.by_class else errors < allowance(actual, tolerance)
-    accurate = np.count_nonzero(hits, axis=-1)
-    return np.einsum("...i,...i->...", errors, errors) / len(actual), np.divide(accurate, len(actual))
-
-
-def score(predicted: Floats, actual: Floats, tolerance: Tolerance) -> Scores | None:
-    """Scores over the rows that have both values, or None if there are none."""
-    known = ~np.isnan(predicted + actual)
-    if not known.any():
-        return None
-    predicted, actual = predicted[known], actual[known]
-    mse, accuracy = map(float, mse_and_accuracy(predicted, actual, tolerance))
-    variance = float((actual - actual[0]).var())
-    r2 = 1 - mse / variance if variance else math.nan
-    of_mean, auc = float(mse_and_accuracy(np.full(len(actual), actual.mean()), actual, tolerance)[1]), math.nan
-    if tolerance.by_class and variance:
-        false, true = roc_curve(predicted, actual)
-        auc = float(np.diff(false) @ (true[1:] + true[:-1])) / 2
-    return Scores(mse, math.sqrt(mse), float(np.abs(predicted - actual).mean()), r2, accuracy, of_mean, auc)
-
-
 def roc_curve(scores: Floats, actual: Floats) -> tuple[Floats, Floats]:
-    """The shares of the first class and of the second that pass each threshold, from the highest down."""
+    """Return the false and the true positive rate at each threshold, from the highest down. `actual` holds 0 and 1."""
     _, ranks = np.unique(-scores, return_inverse=True)
-    first, second = (np.append(0, np.bincount(ranks, counted).cumsum()) for counted in (actual < 0.5, actual > 0.5))
-    return first / max(first[-1], 1), second / max(second[-1], 1)
+    negatives = np.append(0, np.bincount(ranks, 1 - actual).cumsum())
+    positives = np.append(0, np.bincount(ranks, actual).cumsum())
+    return negatives / max(negatives[-1], 1), positives / max(positives[-1], 1)
+
+
+def area_under_curve(scores: Floats, actual: Floats) -> float:
+    false_positives, true_positives = roc_curve(scores, actual)
+    return float(np.trapezoid(true_positives, false_positives))
 
 
 def correlations(X: Floats, y: Floats) -> Floats:

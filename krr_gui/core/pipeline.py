@@ -11,8 +11,7 @@ from krr_gui.core.dataset import Dataset
 from krr_gui.core.fitting import Fitting
 from krr_gui.core.history import History
 from krr_gui.core.kernels.families import RBF
-from krr_gui.core.metrics import Scores, score
-from krr_gui.core.model import TrainedModel
+from krr_gui.core.metrics import Scores
 from krr_gui.core.monitor import UNWATCHED, Monitor, Quiet, Stopped
 from krr_gui.core.numerics.parallel import one_blas_thread
 from krr_gui.core.scaling.preparation import Input
@@ -20,9 +19,11 @@ from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.problem import Progress, Solution
 from krr_gui.core.solvers.sgd import solve_sgd
 from krr_gui.core.solvers.table import CLOSED_FORM, SGD, Solve
+from krr_gui.core.target import Target
+from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import Floats
-from krr_gui.core.validation.checks import HeldOutChecks
-from krr_gui.core.validation.residuals import from_checkpoint
+from krr_gui.core.uncertainty.checks import HeldOutChecks
+from krr_gui.core.uncertainty.residuals import from_checkpoint
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -79,31 +80,35 @@ def warm_up(monitor: Monitor) -> None:
     X = np.arange(4.0)[:, None]
     for solver in (CLOSED_FORM, SGD):
         monitor.check()
-        fit(Dataset((Input("x"),), "y", X, X[:, 0], X[:0], X[:0, 0]), Settings(solver=solver, epochs=1))
+        fit(Dataset((Input("x"),), Target("y"), X, X[:, 0], X[:0], X[:0, 0]), Settings(solver=solver, epochs=1))
     for single in (False, True):
         monitor.check()
         RBF().basis(X, rows=10**9).times(X[:, 0], single=single)
 
 
 def _checked(fitting: Fitting, solution: Solution) -> tuple[TrainedModel, HeldOutChecks]:
-    model, from_solver = fitting.model(solution), None
+    model = fitting.model(solution)
+    from_solver = None
     if solution.checkpoint and not fitting.settings.folds:
         from_solver = partial(from_checkpoint, fitting.model(solution.checkpoint), fitting.dataset, fitting.order)
     checks = HeldOutChecks(fitting.dataset, model, solution.history, solution.complete, from_solver)
-    return replace(model, calibration=checks.calibration), checks
+    return TrainedModel.of(model, checks.calibration), checks
 
 
 def _result(fitting: Fitting, solution: Solution, started: float, final: bool = False) -> TrainingResult:
-    dataset, tolerance, history = fitting.dataset, fitting.plan.tolerance, solution.history
-    (model, checks), restore = _checked(fitting, solution), fitting.plan.transform.restore
-    fitted = np.full(len(dataset.y), np.nan) if solution.fitted is None else restore(solution.fitted).copy()
+    dataset = fitting.dataset
+    target = fitting.plan.target
+    history = solution.history
+    model, checks = _checked(fitting, solution)
+    fitted = np.full(len(dataset.y), np.nan) if solution.fitted is None else target.decode(solution.fitted).copy()
     predicted = np.full(len(dataset.y_test), np.nan)
     if solution.watched is not None:
-        predicted[fitting.watched] = restore(solution.watched)
+        predicted[fitting.watched] = target.decode(solution.watched)
     if final:
         _fill_in(fitted, dataset.X, model, solution.complete, fitting.monitor)
         _fill_in(predicted, dataset.X_test, model, solution.complete, fitting.monitor)
-    train_scores, test_scores = score(fitted, dataset.y, tolerance), score(predicted, dataset.y_test, tolerance)
+    train_scores = target.score(fitted, dataset.y)
+    test_scores = target.score(predicted, dataset.y_test)
     if final and solution.complete and len(history.steps) and train_scores:
         # The curves may follow a sample of the rows, but they end on the errors of them all.
         history = replace(history, points=history.points.copy())

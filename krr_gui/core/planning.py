@@ -6,12 +6,11 @@ from krr_gui.core import cost
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.kernels.kernel import Kernel
 from krr_gui.core.monitor import UNWATCHED, Monitor
-from krr_gui.core.plan import Plan
 from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.dual import exact_rows
+from krr_gui.core.solvers.plan import Plan
 from krr_gui.core.solvers.table import CLOSED_FORM
-from krr_gui.core.validation import folds
-from krr_gui.core.validation.patches import dense_sample
+from krr_gui.core.validation.samples import dense_sample
 from krr_gui.core.validation.spectrum import RidgeValidation
 
 DEFAULT_CENTERS = 2000
@@ -23,7 +22,9 @@ def make_plan(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED
     settings = choose_solver(settings, rows, features)
     needed = expected_cost(settings, rows, features).memory
     cost.require_memory(needed, f"This fit of {rows:,} rows", settings.method.remedy)
-    kernel, transform, ridge = choose_kernel(dataset, settings), settings.make_transform(dataset.y), settings.ridge
+    kernel = choose_kernel(dataset, settings)
+    target = settings.make_target(dataset)
+    ridge = settings.ridge
     if ridge is None and settings.applies("ridge"):
         monitor.progress(0, "Choosing the ridge")
         X = dataset.prepared(settings.preparing)[1]
@@ -31,12 +32,12 @@ def make_plan(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED
         sample = dense_sample(dataset, X, kernel.scales, most, settings.seed)
         X = X[sample]
         ridge, _ = RidgeValidation(
-            kernel, X, dataset.y[sample], settings.intercept, folds.folds_of(dataset, sample), transform
+            kernel, X, dataset.y[sample], settings.intercept, dataset.scheme.folds(sample), target
         ).best_ridge()
     return Plan(
         kernel=kernel,
         terms=1 + len(settings.parts),
-        transform=transform,
+        target=target,
         solver=settings.solver or CLOSED_FORM,
         primal=settings.form == "primal",
         ridge=ridge or 0.0,
@@ -45,7 +46,6 @@ def make_plan(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED
         rates=settings.rates,
         seed=settings.seed,
         intercept=settings.intercept,
-        tolerance=settings.closeness(dataset.classes),
     )
 
 
@@ -74,7 +74,8 @@ def weighted_rows(settings: Settings, rows: int, features: int) -> int:
 
 def expected_cost(settings: Settings, rows: int, features: int) -> cost.Cost:
     """For settings whose solver, form and centres have been chosen."""
-    centers, terms = weighted_rows(settings, rows, features), 1 + len(settings.parts)
+    centers = weighted_rows(settings, rows, features)
+    terms = 1 + len(settings.parts)
     solving = settings.method.cost(
         cost.Size(rows, features, centers, settings.epochs, settings.form == "primal", terms)
     )

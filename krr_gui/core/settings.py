@@ -6,16 +6,17 @@ from dataclasses import dataclass, field, fields, replace
 from numbers import Real
 from typing import Any
 
+from krr_gui.core.dataset import Dataset
 from krr_gui.core.history import Rates
 from krr_gui.core.kernels.families import KERNELS, MATERN
 from krr_gui.core.kernels.kernel import Kernel
 from krr_gui.core.kernels.parts import PERIODIC, Part, checked_parts
 from krr_gui.core.kernels.sums import Sum
-from krr_gui.core.metrics import Tolerance
 from krr_gui.core.scaling.preparation import Preparation, Preparing
 from krr_gui.core.scaling.transform import POWERS, Transform
 from krr_gui.core.solvers.table import CLOSED_FORM, SOLVERS, Solver
-from krr_gui.core.types import Floats, KrrError
+from krr_gui.core.target import Target
+from krr_gui.core.types import KrrError
 
 PREPROCESSING = {"none": "None", "center": "Centre", "standardize": "Standardise"}
 MOST_EPOCHS = 1_000_000
@@ -56,10 +57,12 @@ def _setting(default: Any, help: str, type: type = float, **rule: Any) -> Any:
     return field(default=default, metadata={"rule": Rule(help, type, **rule)})
 
 
-@dataclass(frozen=True)
-class Settings:
-    """How to train. None means "choose from the data"; a trained model holds the values that were chosen."""
+def _switch(default: bool, help: str) -> Any:
+    return _setting(default, help, bool, choices=(True, False))
 
+
+@dataclass(frozen=True, kw_only=True)
+class KernelSettings:
     kernel: str = _setting("rbf", "How the likeness of two rows is measured.", str, choices=KERNELS.keys())
     gamma: float | None = _setting(
         None, "How quickly a row's influence fades with distance: small is smooth, large is wiggly.", open_low=True
@@ -71,6 +74,25 @@ class Settings:
         None, "One factor per input, applied before the kernel: a larger one makes that input matter more.", tuple
     )
     parts: tuple[Part, ...] = _setting((), "Kernels that are added to it: smooth, linear, additive or periodic.", Part)
+
+    @property
+    def family(self) -> type[Kernel]:
+        return KERNELS[self.kernel]
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether the model can be written with one weight for each feature."""
+        return self.family.has_primal and not self.parts
+
+    def make_kernel(self, preparation: Preparation) -> Kernel:
+        """Gamma must have been chosen."""
+        parameters = {name: getattr(self, name) for name in self.family.parameters}
+        own = self.family(scales=preparation.feature_scales(self.scales), **parameters)
+        return Sum.of(own, self.parts, self.gamma or 1, preparation) if self.parts else own
+
+
+@dataclass(frozen=True, kw_only=True)
+class SolverSettings:
     solver: str | None = _setting(
         None, "Solve exactly, descend row by row, or approximate on a set of centres.", str, choices=tuple(SOLVERS)
     )
@@ -82,52 +104,8 @@ class Settings:
     learning_rate: float = _setting(0.05, "The share of a row's error that one visit corrects.", open_low=True)
     epochs: int = _setting(2000, "How many times SGD visits every training row.", int, low=1, high=MOST_EPOCHS)
     centers: int | None = _setting(None, "How many centres stand in for the rows: more is closer to exact.", int, low=1)
-    folds: int | None = _setting(
-        None, "Report the validation error of this many folds. The model stays the same.", int, low=2, high=100
-    )
-    optimism: float = _setting(
-        1.0,
-        "By how much Auto-tune's search flatters the validation error and the intervals, which are widened by it.",
-        low=1,
-    )
+    intercept: bool = _switch(True, "Add a constant (a bias) that is not penalised.")
     seed: int = _setting(0, "The same seed gives the same random choices.", int, high=2**31 - 1)
-    preprocess: str = _setting(
-        "standardize",
-        "How inputs are shifted and scaled, judged by the training rows.",
-        str,
-        choices=tuple(PREPROCESSING),
-    )
-    reshape: bool = _setting(False, "Pull in the long tail of each skewed input.", bool, choices=(True, False))
-    mark_gaps: bool = _setting(
-        False, "Let the model see that a number is missing, and not only its stand-in.", bool, choices=(True, False)
-    )
-    power: float = _setting(
-        1.0, "Fit this power of the target, or with 0 its log. Results stay in its own units.", choices=tuple(POWERS)
-    )
-    gain: float = _setting(
-        1.0, "Multiplies the predictions of a transformed target. Auto-tune sets it to match their mean.", open_low=True
-    )
-    intercept: bool = _setting(True, "Add a constant (a bias) that is not penalised.", bool, choices=(True, False))
-    tolerance: float = _setting(0.10, "How close a prediction must be to count as accurate.", open_low=True)
-    absolute_tolerance: bool = _setting(
-        False, "Read the tolerance in the target's units, not as a share of each value.", bool, choices=(True, False)
-    )
-
-    def __post_init__(self) -> None:
-        for setting in fields(self):
-            value = getattr(self, setting.name)
-            if value is not setting.default:
-                object.__setattr__(self, setting.name, RULES[setting.name].checked(setting.name, value))
-
-    def but(self, **changes: Any) -> "Settings":
-        """A copy with settings changed by name."""
-        if unknown := changes.keys() - RULES.keys():
-            raise KrrError(f"There is no setting “{min(unknown)}”. The settings are {', '.join(RULES)}.")
-        return replace(self, **changes) if changes else self
-
-    @property
-    def family(self) -> type[Kernel]:
-        return KERNELS[self.kernel]
 
     @property
     def method(self) -> Solver:
@@ -137,18 +115,77 @@ class Settings:
     def rates(self) -> Rates:
         return Rates(self.decay, self.learning_rate)
 
-    def closeness(self, classes: Collection[object] = ()) -> Tolerance:
-        return Tolerance(self.tolerance, self.absolute_tolerance, bool(classes))
+
+@dataclass(frozen=True, kw_only=True)
+class InputSettings:
+    preprocess: str = _setting(
+        "standardize",
+        "How inputs are shifted and scaled, judged by the training rows.",
+        str,
+        choices=tuple(PREPROCESSING),
+    )
+    reshape: bool = _switch(False, "Pull in the long tail of each skewed input.")
+    mark_gaps: bool = _switch(False, "Let the model see that a number is missing, and not only its stand-in.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TargetSettings:
+    power: float = _setting(
+        1.0, "Fit this power of the target, or with 0 its log. Results stay in its own units.", choices=tuple(POWERS)
+    )
+    gain: float = _setting(
+        1.0, "Multiplies the predictions of a transformed target. Auto-tune sets it to match their mean.", open_low=True
+    )
+    tolerance: float = _setting(0.10, "How close a prediction must be to count as accurate.", open_low=True)
+    absolute_tolerance: bool = _switch(False, "Read the tolerance in the target's units, not as a share of each value.")
+
+    def make_target(self, dataset: Dataset) -> Target:
+        return self.target_with(dataset.target, Transform.learn(dataset.y, self.power, self.gain))
+
+    def target_with(self, target: Target, transform: Transform) -> Target:
+        return replace(
+            target, transform=transform, tolerance=self.tolerance, absolute_tolerance=self.absolute_tolerance
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValidationSettings:
+    folds: int | None = _setting(
+        None, "Report the validation error of this many folds. The model stays the same.", int, low=2, high=100
+    )
+    optimism: float = _setting(
+        1.0,
+        "By how much Auto-tune's search flatters the validation error and the intervals, which are widened by it.",
+        low=1,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(ValidationSettings, TargetSettings, InputSettings, SolverSettings, KernelSettings):
+    """How to train: the settings of every job, under one set of names.
+
+    None means "choose from the data". A trained model's settings leave nothing open, and would train it again.
+    """
+
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            value = getattr(self, setting.name)
+            if value is not setting.default:
+                object.__setattr__(self, setting.name, RULES[setting.name].checked(setting.name, value))
+
+    def but(self, **changes: Any) -> "Settings":
+        """Return a copy with settings changed by name."""
+        if unknown := changes.keys() - RULES.keys():
+            raise KrrError(f"There is no setting “{min(unknown)}”. The settings are {', '.join(RULES)}.")
+        return replace(self, **changes) if changes else self
+
+    def with_defaults(self, names: Iterable[str]) -> "Settings":
+        return self.but(**{name: getattr(Settings, name) for name in names})
 
     @property
     def of_kernel(self) -> tuple[object, ...]:
-        """Those that decide the kernel matrix of a dataset."""
-        return self.kernel, self.gamma, self.nu, self.degree, self.coef0, self.scales, self.parts, self.preparing
-
-    @property
-    def is_linear(self) -> bool:
-        """Whether the model can be written with one weight for each feature."""
-        return self.family.has_primal and not self.parts
+        """The values that decide the kernel matrix of a dataset."""
+        return (*(getattr(self, each.name) for each in fields(KernelSettings)), self.preparing)
 
     @property
     def preparing(self) -> Preparing:
@@ -158,7 +195,7 @@ class Settings:
         return Preparing(self.preprocess, self.reshape, self.mark_gaps, periodic)
 
     def applies(self, name: str) -> bool:
-        """Whether a setting has any effect, given the kernel and the solver."""
+        """Return whether a setting has any effect, given the kernel and the solver."""
         if any(name in family.parameters for family in KERNELS.values()):
             return name in self.family.parameters or (name == "gamma" and bool(self.parts))
         if name in ("preprocess", "reshape", "mark_gaps"):
@@ -166,15 +203,6 @@ class Settings:
         if any(name in solver.parameters for solver in SOLVERS.values()):
             return name in self.method.parameters and (name != "form" or self.is_linear)
         return name != "gain" or self.power != 1
-
-    def make_kernel(self, preparation: Preparation) -> Kernel:
-        """Once gamma has been chosen."""
-        parameters = {name: getattr(self, name) for name in self.family.parameters}
-        own = self.family(scales=preparation.feature_scales(self.scales), **parameters)
-        return Sum.of(own, self.parts, self.gamma or 1, preparation) if self.parts else own
-
-    def make_transform(self, y: Floats) -> Transform:
-        return Transform.learn(y, self.power, self.gain)
 
 
 RULES: dict[str, Rule] = {setting.name: setting.metadata["rule"] for setting in fields(Settings)}

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from krr_gui.core.kernels.parts import KINDS
-from krr_gui.core.model import TrainedModel
 from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.scaling.transform import POWERS
+from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import KrrError
 from krr_gui.export.script import restoring_source
 from krr_gui.storage.atomic import atomic_write, write_text
@@ -20,11 +20,15 @@ from krr_gui.wording import counted, number
 
 def explanation(result: TrainingResult) -> str:
     """HTML."""
-    model, rows, features = result.model, len(result.dataset.y), len(result.model.preparation.owner)
-    settings, bias = model.settings, model.settings.intercept
+    model = result.model
+    rows = len(result.dataset.y)
+    features = len(result.model.preparation.owner)
+    settings = model.settings
+    bias = model.settings.intercept
     if not result.complete and not settings.method.by_epoch:
         rows = int(result.history.steps[-1]) if len(result.history.steps) else rows
-    ridge, plus_b = number(settings.ridge), " + b" if bias else ""
+    ridge = number(settings.ridge)
+    plus_b = " + b" if bias else ""
     target, centred = ("(y − ȳ)", "<sub>c</sub>") if bias else ("y", "")
     preparing = {
         "none": "as they are",
@@ -105,14 +109,16 @@ def explanation(result: TrainingResult) -> str:
 
 def _changes(model: TrainedModel) -> str:
     """What was done to the inputs and to the target."""
-    preparation, transform, target = model.preparation, model.transform, html.escape(model.target)
+    preparation = model.preparation
+    transform = model.target.transform
+    target = html.escape(model.target.name)
     text = ""
     if bent := np.count_nonzero(preparation.knee):
         text += f"First, {counted(int(bent), 'skewed input')} became asinh((x − anchor) / knee). "
     if marked := int(preparation.marked.sum()):
         text += f"{counted(marked, 'column')} of 0 and 1 mark where a number was missing. "
-    if model.classes:
-        first, second = (html.escape(str(each)) for each in model.classes)
+    if model.target.is_binary:
+        first, second = (html.escape(str(each)) for each in model.target.classes)
         target = f"1 where {target} is {second}, and 0 where it is {first}; a prediction above ½ means {second}"
     if transform.power == 1:
         return f"{text}y is {target}."
@@ -130,7 +136,8 @@ def script(result: TrainingResult) -> str:
     if not result.complete and not settings.method.by_epoch:
         raise KrrError("This run was stopped part of the way, so no script repeats it. Train it to the end.")
     needs_kernel = settings.form != "primal"
-    transform, is_plain = result.model.transform, result.model.transform.power == 1
+    transform = result.model.target.transform
+    is_plain = not result.model.target.is_transformed
     shifted = f"(y + {transform.offset!r})"
     errors = "(predict({0}) - y{1})" if is_plain else "(in_units(predict({0})) - actual{1})"
     lines = [
@@ -162,7 +169,8 @@ def _shuffle_source() -> str:
 
 
 def _preparing(result: TrainingResult) -> list[str]:
-    settings, lines = result.model.settings, []
+    settings = result.model.settings
+    lines = []
     if settings.preparing.preprocess != "none":
         lines.append('X, X_test = X - data["means"], X_test - data["means"]')
     if settings.preparing.preprocess == "standardize":
@@ -173,7 +181,8 @@ def _preparing(result: TrainingResult) -> list[str]:
 
 
 def _solving(result: TrainingResult) -> list[str]:
-    settings, bias = result.model.settings, result.model.settings.intercept
+    settings = result.model.settings
+    bias = result.model.settings.intercept
     target, plus_mean = ("(y - y.mean())", " + y.mean()") if bias else ("y", "")
     if settings.form == "primal" or settings.method.approximate:
         nystrom = settings.method.approximate
@@ -185,7 +194,8 @@ def _solving(result: TrainingResult) -> list[str]:
             "w = np.linalg." + solve.format(f"A.T @ A + {settings.ridge!r} * {penalty}", f"A.T @ {target}"),
             f"\n\ndef predict(Z):\n    return {f'({new} - centre)' if bias else new} @ w{plus_mean}\n",
         ]
-    features, lines = "kernel({}, X)", []
+    features = "kernel({}, X)"
+    lines = []
     if bias:
         features = "centred(kernel({}, X))"
         lines = [
@@ -220,7 +230,9 @@ def rows_path(script_path: Path) -> Path:
 
 def save_script(result: TrainingResult, path: Path) -> None:
     """The script, and beside it the rows that it reads."""
-    text, dataset, model = script(result), result.dataset, result.model
+    text = script(result)
+    dataset = result.dataset
+    model = result.model
     plain, X = dataset.prepared(model.settings.preparing._replace(preprocess="none"))
     arrays: dict[str, Any] = {"X": X, "y": dataset.y, "X_test": plain.apply(dataset.X_test), "y_test": dataset.y_test}
     arrays |= {"means": model.preparation.shift, "deviations": model.preparation.scale}

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from krr_gui.core.history import COLUMNS
-from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import UNWATCHED, Monitor
+from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import KrrError
 from krr_gui.export.spreadsheets import save_table
 from krr_gui.storage.atomic import scratch_folder, write_bytes, write_text
@@ -64,18 +64,19 @@ def export_weights(run: Run, path: Path) -> None:
     """One line for each term of f, with its centre in the inputs' own units, and a last line for the bias."""
     import polars as pl
 
-    model, preparation = run.model, run.model.preparation
-    count, is_row = len(model.weights), not model.settings.method.approximate
+    model = run.model
+    preparation = run.model.preparation
+    count = len(model.weights)
+    is_row = not model.settings.method.approximate
     rows = run.study.train_rows + 1 if run.study and is_row else np.arange(1, count + 1)
     terms = [("row " if is_row else "centre ") + pl.Series(rows).cast(pl.String), pl.Series(model.weights)]
     terms += map(pl.Series, (model.centers * preparation.scale + preparation.shift).T)
-    parts, bias = [terms], model.bias
+    parts = [terms]
+    bias = model.bias
     if model.slopes is not None:  # the same function, as one slope for each input
         slopes = model.slopes / preparation.scale
-        parts, bias = (
-            [[pl.Series(preparation.feature_names), pl.Series(slopes)]],
-            bias - float(slopes @ preparation.shift),
-        )
+        parts = [[pl.Series(preparation.feature_names), pl.Series(slopes)]]
+        bias = bias - float(slopes @ preparation.shift)
     names = ["term", "weight", *preparation.feature_names][: len(parts[0])]
     blanks = [pl.Series([None], dtype=pl.Float64) for _ in names[2:]]
     parts.append([pl.Series(["bias"]), pl.Series([bias]), *blanks])

@@ -9,12 +9,14 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import UNWATCHED
 from krr_gui.core.scaling.reshaping import reshaped
-from krr_gui.core.validation.chances import chance
+from krr_gui.core.target import THRESHOLD
+from krr_gui.core.trained import TrainedModel
+from krr_gui.core.uncertainty.chances import chance
 
-OPSET, IR_VERSION = 19, 9
+OPSET = 19
+IR_VERSION = 9
 _OPERATORS = {
     "add": "Add",
     "subtract": "Sub",
@@ -36,7 +38,8 @@ _OPERATORS = {
 
 class _Graph:
     def __init__(self, counter: Iterator[int], constants: list[TensorProto]) -> None:
-        self.counter, self.constants = counter, constants
+        self.counter = counter
+        self.constants = constants
         self.nodes: list[NodeProto] = []
 
     def _name(self, operand: Any) -> str:
@@ -56,7 +59,8 @@ class _Value(NDArrayOperatorsMixin):
     """Stands in for an array, and records what numpy is asked to do with it."""
 
     def __init__(self, graph: _Graph, name: str) -> None:
-        self.graph, self.name = graph, name
+        self.graph = graph
+        self.name = name
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **_: Any) -> "_Value":
         if ufunc is np.arcsinh:  # runtimes have it only in float32
@@ -73,7 +77,8 @@ class _Value(NDArrayOperatorsMixin):
 
 def _features(model: TrainedModel, graph: _Graph) -> Any:
     preparation = model.preparation
-    is_category, coded = preparation.is_category, preparation.is_category[preparation.owner]
+    is_category = preparation.is_category
+    coded = preparation.is_category[preparation.owner]
     parts = []
     if not is_category.all():
         numbers = _Value(graph, "numbers")
@@ -109,17 +114,18 @@ def model_onnx(model: TrainedModel) -> bytes:
     body = _Graph(graph.counter, graph.constants)
     values = kernel.trace(centers * stretch, _Value(body, "row"))
     body.add("MatMul", values, weights[:, None], output="sum")
-    tensor, double = helper.make_tensor_value_info, TensorProto.DOUBLE
+    tensor = helper.make_tensor_value_info
+    double = TensorProto.DOUBLE
     per_row = helper.make_graph(
         body.nodes, "one row", [tensor("row", double, [len(stretch)])], [tensor("sum", double, [1])]
     )
     sums = graph.add("Scan", _features(model, graph) * stretch, body=per_row, num_scan_inputs=1)
-    prediction = graph.add("Identity", model.transform.restore(sums + model.bias), output="prediction")
+    prediction = graph.add("Identity", model.target.decode(sums + model.bias), output="prediction")
     outputs = {"prediction": double}
-    if model.classes:
+    if model.target.is_binary:
         graph.add("Identity", chance(prediction, model.calibration(UNWATCHED).odds), output="probability")
-        places = graph.add("Cast", graph.add("Greater", prediction, 0.5), to=TensorProto.INT64)
-        graph.add("Gather", np.array(list(map(str, model.classes)), object), places, output="label")
+        places = graph.add("Cast", graph.add("Greater", prediction, THRESHOLD), to=TensorProto.INT64)
+        graph.add("Gather", np.array(list(map(str, model.target.classes)), object), places, output="label")
         outputs |= {"probability": double, "label": TensorProto.STRING}
 
     groups = {
@@ -138,6 +144,6 @@ def model_onnx(model: TrainedModel) -> bytes:
         whole, producer_name="krr-gui", opset_imports=[helper.make_opsetid("", OPSET)], ir_version=IR_VERSION
     )
     helper.set_model_props(
-        exported, {"target": model.target, **{group: json.dumps(names) for group, (_, names) in groups.items()}}
+        exported, {"target": model.target.name, **{group: json.dumps(names) for group, (_, names) in groups.items()}}
     )
     return bytes(exported.SerializeToString())

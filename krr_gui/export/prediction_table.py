@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from krr_gui.core.metrics import score
 from krr_gui.core.monitor import UNWATCHED, Monitor
 from krr_gui.core.numerics.parallel import spans
 from krr_gui.core.types import Floats
@@ -26,13 +25,14 @@ if TYPE_CHECKING:
 
 
 def added_columns(found: Predictions) -> dict[str, NDArray[Any]]:
-    forecast, model = found.forecast, found.model
+    forecast = found.forecast
+    model = found.model
     added: dict[str, NDArray[Any]] = {"prediction": forecast.prediction, "low": forecast.low, "high": forecast.high}
-    if model.is_labelled:
-        added = {"prediction": np.array(model.classes)[(forecast.prediction > 0.5).astype(int)]}
+    if model.target.is_labelled:
+        added = {"prediction": model.target.labels(forecast.prediction)}
     elif found.actual is not None:
         added["error"] = found.actual - forecast.prediction
-    if model.classes:
+    if model.target.is_binary:
         added["probability"] = model.probability(forecast.prediction)
     added["outside_data"] = forecast.outside
     return added | ({"unseen_category": found.unseen} if found.model.preparation.is_category.any() else {})
@@ -48,7 +48,8 @@ def _passed_through(table: Table, column: int, rows: slice, typed: bool) -> "pl.
     import polars as pl
 
     assert table.cells
-    written, values = table.cells.columns[column][rows], table.columns[column]
+    written = table.cells.columns[column][rows]
+    values = table.columns[column]
     name = table.names[column]
     respelled = (
         name in table.spelling.units or name in table.spelling.codes or any(note.column == name for note in table.notes)
@@ -65,7 +66,8 @@ def _passed_through(table: Table, column: int, rows: slice, typed: bool) -> "pl.
 def _parts(found: Predictions, monitor: Monitor, typed: bool) -> "Iterator[list[pl.Series]]":
     import polars as pl
 
-    table, added = found.table, added_columns(found)
+    table = found.table
+    added = added_columns(found)
     for rows in spans(len(table), max(100, (20_000 if typed else 500_000) // len(table.names))):
         monitor.progress(rows.start / len(table), f"Writing row {rows.start + 1:,} of {len(table):,}")
         own = [_passed_through(table, column, rows, typed) for column in range(len(table.names))]
@@ -75,7 +77,8 @@ def _parts(found: Predictions, monitor: Monitor, typed: bool) -> "Iterator[list[
 def save_predictions(pieces: Iterable[Predictions], path: Path | None, monitor: Monitor = UNWATCHED) -> None:
     """As xlsx or CSV, or with no path as CSV on standard output."""
     rest = iter(pieces)
-    first, typed = next(rest), path is not None and path.suffix.lower() == ".xlsx"
+    first = next(rest)
+    typed = path is not None and path.suffix.lower() == ".xlsx"
     names = _column_names(first)
     rows = (part for found in itertools.chain([first], rest) for part in _parts(found, monitor, typed))
     if path:
@@ -94,7 +97,8 @@ class Tally:
         self._last: Predictions | None = None
 
     def add(self, found: Predictions) -> Predictions:
-        forecast, self._last = found.forecast, found
+        forecast = found.forecast
+        self._last = found
         flags = {
             "outside the training data": forecast.outside,
             "with an unseen category": found.unseen,
@@ -111,9 +115,9 @@ class Tally:
         lines = [f"{counted(count, 'row')} {what}" for what, count in self._counts.items() if count]
         if self._last and self._known:
             predicted, actual, inside = np.hstack(self._known)
-            closeness = self._last.model.closeness
-            if scores := score(predicted, actual, closeness):
-                errors = ", ".join(f"{name} {text}" for name, text in score_texts(scores, closeness).items())
+            target = self._last.model.target
+            if scores := target.score(predicted, actual):
+                errors = ", ".join(f"{name} {text}" for name, text in score_texts(scores, target).items())
                 held = f"; the {self._last.level:.0%} intervals hold {inside.mean():.1%}"
-                lines.insert(0, errors + ("" if self._last.model.is_labelled else held))
+                lines.insert(0, errors + ("" if self._last.model.target.is_labelled else held))
         return lines + [note.text.rstrip(".") for note in self._notes]

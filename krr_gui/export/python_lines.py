@@ -20,7 +20,8 @@ def python_lines(run: Run) -> str:
     """The user's text appears only in `repr` literals."""
     if run.study is None or run.result is None:
         raise KrrError("This model was not trained here, so there is no run to repeat.")
-    settings, selection = run.model.settings, run.study.selection
+    settings = run.model.settings
+    selection = run.study.selection
     if run.result.history.marks or not (run.result.complete or settings.method.by_epoch):
         raise KrrError("This run was stopped or steered by hand, so no lines repeat it. Train it again.")
     used = {name: value for name, value in _changed(settings, Settings()).items() if settings.applies(name)}
@@ -46,7 +47,9 @@ def _path(table: Table) -> str:
 
 
 def _data(selection: Selection) -> dict[str, Any]:
-    table, split, test_table = selection.table, selection.split, selection.table_of(test=True)
+    table = selection.table
+    split = selection.split
+    test_table = selection.table_of(test=True)
     found: dict[str, Any] = {
         role: "none" if (column := selection.column(role)) is None else table.names[column]
         for role in ("target", "group", "time")

@@ -69,12 +69,15 @@ def report_html(
 ) -> str:
     """`pictures` are sections, titles and PNG images."""
     assert run.result and run.study
-    study, result, settings = run.study, run.result, run.model.settings
+    study = run.study
+    result = run.result
+    settings = run.model.settings
     names = [item.name for item in result.dataset.inputs]
-    unused, runs = left_out(study.selection), [each for each in runs if each.is_on(study)]
+    unused = left_out(study.selection)
+    runs = [each for each in runs if each.is_on(study)]
     facts = {
         "Table": study.selection.table.name,
-        "Target": result.dataset.target,
+        "Target": result.dataset.target.name,
         f"Inputs ({len(names):,})": shortened(", ".join(names), 2000),
         "Rows": (
             f"{len(result.dataset.y):,} for training, {len(result.dataset.y_test):,} "
@@ -98,8 +101,7 @@ def report_html(
     values["parts"] = "; ".join(part_text(part, result.dataset.inputs) for part in settings.parts) or "none"
     values["power"] = POWERS[settings.power]
     errors = {
-        part: score_texts(scores, run.model.closeness)
-        for part, scores in (("Train", result.train), ("Test", result.test))
+        part: score_texts(scores, run.model.target) for part, scores in (("Train", result.train), ("Test", result.test))
     }
     letters = data_letters(runs)
     plots = dict.fromkeys(("effects", "checks", "fitting"), "")
@@ -112,7 +114,7 @@ def report_html(
         notes=_paragraphs(filter(None, notes.strip().split("\n\n"))),
         verdict=_paragraphs(found.verdict),
         proposals=_proposed(proposals) if proposals else "",
-        title=escape(f"{run.title}: {result.dataset.target}"),
+        title=escape(f"{run.title}: {result.dataset.target.name}"),
         data=_table(facts.items()),
         settings=_table(
             (

@@ -32,11 +32,12 @@ def values_of(run: Run, letters: dict[str, str]) -> tuple[Value, ...]:
     )
     if not (run.result and run.study):
         return (*described, "Saved model", math.nan, *validation, *[math.nan] * 3)
-    selection, result = run.study.selection, run.result
+    selection = run.study.selection
+    result = run.result
     inputs = len(result.dataset.inputs)
     study = (
         f"{letters[run.study.fingerprint]}{_exclusions(run.study)}: {selection.table.name}, "
-        f"predicting {run.model.target} from {counted(inputs, 'input')}, {selection.split_text}"
+        f"predicting {run.model.target.name} from {counted(inputs, 'input')}, {selection.split_text}"
     )
     train = result.train.mse if result.train else math.nan
     return (

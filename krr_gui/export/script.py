@@ -7,11 +7,12 @@ from string import Template
 import numpy as np
 
 from krr_gui.core.kernels.kernel import plain_source
-from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import UNWATCHED
 from krr_gui.core.scaling.transform import Transform, restored
+from krr_gui.core.target import THRESHOLD
+from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import Floats
-from krr_gui.core.validation.chances import chance
+from krr_gui.core.uncertainty.chances import chance
 from krr_gui.places import bundled
 from krr_gui.study.columns.matching import are_names, file_names
 from krr_gui.tables import names
@@ -39,20 +40,23 @@ def restoring_source(transform: Transform) -> str:
 
 def _classes_source(model: TrainedModel) -> str:
     """Python that defines predict(X) from values(X), and for two classes, probability(X)."""
-    if not model.classes:
+    if not model.target.is_binary:
         return "predict = values\n"
     odds = model.calibration(UNWATCHED).odds
-    labels = f"def predict(X):\n    return np.array({list(model.classes)!r})[(values(X) > 0.5).astype(int)]"
+    labels = (
+        f"def predict(X):\n    return np.array({list(model.target.classes)!r})[(values(X) > {THRESHOLD}).astype(int)]"
+    )
     return (
         f"{plain_source(chance)}\n\ndef probability(X):\n"
         f'    """The chance of the second class."""\n    return chance(values(X), {odds!r})\n'
-        f"\n\n{labels if model.is_labelled else 'predict = values'}\n"
+        f"\n\n{labels if model.target.is_labelled else 'predict = values'}\n"
     )
 
 
 def model_script(model: TrainedModel) -> str:
     """Names from the user's file appear only as `repr` literals, so none of them can become code."""
-    preparation, (centers, weights, kernel) = model.preparation, model.terms
+    preparation = model.preparation
+    centers, weights, kernel = model.terms
     stretch = kernel.exported(np.ones(centers.shape[1]))
     inputs = [
         (item.name, item.kind, list(item.levels) or fill)
@@ -60,7 +64,7 @@ def model_script(model: TrainedModel) -> str:
     ]
     shapes = zip(model.inputs, preparation.anchor.tolist(), preparation.knee.tolist(), strict=True)
     return Template((bundled("resources") / "model_script.py.template").read_text("utf-8")).substitute(
-        target=repr(model.target),
+        target=repr(model.target.name),
         inputs="\n".join(f"    {described!r}," for described in inputs),
         constant=repr([item.name for item, is_it in zip(model.inputs, preparation.constant, strict=True) if is_it]),
         named=repr(are_names(file_names(model.columns[:-1], model.spelling))),
@@ -71,7 +75,7 @@ def model_script(model: TrainedModel) -> str:
         codes=repr({item.name: codes for item in model.inputs if (codes := model.spelling.missing_numbers(item.name))}),
         reshaped=repr({item.name: (anchor, knee) for item, anchor, knee in shapes if knee}),
         marked=repr([item.name for item, is_it in zip(model.inputs, preparation.marked, strict=True) if is_it]),
-        kernel=f"{kernel.source()}\n\n{restoring_source(model.transform)}",
+        kernel=f"{kernel.source()}\n\n{restoring_source(model.target.transform)}",
         spelling="\n\n".join(
             inspect.getsource(function) for _, function in inspect.getmembers(names, inspect.isfunction)
         ),

@@ -16,7 +16,8 @@ from krr_gui.storage.atomic import atomic_write, scratch_folder
 if TYPE_CHECKING:
     import polars as pl
 
-MOST_XLSX_ROWS, MOST_XLSX_COLUMNS = 1_048_575, 16_384
+MOST_XLSX_ROWS = 1_048_575
+MOST_XLSX_COLUMNS = 16_384
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _NUMBER = r"^\s*[+-]?[\d.,]*(?:\d[eE][+-]?\d+)?%?\s*$"
 
@@ -81,7 +82,8 @@ def _as_xlsx(names: list[str], parts: "Iterable[list[pl.Series]]", scratch: str)
         "tmpdir": scratch,
     }
     book = xlsxwriter.Workbook(content := io.BytesIO(), options)
-    sheet, with_time = book.add_worksheet(), book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
+    sheet = book.add_worksheet()
+    with_time = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
     try:
         sheet.freeze_panes(1, 0)
         for row, cells in enumerate(rows()):

@@ -33,7 +33,10 @@ class Batch(QObject):
         self._opened_for: object = None  # the table whose model was selected when the rows were opened
 
     def open(self, source: Source, reading: Reading | None = None) -> None:
-        self.source, self._reading, self._table, self._asked = source, reading or Reading(), None, None
+        self.source = source
+        self._reading = reading or Reading()
+        self._table = None
+        self._asked = None
         self._opened_for = None
         self.opened.emit()
         self.changed.emit()
@@ -43,11 +46,16 @@ class Batch(QObject):
         model = run.model if run else None
         if (model, level) == self._asked or self.source is None:
             return
-        self._asked, self.found, self.remarks, self.problem = (model, level), None, [], ""
+        self._asked = (model, level)
+        self.found = None
+        self.remarks = []
+        self.problem = ""
         if run is None or model is None:
             self.runner.cancel()
             return
-        source, reading, known = self.source, reading_for(model, self._reading), self._table
+        source = self.source
+        reading = reading_for(model, self._reading)
+        known = self._table
         columns = file_names(model.columns, model.spelling)
         trained_on = (run.study.selection.table.name if run.study else run.name), columns
         self._opened_for = self._opened_for or trained_on

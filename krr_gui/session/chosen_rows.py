@@ -30,7 +30,9 @@ class ChosenRows(QObject):
 
     def __init__(self, parent: QObject, workspace: Workspace, trainer: Trainer, history: History) -> None:
         super().__init__(parent)
-        self._workspace, self._trainer, self._history = workspace, trainer, history
+        self._workspace = workspace
+        self._trainer = trainer
+        self._history = history
         self.rows: tuple[RowChoice, ...] = ()
         workspace.changed.connect(self.clear)
         workspace.opened.connect(self._forget_exclusions)
@@ -57,7 +59,8 @@ class ChosenRows(QObject):
 
     def exclude(self) -> None:
         if self.rows and (study := self._workspace.study):
-            selection, separate = study.selection, study.selection.table_of(True) is not study.selection.table
+            selection = study.selection
+            separate = study.selection.table_of(True) is not study.selection.table
             own, of_test_file = map(set, selection.excluded)
             for place, test in self.rows:
                 (of_test_file if test and separate else own).add(
@@ -81,7 +84,8 @@ class ChosenRows(QObject):
             self._history.apply(_Exclusion(text, partial(apply, excluded), partial(apply, selection.excluded)))
 
     def _apply(self, table: Table, excluded: Excluded) -> None:
-        selection, had_model = self._workspace.selection, self._trainer.shown is not None
+        selection = self._workspace.selection
+        had_model = self._trainer.shown is not None
         if selection and selection.table.columns is table.columns:
             refit = partial(self._trainer.train, paced=False, after_others=True)
             self._workspace.select(refit if had_model else None, excluded=excluded)

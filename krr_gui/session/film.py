@@ -13,8 +13,10 @@ FRAMES = 48
 class Film:
     def __init__(self, session: Session, name: str) -> None:
         """`name` is the setting that changes, or "epochs" for the selected run as it trained."""
-        self._session, self._name = session, name
-        self._settings, self._state = session.trainer.settings, session.views.state
+        self._session = session
+        self._name = name
+        self._settings = session.trainer.settings
+        self._state = session.views.state
         self.place = 0
         self.values: list[float]
         if name == "epochs":
@@ -35,7 +37,8 @@ class Film:
     @property
     def caption(self) -> str:
         """Empty unless the frame that was asked for is on show."""
-        run, value = self._session.shown, self.values[self.place]
+        run = self._session.shown
+        value = self.values[self.place]
         if run is None or getattr(run.model.settings, self._name) != value:
             return ""
         return f"Epoch {value:,}" if self._name == "epochs" else f"{setting_title(self._name)} {number(value)}"

@@ -35,13 +35,15 @@ class History(QUndoStack):
         for change in kept:
             self.push(_Command(change, self))
         self.setIndex(len(done))
-        self._changes, self.rebuilding = kept, False
+        self._changes = kept
+        self.rebuilding = False
 
 
 class _Command(QUndoCommand):
     def __init__(self, change: Change, history: History) -> None:
         super().__init__(change.text)
-        self._change, self._history = change, history
+        self._change = change
+        self._history = history
 
     def redo(self) -> None:
         if not self._history.rebuilding:

@@ -11,7 +11,9 @@ from krr_gui.study.verdict import Finding
 
 
 def apply_remedy(session: Session, finding: Finding) -> None:
-    workspace, trainer, selection = session.workspace, session.trainer, session.workspace.selection
+    workspace = session.workspace
+    trainer = session.trainer
+    selection = session.workspace.selection
     if selection is None:
         return
     refit = partial(trainer.train, paced=False)

@@ -38,14 +38,16 @@ class Runs(QObject):
         if instead_of is None:
             self._last_number += 1
         run = replace(run, number=instead_of.number if instead_of else self._last_number)
-        self._runs[run.number], self._selected = run, (run.number,)
+        self._runs[run.number] = run
+        self._selected = (run.number,)
         self.changed.emit()
         self.selection_changed.emit()
         return run
 
     def replace_all(self, runs: Sequence[Run]) -> None:
         self._history.forget(Change)
-        self._runs, self._selected = {run.number: run for run in runs}, ()
+        self._runs = {run.number: run for run in runs}
+        self._selected = ()
         self._last_number = max(self._runs, default=0)
         self.changed.emit()
         self.selection_changed.emit()

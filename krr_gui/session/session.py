@@ -6,9 +6,9 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from krr_gui.core.model import TrainedModel
 from krr_gui.core.pipeline import warm_up
 from krr_gui.core.settings import Settings
+from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import KrrError
 from krr_gui.session.batch import Batch
 from krr_gui.session.chosen_rows import ChosenRows
@@ -64,7 +64,8 @@ class Session(QObject):
         self.runs = Runs(self, self.history)
         self.trainer = Trainer(self, self.workspace, self.runs, self.notices)
         self.writer = Writer(self, self.notices, self._input_files)
-        self.analyses, self.teaching = Analyses(self), Teaching(self)
+        self.analyses = Analyses(self)
+        self.teaching = Teaching(self)
         self.views = Views(self)
         self.questions = Questions(self, self.views)
         self.notes = ""  # the user's own, for the report
@@ -298,7 +299,8 @@ class Session(QObject):
 
     def reload(self) -> None:
         """The file may have new rows. If there is a model, it is trained again on them."""
-        had_model, before = self.shown is not None, self.workspace.study
+        had_model = self.shown is not None
+        before = self.workspace.study
 
         def then() -> None:
             if study := self.workspace.study:
@@ -373,7 +375,8 @@ class Session(QObject):
             self.workspace.selection = project.selection
             self.workspace.select()
         self.trainer.use(project.settings)
-        self.level, self.notes = project.level, project.notes
+        self.level = project.level
+        self.notes = project.notes
         self.overlay.want(project.overlay)
         self.runs.select(project.selected)
         self.views.use(project.display)
@@ -403,9 +406,11 @@ class Session(QObject):
 
     def _ask_about_chosen(self) -> None:
         if len(self.chosen.rows) == 1 and (study := self.workspace.study):
-            (place, test), dataset = self.chosen.rows[0], study.dataset
-            names, X = [item.name for item in dataset.inputs], dataset.X_test if test else dataset.X
-            actual = target_text(dataset.classes, (dataset.y_test if test else dataset.y)[place])
+            place, test = self.chosen.rows[0]
+            dataset = study.dataset
+            names = [item.name for item in dataset.inputs]
+            X = dataset.X_test if test else dataset.X
+            actual = target_text(dataset.target, (dataset.y_test if test else dataset.y)[place])
             self.questions.show_row(names, X[place], f"{study.row_name(place, test)}, actually {actual}")
 
     def _offer_forecast(self) -> None:

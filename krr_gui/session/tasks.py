@@ -29,7 +29,8 @@ class Job(Monitor):
     """The worker writes its progress here and the GUI thread reads it, so there is no signal to flood the queue."""
 
     def __init__(self) -> None:
-        self.fraction, self.text = 0.0, ""
+        self.fraction = 0.0
+        self.text = ""
         self.partial: object = None
         self.paused = False
         self.paced = False  # slowed down to be watched
@@ -48,7 +49,8 @@ class Job(Monitor):
             raise Stopped
 
     def progress(self, fraction: float, text: str) -> None:
-        self.fraction, self.text = fraction, text
+        self.fraction = fraction
+        self.text = text
         if not fraction:
             self._moving_since = time.perf_counter()
         self.wait_while(lambda: self.held() and fraction < 1)
@@ -213,7 +215,8 @@ class Runner(QObject):
             request.partial(partial)
 
     def _finish(self) -> None:
-        request, self._running = self._running, None
+        request = self._running
+        self._running = None
         self._timer.stop()
         if self._closed or request is None:
             return
@@ -247,13 +250,16 @@ class Analysis(QObject, Generic[Value]):
         if key != self.key:
             self.key = key
             if not follow:
-                self.value, self.problem = None, ""
+                self.value = None
+                self.problem = ""
             self.runner.submit(work, self._set, partial=self._set, earlier="skip" if follow else "cancel")
         return self.value
 
     def clear(self) -> None:
         self.runner.cancel()
-        self.key, self.value, self.problem = None, None, ""
+        self.key = None
+        self.value = None
+        self.problem = ""
 
     def pause(self) -> None:
         """Give up unfinished work, as when its view is hidden."""
@@ -261,5 +267,6 @@ class Analysis(QObject, Generic[Value]):
             self.clear()
 
     def _set(self, value: Value | None, problem: str = "") -> None:
-        self.value, self.problem = value, problem
+        self.value = value
+        self.problem = problem
         self.changed.emit()

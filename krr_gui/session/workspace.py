@@ -91,7 +91,9 @@ class Workspace(QObject):
         if self.selection is None:
             return
         # Shown at once, so that a second change builds on the first.
-        self.selection, self.study, self.problem = replace(self.selection, **changes), None, ""
+        self.selection = replace(self.selection, **changes)
+        self.study = None
+        self.problem = ""
 
         def done(answer: tuple[Selection, Study | KrrError]) -> None:
             self._adopt(answer)
@@ -108,7 +110,8 @@ class Workspace(QObject):
         old = self.selection
         if old is None or old.table.source is None:
             return
-        source, reading = old.table.source, replace(old.table.asked, **changes)
+        source = old.table.source
+        reading = replace(old.table.asked, **changes)
         if "sheet" in changes:
             reading = Reading(sheet=reading.sheet, missing=reading.missing)
 

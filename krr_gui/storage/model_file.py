@@ -1,6 +1,6 @@
 """The .krr model file, as docs/formats.md describes it."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,20 +8,23 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
-from krr_gui.core.model import TrainedModel
+from krr_gui.core.model import KernelModel
 from krr_gui.core.monitor import UNWATCHED, Monitor
 from krr_gui.core.scaling.preparation import Input, Preparation, owners
 from krr_gui.core.scaling.spelling import Spelling
 from krr_gui.core.scaling.transform import Transform
 from krr_gui.core.settings import Settings
+from krr_gui.core.target import Target
+from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import KrrError, Label
-from krr_gui.core.validation.chances import USUAL_ODDS, Odds
-from krr_gui.core.validation.intervals import Calibration, Horizon, Validation
-from krr_gui.core.validation.noise import PREDICTION, Trend
+from krr_gui.core.uncertainty.chances import USUAL_ODDS, Odds
+from krr_gui.core.uncertainty.intervals import Calibration, Horizon, Validation
+from krr_gui.core.uncertainty.noise import PREDICTION, Trend
 from krr_gui.storage import archive
 from krr_gui.storage.archive import Member
 
-_PER_INPUT, _PER_FEATURE = ("fill", "low", "high"), ("shift", "scale")
+_PER_INPUT = ("fill", "low", "high")
+_PER_FEATURE = ("shift", "scale")
 _INTERVAL_VALUES = (
     "validation",
     "growth",
@@ -84,18 +87,15 @@ def save_model(model: TrainedModel, path: str | Path, monitor: Monitor = UNWATCH
 
 def load_model(path: str | Path) -> TrainedModel:
     with archive.reading(path, "model") as reader:
-        entry = reader.manifest(ModelEntry)
-        if not entry.intervals:
-            raise KrrError("It is damaged: its intervals are missing.")
-        return restore_model(entry, reader)
+        return restore_model(reader.manifest(ModelEntry), reader)
 
 
 def describe_model(model: TrainedModel, writer: archive.Writer, calibration: Calibration | None) -> ModelEntry:
     preparation = model.preparation
     return ModelEntry(
         settings=asdict(model.settings),
-        target=model.target,
-        classes=model.classes,
+        target=model.target.name,
+        classes=model.target.classes,
         columns=model.columns,
         spelling=model.spelling,
         inputs=model.inputs,
@@ -108,12 +108,13 @@ def describe_model(model: TrainedModel, writer: archive.Writer, calibration: Cal
         constant=tuple(np.flatnonzero(preparation.constant).tolist()),
         marked=tuple(np.flatnonzero(preparation.marked).tolist()),
         reshaping=writer.array(np.array([preparation.anchor, preparation.knee])) if preparation.knee.any() else None,
-        transform=model.transform,
+        transform=model.target.transform,
     )
 
 
-def restore_model(entry: ModelEntry, reader: archive.Reader) -> TrainedModel:
-    inputs, settings = entry.inputs, Settings().but(**entry.settings)
+def restore_fit(entry: ModelEntry, reader: archive.Reader) -> KernelModel:
+    inputs = entry.inputs
+    settings = Settings().but(**entry.settings)
     marked = np.isin(np.arange(len(inputs)), entry.marked)
     features = len(owners(inputs, marked))
     anchor, knee = reader.array(entry.reshaping, (2, len(inputs))) if entry.reshaping else np.zeros((2, len(inputs)))
@@ -135,12 +136,10 @@ def restore_model(entry: ModelEntry, reader: archive.Reader) -> TrainedModel:
     archive.require(all(item.kind in ("number", "date", "category") for item in inputs))
     archive.require(all(getattr(settings, name) is not None for name in filter(settings.applies, ("gamma", "ridge"))))
     settings.make_kernel(preparation)  # refuses scales and parts that do not fit the inputs
-    model = TrainedModel(
+    return KernelModel(
         settings=settings,
         preparation=preparation,
-        transform=entry.transform,
-        target=entry.target,
-        classes=entry.classes,
+        target=settings.target_with(Target(entry.target, entry.classes), entry.transform),
         columns=entry.columns,
         spelling=entry.spelling,
         centers=centers,
@@ -148,9 +147,13 @@ def restore_model(entry: ModelEntry, reader: archive.Reader) -> TrainedModel:
         bias=entry.bias,
         slopes=reader.array(entry.slopes, (features,)) if settings.is_linear else None,
     )
-    if entry.intervals:
-        return replace(model, calibration=partial(_stored, _restore_intervals(entry.intervals, model, reader)))
-    return model
+
+
+def restore_model(entry: ModelEntry, reader: archive.Reader) -> TrainedModel:
+    if not entry.intervals:
+        raise KrrError("It is damaged: its intervals are missing.")
+    model = restore_fit(entry, reader)
+    return TrainedModel.of(model, partial(_stored, _restore_intervals(entry.intervals, model, reader)))
 
 
 def _describe_intervals(calibration: Calibration, writer: archive.Writer) -> IntervalsEntry:
@@ -164,9 +167,11 @@ def _describe_intervals(calibration: Calibration, writer: archive.Writer) -> Int
     )
 
 
-def _restore_intervals(entry: IntervalsEntry, model: TrainedModel, reader: archive.Reader) -> Calibration:
-    landmarks, scores = reader.indices(entry.landmarks, len(model.centers)), reader.array(entry.scores, (None,))
-    inputs, trends = len(model.inputs), []
+def _restore_intervals(entry: IntervalsEntry, model: KernelModel, reader: archive.Reader) -> Calibration:
+    landmarks = reader.indices(entry.landmarks, len(model.centers))
+    scores = reader.array(entry.scores, (None,))
+    inputs = len(model.inputs)
+    trends = []
     for trend in entry.trends:
         knots = reader.array(trend.knots, (None,))
         archive.require(len(knots) and PREDICTION <= trend.source < inputs)

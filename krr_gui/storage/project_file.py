@@ -70,7 +70,8 @@ class _Shelf(Generic[Item, Entry]):
     """Describes each object once, however many runs share it."""
 
     def __init__(self, describe: Callable[[Item], Entry]) -> None:
-        self._describe, self._places = describe, dict[Item, int]()
+        self._describe = describe
+        self._places = dict[Item, int]()
         self.entries: list[Entry] = []
 
     def place(self, item: Item) -> int:
@@ -92,11 +93,13 @@ def save_project(project: Project, path: Path, monitor: Monitor = UNWATCHED) -> 
         def describe_study(study: Study) -> SelectionEntry:
             monitor.check()
             entry = describe_selection(study.selection)
-            entry.train_rows, entry.test_rows = writer.array(study.train_rows), writer.array(study.test_rows)
+            entry.train_rows = writer.array(study.train_rows)
+            entry.test_rows = writer.array(study.test_rows)
             entry.excluded_tests = study.excluded_tests
             return entry
 
-        studies, unfinished = _Shelf(describe_study), None if project.study else project.selection
+        studies = _Shelf(describe_study)
+        unfinished = None if project.study else project.selection
         writer.manifest = ProjectEntry(
             runs=[describe_run(run, studies.place(run.study) if run.study else None, writer) for run in project.runs],
             data=studies.place(project.study) if project.study else None,
@@ -126,7 +129,8 @@ def load_project(path: Path, monitor: Monitor = UNWATCHED) -> Project:
             test = reader.indices(entry.test_rows, len(restored.table_of(test=True)))
             studies.append(replace(build_study(restored, (train, test)), excluded_tests=entry.excluded_tests))
         runs = tuple(restore_run(entry, _pick(studies, entry.data), reader) for entry in manifest.runs)
-        study, unfinished = _pick(studies, manifest.data), manifest.unfinished_selection
+        study = _pick(studies, manifest.data)
+        unfinished = manifest.unfinished_selection
         numbers = {run.number for run in runs}
         archive.require(set(manifest.selected) <= numbers and len(numbers) == len(runs) and 0 < manifest.level < 1)
         return Project(
@@ -151,7 +155,9 @@ def _pick(items: list[Item], place: int | None) -> Item | None:
 
 def _restore_selection(entry: SelectionEntry, tables: list[Table]) -> Selection:
     archive.require(0 <= entry.table < len(tables))
-    table, roles, split = tables[entry.table], entry.roles, entry.split
+    table = tables[entry.table]
+    roles = entry.roles
+    split = entry.split
     archive.require(
         len(roles) == len(table.names) and set(roles) <= set(ROLES) and max(map(roles.count, ONE_OF_EACH)) <= 1
     )

@@ -8,16 +8,16 @@ from msgspec import Struct
 
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.history import History, Mark, Rates
-from krr_gui.core.metrics import score
 from krr_gui.core.monitor import UNWATCHED
 from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.settings import Settings
-from krr_gui.core.validation.checks import HeldOutChecks
-from krr_gui.core.validation.intervals import Validation
-from krr_gui.core.validation.residuals import HeldOut
+from krr_gui.core.trained import TrainedModel
+from krr_gui.core.uncertainty.checks import HeldOutChecks
+from krr_gui.core.uncertainty.intervals import Validation
+from krr_gui.core.uncertainty.residuals import HeldOut
 from krr_gui.storage import archive
 from krr_gui.storage.archive import Member
-from krr_gui.storage.model_file import ModelEntry, describe_model, restore_model
+from krr_gui.storage.model_file import ModelEntry, describe_model, restore_fit, restore_model
 from krr_gui.study.run import Run
 from krr_gui.study.selection import Study
 
@@ -85,13 +85,15 @@ def _describe_result(result: TrainingResult, writer: archive.Writer) -> ResultEn
 
 
 def restore_run(entry: RunEntry, study: Study | None, reader: archive.Reader) -> Run:
-    model, stored = restore_model(entry.model, reader), entry.result
-    run = Run(model, Settings().but(**entry.requested), number=entry.number, name=entry.name)
-    archive.require(run.number > 0 and (study is None) == (stored is None))
+    stored = entry.result
+    requested = Settings().but(**entry.requested)
+    archive.require(entry.number > 0 and (study is None) == (stored is None))
     if study is None or stored is None:
-        archive.require(entry.model.intervals)
-        return run
-    dataset, settings, model = study.dataset, model.settings, replace(model, classes=study.dataset.classes)
+        return Run(restore_model(entry.model, reader), requested, number=entry.number, name=entry.name)
+    dataset = study.dataset
+    model = restore_fit(entry.model, reader)
+    settings = model.settings
+    model = replace(model, target=replace(model.target, classes=dataset.target.classes))
     archive.require(model.inputs == dataset.inputs)
     archive.require(settings.method.approximate or len(model.weights) == len(dataset.y))
     archive.require(all(mark.name in Rates._fields for mark in stored.marks))
@@ -101,21 +103,21 @@ def restore_run(entry: RunEntry, study: Study | None, reader: archive.Reader) ->
     held = _restore_held_out(stored.left_out, dataset, reader) if stored.left_out else None
     checks = HeldOutChecks(dataset, model, history, stored.complete, (lambda _: held) if held else None)
     checks.known_validation = stored.validation
-    model = replace(model, calibration=checks.calibration)
+    model = TrainedModel.of(model, checks.calibration)
     result = TrainingResult(
         dataset=dataset,
         model=model,
         history=history,
         fitted=fitted,
         predicted=predicted,
-        train=score(fitted, dataset.y, model.closeness),
-        test=score(predicted, dataset.y_test, model.closeness),
+        train=model.target.score(fitted, dataset.y),
+        test=model.target.score(predicted, dataset.y_test),
         seconds=stored.seconds,
         complete=stored.complete,
         checks=checks,
         kernel_scale=stored.kernel_scale,
     )
-    return replace(run, model=model, study=study, result=result)
+    return Run(model, requested, study, result, entry.number, entry.name)
 
 
 def _restore_held_out(entry: HeldOutEntry, dataset: Dataset, reader: archive.Reader) -> HeldOut | None:
@@ -124,7 +126,8 @@ def _restore_held_out(entry: HeldOutEntry, dataset: Dataset, reader: archive.Rea
     if entry.leverage:  # such a row was given away by its copies
         alone = np.bincount(dataset.copies)[dataset.copies[rows]] == 1
         sound = alone | (reader.array(entry.leverage, rows.shape) == 0)
-        rows, residuals = rows[sound], residuals[sound]
+        rows = rows[sound]
+        residuals = residuals[sound]
     units = reader.indices(entry.units, 2**31) if entry.units else dataset.copies[rows]
     archive.require(len(units) == len(rows))
     ahead = reader.array(entry.ahead, rows.shape) if entry.ahead else None

@@ -64,7 +64,8 @@ def restore_table(entry: TableEntry, reader: archive.Reader) -> Table:
             archive.require(scan.collect_schema().dtypes() == [pl.String] * (len(kinds) - len(numbers)))
             texts = scan.collect().get_columns()
     archive.require(len(texts) + len(numbers) == len(kinds) and not np.isinf(numbers).any())
-    next_number, next_text = iter(numbers), iter(texts)
+    next_number = iter(numbers)
+    next_text = iter(texts)
     return Table(
         entry.name,
         entry.names,

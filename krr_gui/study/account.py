@@ -50,7 +50,8 @@ class Line:
 
 def left_out(selection: Selection) -> dict[str, str]:
     """Each column that is neither the target nor an input, with the reason."""
-    table, unused = selection.table, sorted(selection.columns("label") + selection.columns("ignored"))
+    table = selection.table
+    unused = sorted(selection.columns("label") + selection.columns("ignored"))
     unread = {note.column: note.text for note in table.notes if note.kind == "column left out" and note.column}
     reasons = {table.names[column]: why_not_input(table, column) or _BY_CHOICE for column in unused}
     reasons |= {table.names[column]: "the group" for column in selection.columns("group")}
@@ -58,7 +59,8 @@ def left_out(selection: Selection) -> dict[str, str]:
 
 
 def account_for(selection: Selection, study: Study | None = None) -> list[Line]:
-    table, targets = selection.table, selection.columns("target")
+    table = selection.table
+    targets = selection.columns("target")
     unused = left_out(selection)
     lines = _how_it_was_read(table)
     lines += [Line("target", f"The target is “{shortened(table.names[target])}”.") for target in targets]
@@ -90,7 +92,9 @@ def _structure(selection: Selection) -> list[Line]:
 
 def _doubtful_inputs(selection: Selection) -> list[Line]:
     """Those that may well be unknown when predicting, and would then flatter every error."""
-    table, inputs, time = selection.table, selection.columns("input"), selection.column("time")
+    table = selection.table
+    inputs = selection.columns("input")
+    time = selection.column("time")
     if time is not None and inputs and has_one_row_each(table.numbers(time), []):
         text = "A forecast needs the other inputs to be known ahead."
         return [Line("structure", text, subject="the time alone", doubtful=tuple(inputs))]
@@ -128,7 +132,9 @@ def _how_it_was_read(table: Table) -> list[Line]:
 
 
 def _columns_left_out(selection: Selection, unused: dict[str, str]) -> list[Line]:
-    table, by_reason, lines = selection.table, defaultdict(list), []
+    table = selection.table
+    by_reason = defaultdict(list)
+    lines = []
     for column, name in enumerate(table.names):
         if name in unused and selection.roles[column] != "group":
             by_reason[unused[name]].append(column)

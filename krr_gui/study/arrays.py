@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from krr_gui.core.dataset import Dataset
-from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import UNWATCHED
 from krr_gui.core.scaling.preparation import Input
 from krr_gui.core.scaling.spelling import Spelling
+from krr_gui.core.target import Target
+from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import Floats, Indices, KrrError, Label
 from krr_gui.study.columns.matching import are_names, coded, conformed, match_columns
 from krr_gui.study.columns.structure import has_one_row_each
@@ -25,25 +26,37 @@ Time = str | int | bool | None
 
 
 def as_dataset(X: Any, y: Any, groups: Any = None, time: Time = None) -> Dataset:
-    X, spelling = as_table_of(X), Spelling()
+    X = as_table_of(X)
+    spelling = Spelling()
     count, width = X.shape
     targets, classes = _targets(y, count)
     rows = np.flatnonzero(~np.isnan(targets))
     if (matrix := as_floats(X)) is not None:
-        inputs, values = tuple(map(Input, unique_names(header_of(X) or [""] * width))), matrix[rows]
+        inputs = tuple(map(Input, unique_names(header_of(X) or [""] * width)))
+        values = matrix[rows]
     else:
         from krr_gui.tables.cells.columns import type_columns
 
-        table, columns = type_columns("X", as_cells(X), UNWATCHED), list(range(width))
-        inputs, spelling = describe_inputs(table, columns, rows), replace(table.spelling, decimal=None)
+        table = type_columns("X", as_cells(X), UNWATCHED)
+        columns = list(range(width))
+        inputs = describe_inputs(table, columns, rows)
+        spelling = replace(table.spelling, decimal=None)
         values = coded(table, columns, inputs, rows)
     names = [item.name for item in inputs]
     target = name if isinstance(name := getattr(y, "name", None), str) and name else unnamed(width)
     labels = None if groups is None else _group_numbers(groups, count)[rows]
     dataset = Dataset(
-        inputs, target, values, targets[rows], values[:0], np.empty(0), (*names, target), spelling, labels
+        inputs,
+        Target(target, classes),
+        values,
+        targets[rows],
+        values[:0],
+        np.empty(0),
+        (*names, target),
+        spelling,
+        labels,
     )
-    return replace(dataset, time=_time_input(dataset, time), classes=classes).checked_structure()
+    return replace(dataset, time=_time_input(dataset, time)).checked_structure()
 
 
 def _group_numbers(groups: Any, count: int) -> Indices:
@@ -101,7 +114,8 @@ def _named_classes(y: Any) -> tuple[Label, ...]:
 
 def as_rows(model: TrainedModel, X: Any) -> Floats:
     X = as_table_of(X, [item.name for item in model.inputs])
-    (count, width), header = X.shape, header_of(X)
+    count, width = X.shape
+    header = header_of(X)
     if header and not are_names(sorted(header, key=lambda name: (len(name), name))) and are_names(model.columns[:-1]):
         header = None  # a dataframe's default 0, 1, 2 name nothing that this model knows
     if header is None and width != len(model.inputs):
@@ -109,7 +123,7 @@ def as_rows(model: TrainedModel, X: Any) -> Floats:
     columns = list(range(width))
     if header:
         heading = Table("X", unique_names(header), (), (), Reading(header=True))
-        columns, _ = match_columns(heading, model.inputs, model.target, model.columns, model.spelling)
+        columns, _ = match_columns(heading, model.inputs, model.target.name, model.columns, model.spelling)
     if not count:
         return np.empty((0, len(columns)))
     if all(item.kind == "number" for item in model.inputs) and (matrix := as_floats(X, columns)) is not None:

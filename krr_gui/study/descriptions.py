@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from krr_gui.core.cost import Cost
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.kernels.parts import SMOOTH, Part
-from krr_gui.core.metrics import Scores, Tolerance
+from krr_gui.core.metrics import Scores
 from krr_gui.core.planning import weighted_rows
 from krr_gui.core.scaling.preparation import Input, Preparation
 from krr_gui.core.scaling.transform import POWERS
 from krr_gui.core.settings import Settings
+from krr_gui.core.target import Target
 from krr_gui.core.tuning.periods import CALENDAR
-from krr_gui.core.types import Label
-from krr_gui.core.validation.intervals import Validation
+from krr_gui.core.uncertainty.intervals import Validation
 from krr_gui.tables.table import cell_text
 from krr_gui.wording import brief, counted, duration, number, shortened
 
@@ -107,9 +107,10 @@ def finding(settings: Settings, dataset: Dataset) -> str:
         added = f" with {_listed([part.kind for part in settings.parts])} parts" if settings.parts else ""
         added = added.replace("with ", "with a ")[:-1] if len(settings.parts) == 1 else added
         text = f"the {settings.family.title} kernel{added}"
-    how, changes = settings.preparing, []
+    how = settings.preparing
+    changes = []
     if settings.power != 1:
-        changes.append(f"the {POWERS[settings.power].lower()} of {brief(dataset.target, 30)}")
+        changes.append(f"the {POWERS[settings.power].lower()} of {brief(dataset.target.name, 30)}")
     changes += ["reshaped inputs"] * how.reshape + ["marked gaps"] * how.mark_gaps
     changes += ["a scale for each input"] * bool(settings.scales and settings.applies("gamma"))
     return text + (f", using {_listed(changes)}" if changes else "")
@@ -119,10 +120,14 @@ def _listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
-def accuracy_name(closeness: Tolerance) -> str:
-    if closeness.by_class:
+def accuracy_name(target: Target) -> str:
+    if target.is_binary:
         return "Right class"
-    return f"Within ±{number(closeness.size)}" if closeness.absolute else f"Within {number(closeness.size * 100)}%"
+    return (
+        f"Within ±{number(target.tolerance)}"
+        if target.absolute_tolerance
+        else f"Within {number(target.tolerance * 100)}%"
+    )
 
 
 def value_text(item: Input, value: float, figures: int = 7) -> str:
@@ -134,21 +139,22 @@ def value_text(item: Input, value: float, figures: int = 7) -> str:
 
 def range_text(preparation: Preparation, place: int) -> str:
     """What an input held in training."""
-    item, ends = preparation.inputs[place], (preparation.low[place], preparation.high[place])
+    item = preparation.inputs[place]
+    ends = (preparation.low[place], preparation.high[place])
     texts = (cell_text(end, "date") if item.kind == "date" else number(end) for end in ends)
     return ", ".join(filter(None, item.levels)) or " to ".join(texts)
 
 
-def target_text(classes: Sequence[Label], value: float) -> str:
-    return str(classes[int(value > 0.5)]) if classes else number(value)
+def target_text(target: Target, value: float) -> str:
+    return str(target.labels(value)) if target.is_binary else number(value)
 
 
-def score_texts(scores: Scores | None, closeness: Tolerance) -> dict[str, str]:
-    names = ("MSE", "RMSE", "MAE", "AUC" if closeness.by_class else "R²", accuracy_name(closeness))
+def score_texts(scores: Scores | None, target: Target) -> dict[str, str]:
+    names = ("MSE", "RMSE", "MAE", "AUC" if target.is_binary else "R²", accuracy_name(target))
     if scores is None:
         return dict.fromkeys(names, "–")
     accuracy = f"{scores.accuracy:.1%}" + (f", mean {scores.accuracy_of_mean:.0%}" if scores.accuracy_is_hollow else "")
-    fit = scores.auc if closeness.by_class else scores.r2
+    fit = scores.auc if target.is_binary else scores.r2
     r2 = f"{fit:.4f}" if fit > -10 else number(fit, 3)
     return dict(zip(names, (*map(number, (scores.mse, scores.rmse, scores.mae)), r2, accuracy), strict=True))
 

@@ -5,9 +5,17 @@ from typing import NamedTuple
 
 from krr_gui.core.types import KrrError
 
-PROFILER, WHY, BEST, MANY = "profiler", "why", "best", "many"
+PROFILER = "profiler"
+WHY = "why"
+BEST = "best"
+MANY = "many"
 FORECAST = "forecast"
-SPECTRUM, MATRIX, BIAS, UPDATE, MAP, EPOCHS = "spectrum", "matrix", "bias", "update", "map", "epochs"
+SPECTRUM = "spectrum"
+MATRIX = "matrix"
+BIAS = "bias"
+UPDATE = "update"
+MAP = "map"
+EPOCHS = "epochs"
 
 
 @dataclass(frozen=True)

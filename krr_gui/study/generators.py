@@ -8,12 +8,14 @@ import numpy as np
 
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.scaling.preparation import Input
+from krr_gui.core.target import Target
 from krr_gui.core.teaching.bias_variance import World
 from krr_gui.core.types import Floats, KrrError
 
 REACH = 3.0  # inputs lie within ±REACH
 MOST_POINTS = 5000
-OTHER_SAMPLES, MOST_POINTS_IN_EACH = 20, 200
+OTHER_SAMPLES = 20
+MOST_POINTS_IN_EACH = 200
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,8 @@ class Recipe:
 
     def draw(self, test: bool = False) -> Floats:
         """Rows of inputs and a target. Test rows are a fresh draw from the same truth, with no outliers."""
-        shape, random = SHAPES[self.shape], np.random.default_rng([self.seed, test])
+        shape = SHAPES[self.shape]
+        random = np.random.default_rng([self.seed, test])
         count = max(20, self.size // 2) if test else self.size
         if isinstance(shape, TwoClasses):
             labels = np.arange(count) % 2
@@ -74,11 +77,14 @@ class Recipe:
 @lru_cache(maxsize=2)
 def world_of(recipe: Recipe) -> World:
     """Other samples from the same recipe."""
-    shape, size = SHAPES[recipe.shape], min(recipe.size, MOST_POINTS_IN_EACH)
+    shape = SHAPES[recipe.shape]
+    size = min(recipe.size, MOST_POINTS_IN_EACH)
     assert isinstance(shape, Shape)
     inputs = tuple(Input(f"x{place + 1}") for place in range(shape.inputs))
     drawn = (replace(recipe, size=size, seed=recipe.seed + 1000 + turn).draw() for turn in range(OTHER_SAMPLES))
-    samples = tuple(Dataset(inputs, "y", rows[:, :-1], rows[:, -1], rows[:0, :-1], rows[:0, -1]) for rows in drawn)
+    samples = tuple(
+        Dataset(inputs, Target("y"), rows[:, :-1], rows[:, -1], rows[:0, :-1], rows[:0, -1]) for rows in drawn
+    )
     steps = np.linspace(-REACH, REACH, 120 if shape.inputs == 1 else 16)
     X = np.column_stack([each.ravel() for each in np.meshgrid(*[steps] * shape.inputs)])
     return World(samples, X, shape.truth(X), recipe.noise**2)

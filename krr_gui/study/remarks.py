@@ -36,13 +36,15 @@ def counts_in(dataset: Dataset) -> tuple[str, ...]:
 
 def suspicions(dataset: Dataset) -> list[Note]:
     if np.ptp(dataset.y) == 0:
-        text = f"“{dataset.target}” is {dataset.y[0]:g} in every training row, so there is nothing to learn."
+        text = f"“{dataset.target.name}” is {dataset.y[0]:g} in every training row, so there is nothing to learn."
         return [Note("suspicious", text)]
     step = max(1, len(dataset.y) // 5000)
-    X, y = dataset.X[::step], dataset.y[::step]
+    X = dataset.X[::step]
+    y = dataset.y[::step]
     if len(y) < 10 or X.shape[1] < 2:
         return []
-    correlation, notes = correlations(X, y), []
+    correlation = correlations(X, y)
+    notes = []
     can_leak = (np.arange(X.shape[1]) != dataset.time) & ((~np.isnan(X)).sum(axis=0) >= 10)  # a trend is no leak
     for column in sorted(np.flatnonzero(can_leak), key=lambda each: -abs(correlation[each]))[:3]:
         if abs(correlation[column]) > LEAK_CORRELATION:
@@ -59,6 +61,7 @@ def suspicions(dataset: Dataset) -> list[Note]:
 def _keeps_the_order(x: Floats, y: Floats) -> bool:
     """Whether y only ever rises with x, or only ever falls, as its log or its inverse would."""
     known = ~np.isnan(x)
-    x, y = x[known], y[known]
+    x = x[known]
+    y = y[known]
     in_order = any((np.diff(each[np.lexsort((each, x))]) >= 0).all() for each in (y, -y))
     return in_order and min(len(np.unique(x)), len(np.unique(y))) >= 20

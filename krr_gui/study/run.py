@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import UNWATCHED
 from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.settings import RULES, Settings
-from krr_gui.core.validation.intervals import Validation
+from krr_gui.core.trained import TrainedModel
+from krr_gui.core.uncertainty.intervals import Validation
 from krr_gui.study.descriptions import approximation_text, method_name
 from krr_gui.study.selection import Study
 
@@ -29,7 +29,8 @@ class Run:
     @property
     def title(self) -> str:
         stopped = self.number and self.result and not self.result.complete
-        settings, shape = self.model.settings, (len(self.model.weights), len(self.model.preparation.owner))
+        settings = self.model.settings
+        shape = (len(self.model.weights), len(self.model.preparation.owner))
         is_reduced = not settings.method.approximate and approximation_text(settings, *shape)
         return (self.name or method_name(settings) + (" (stopped)" if stopped else "")) + (
             " (approximate)" if is_reduced and "approximate" not in self.name else ""

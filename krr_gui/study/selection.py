@@ -11,8 +11,9 @@ import numpy as np
 from krr_gui.core.cost import require_memory
 from krr_gui.core.dataset import Dataset, copies_among
 from krr_gui.core.scaling.preparation import Input
+from krr_gui.core.schemes import RowSplit, scheme_for
+from krr_gui.core.target import Target
 from krr_gui.core.types import Floats, Indices, KrrError
-from krr_gui.core.validation import folds
 from krr_gui.study.columns.matching import coded, match_columns
 from krr_gui.study.columns.structure import group_numbers
 from krr_gui.study.columns.targets import classes_of, target_values
@@ -108,11 +109,13 @@ class Study:
     def _label_columns(self) -> list[list[int | None]]:
         """Those that name the training rows, and those that name the test rows."""
         own = [*self.selection.columns("group"), *self.selection.columns("label")][:2]
-        names, test_table = [self.selection.table.names[column] for column in own], self.selection.table_of(True)
+        names = [self.selection.table.names[column] for column in own]
+        test_table = self.selection.table_of(True)
         return [[*own], [*own] if test_table is self.selection.table else find_names(test_table.names, names)]
 
     def row_name(self, index: int, test: bool = False) -> str:
-        table, row = self.selection.table_of(test), int((self.test_rows if test else self.train_rows)[index])
+        table = self.selection.table_of(test)
+        row = int((self.test_rows if test else self.train_rows)[index])
         columns = [column for column in self._label_columns[test] if column is not None]
         labels = [table.cell(row, column) for column in columns]
         if self.dataset.groups is not None and labels and labels[0].isdigit():  # alone, it would pass for a row number
@@ -124,9 +127,10 @@ class Study:
         return f"{label} ({place.lower()})" if label else place
 
 
-def build_study(selection: Selection, rows: folds.Split | None = None) -> Study:
+def build_study(selection: Selection, rows: RowSplit | None = None) -> Study:
     """`rows` gives the training and test rows where they are already known, as in a saved project."""
-    table, columns = selection.table, selection.inputs
+    table = selection.table
+    columns = selection.inputs
     if not selection.columns("target"):
         raise KrrError(
             f"{table.name} has no numeric column as its target. Choose a target, or check how the file was read."
@@ -137,14 +141,18 @@ def build_study(selection: Selection, rows: folds.Split | None = None) -> Study:
     classes = classes_of(table, target)
     y = target_values(table, target, classes)
     usable = np.flatnonzero(~np.isnan(y))
-    group, time = selection.column("group"), selection.column("time")
+    group = selection.column("group")
+    time = selection.column("time")
     groups = None if group is None else group_numbers(table, group)
     # Rows are excluded after the split, so that it stays as it was.
     sides = rows or _split_rows(selection, usable, y, groups)
     train_rows, test_rows = (side[~np.isin(side, selection.excluded.rows)] for side in sides)
     excluded_tests = len(sides[1]) - len(test_rows)
     inputs = describe_inputs(table, columns, train_rows)
-    test_table, test_columns, y_test, notes = table, columns, y, []
+    test_table = table
+    test_columns = columns
+    y_test = y
+    notes = []
     unused = len(np.setdiff1d(usable, selection.excluded.rows, assume_unique=True)) - len(train_rows) - len(test_rows)
     if selection.split.kind == "file" and selection.test_table:
         test_table = selection.test_table
@@ -159,19 +167,21 @@ def build_study(selection: Selection, rows: folds.Split | None = None) -> Study:
             raise KrrError(f"{test_table.name} has a class that is neither {classes[0]} nor {classes[1]}.")
         classes = classes if np.isin(y_test[~np.isnan(y_test)], (0, 1)).all() else ()
         test_rows = np.setdiff1d(np.flatnonzero(~np.isnan(y_test)), selection.excluded.of_test_file)
-        excluded_tests, unused = len(selection.excluded.of_test_file), 0
+        excluded_tests = len(selection.excluded.of_test_file)
+        unused = 0
         used = {"", *(test_table.names[column] for column in (*test_columns, test_target))}
         misread = [
             *(note for note in test_table.notes if note.column in used),
             *without_target(test_table, test_target),
         ]
         notes = [Note(note.kind, f"{test_table.name}: {note.text}") for note in misread]
-    X, X_test = coded(table, columns, inputs, train_rows), coded(test_table, test_columns, inputs, test_rows)
+    X = coded(table, columns, inputs, train_rows)
+    X_test = coded(test_table, test_columns, inputs, test_rows)
     features = sum(item.width for item in inputs)
     require_memory(24.0 * len(X) * features, "Coding the categories", "Make those with many values labels.", "")
     dataset = Dataset(
         inputs,
-        table.names[target],
+        Target(table.names[target], classes),
         X,
         y[train_rows],
         X_test,
@@ -180,7 +190,6 @@ def build_study(selection: Selection, rows: folds.Split | None = None) -> Study:
         table.spelling,
         groups=None if groups is None else groups[train_rows],
         time=None if time is None else columns.index(time),
-        classes=classes,
     ).checked_structure()
     if unused:
         text = f"Left out {counted(unused, 'row')} that would give away a test row's group or time."
@@ -209,7 +218,8 @@ def _fingerprint(dataset: Dataset) -> str:
 def describe_inputs(table: Table, columns: list[int], rows: Indices) -> tuple[Input, ...]:
     inputs = []
     for column in columns:
-        name, kind = table.names[column], table.kinds[column]
+        name = table.names[column]
+        kind = table.kinds[column]
         if kind in NUMERIC:
             inputs.append(Input(name, kind))
             continue
@@ -222,16 +232,20 @@ def describe_inputs(table: Table, columns: list[int], rows: Indices) -> tuple[In
     return tuple(inputs)
 
 
-def _split_rows(selection: Selection, usable: Indices, y: Floats, groups: Indices | None) -> folds.Split:
-    split, table, columns, time = selection.split, selection.table, selection.inputs, selection.column("time")
+def _split_rows(selection: Selection, usable: Indices, y: Floats, groups: Indices | None) -> RowSplit:
+    split = selection.split
+    table = selection.table
+    columns = selection.inputs
+    time = selection.column("time")
     if split.kind == "first":
         if split.count > len(table):
             raise KrrError(f"Cannot train on the first {split.count:,} rows: {table.name} has {len(table):,}.")
         return usable[usable < split.count], usable[usable >= split.count]
     if split.kind != "random" or len(usable) <= 2:
         return usable, usable[:0]
-    inputs, groups = describe_inputs(table, columns, usable), None if groups is None else groups[usable]
+    inputs = describe_inputs(table, columns, usable)
+    groups = None if groups is None else groups[usable]
     copies = copies_among(inputs, coded(table, columns, inputs, usable), y[usable], groups)
-    times = None if time is None else np.nan_to_num(table.numbers(time)[usable], nan=-np.inf)
-    train, test = folds.hold_out(copies, groups, times, split.share, split.seed)
+    scheme = scheme_for(groups, None if time is None else table.numbers(time)[usable])
+    train, test = scheme.hold_out(copies, split.share, split.seed)
     return usable[train], usable[test]

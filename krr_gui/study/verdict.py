@@ -7,8 +7,10 @@ from typing import Literal
 import numpy as np
 
 from krr_gui.core.analysis.diagnosis import Coverage, Diagnosis
+from krr_gui.core.target import is_second_class
 from krr_gui.core.types import Indices
 from krr_gui.study.columns.structure import group_numbers
+from krr_gui.study.descriptions import target_text
 from krr_gui.study.selection import Study
 from krr_gui.tables.table import NUMERIC
 from krr_gui.wording import counted, number, shortened
@@ -29,8 +31,10 @@ class Finding:
 
 def possible_groups(study: Study) -> dict[str, Indices]:
     """Columns whose values each cover several training rows. Those that are not learned from are the likelier."""
-    selection, found = study.selection, dict[str, Indices]()
-    table, rows = selection.table, study.train_rows
+    selection = study.selection
+    found = dict[str, Indices]()
+    table = selection.table
+    rows = study.train_rows
     for column in [*selection.columns("label"), *selection.columns("ignored"), *selection.columns("input")][:200]:
         if (
             table.kinds[column] in NUMERIC
@@ -61,11 +65,13 @@ def verdict(study: Study, found: Diagnosis, coverage: Coverage | None) -> list[F
 
 
 def _merit(found: Diagnosis, coverage: Coverage | None) -> str:
-    dataset, known = found.result.dataset, ~np.isnan(found.left_out)
-    if dataset.classes:
+    dataset = found.result.dataset
+    known = ~np.isnan(found.left_out)
+    if dataset.target.is_binary:
         actual = dataset.y[known]
-        right, usual = np.mean((actual - found.left_out[known] > 0.5) == actual), int(actual.mean() > 0.5)
-        always = f"always saying {shortened(str(dataset.classes[usual]), 24)} gets {np.mean(actual == usual):.0%}"
+        right = np.mean(is_second_class(actual - found.left_out[known]) == actual)
+        usual = np.mean(actual == is_second_class(actual.mean()))
+        always = f"always saying {shortened(target_text(dataset.target, actual.mean()), 24)} gets {usual:.0%}"
         return f"In validation it gets {right:.0%} of the classes right, where {always}."
     text = f"The model's error is {found.validation.rmse / (found.mean_rmse or 1):.0%} of that of guessing the mean"
     if coverage and coverage.share < coverage.level - 0.07:
@@ -74,8 +80,11 @@ def _merit(found: Diagnosis, coverage: Coverage | None) -> str:
 
 
 def _against_baselines(found: Diagnosis) -> list[Finding]:
-    own, model, train = found.validation.rmse, found.result.model, found.result.train
-    faults, is_tuned = [], model.settings.optimism > 1
+    own = found.validation.rmse
+    model = found.result.model
+    train = found.result.train
+    faults = []
+    is_tuned = model.settings.optimism > 1
     if train and train.rmse < 0.6 * own and own > 1.15 * found.usual_rmse:
         text = f"It is overfitted: the RMSE is {number(train.rmse, 3)} on its own rows, and {number(own, 3)} on others."
         faults.append(Finding("overfitted", text, "tune", "Auto-tune"))
@@ -93,14 +102,16 @@ def _against_baselines(found: Diagnosis) -> list[Finding]:
 
 
 def _jumps(study: Study, found: Diagnosis) -> list[Finding]:
-    selection, table = study.selection, study.selection.table
+    selection = study.selection
+    table = study.selection.table
     faults = []
     for jump in sorted(found.jumps or (), key=lambda jump: -jump.factor):
         grows = f"The error is {jump.factor:.1f} times as large"
         if jump.column is None and jump.factor > 1.5:
             faults.append(_later_rows(study, f"{grows} when later rows are predicted from earlier ones."))
         elif jump.column is not None and not any(fault.kind == "shared value" for fault in faults):
-            column, name = table.names.index(jump.column), shortened(jump.column, 24)
+            column = table.names.index(jump.column)
+            name = shortened(jump.column, 24)
             if jump.factor > (1.6 if selection.roles[column] == "input" else 1.25):
                 text = f"{grows} for a value of “{name}” that the model has not seen."
                 faults.append(Finding("shared value", text, "group", f"Group by {name}", column))
@@ -120,7 +131,8 @@ def _later_rows(study: Study, text: str) -> Finding:
 
 
 def _on_test_rows(found: Diagnosis) -> list[Finding]:
-    test, own = found.result.test, found.validation
+    test = found.result.test
+    own = found.validation
     if not test or len(found.result.predicted) < 10 or test.rmse <= 1.5 * own.rmse + 2 * (own.uncertainty or 0):
         return []
     errors = f"RMSE {number(test.rmse, 3)} against {number(own.rmse, 3)}"
@@ -141,7 +153,8 @@ def _intervals(coverage: Coverage | None) -> list[Finding]:
 
 def _few_rows(found: Diagnosis) -> list[Finding]:
     squares = np.nan_to_num(found.left_out) ** 2
-    checked, order = int(np.sum(~np.isnan(found.left_out))), np.argsort(-squares)
+    checked = int(np.sum(~np.isnan(found.left_out)))
+    order = np.argsort(-squares)
     shares = np.cumsum(squares[order]) / (squares.sum() or 1)
     count = int(np.searchsorted(shares, 0.5)) + 1
     if checked < 20 or count > min(10, max(1, checked // 50)):

@@ -25,7 +25,8 @@ def _blocks(path: Path, lines: int) -> Iterator[bytes]:
                 block += line
             quotes = block.count(b'"')
             for line in itertools.islice(file, 1000 * (quotes % 2)):  # a quote that stays open longer is only text
-                block, quotes = block + line, quotes + line.count(b'"')
+                block = block + line
+                quotes = quotes + line.count(b'"')
                 if not quotes % 2:
                     break
             yield bytes(block)
@@ -60,4 +61,5 @@ def _pieces(path: Path, reading: Reading, monitor: Monitor) -> Iterator[Table]:
             )
         if not number or len(table) > len(opening):
             yield table.rows_from(len(opening)) if number else table
-        skipped, done = skipped + block.count(b"\n"), done + len(block)
+        skipped = skipped + block.count(b"\n")
+        done = done + len(block)

@@ -71,7 +71,8 @@ def as_cells(X: Any, columns: Sequence[int] | None = None) -> Cells:
     import polars as pl
 
     X = _picked(X, columns)
-    names, is_frame = unique_names(header_of(X) or [""] * X.shape[1]), hasattr(X, "columns")
+    names = unique_names(header_of(X) or [""] * X.shape[1])
+    is_frame = hasattr(X, "columns")
     series = [_series(getattr(X, "iloc", X)[:, column]) for column in range(X.shape[1])]
     kinds = {}
     for name, each in zip(names, series, strict=True):

@@ -24,7 +24,8 @@ class Summaries:
     high: Floats  # for text, the number of different values
 
     def extent(self, column: int) -> str:
-        kind, ends = self.table.kinds[column], (self.low[column], self.high[column])
+        kind = self.table.kinds[column]
+        ends = (self.low[column], self.high[column])
         if kind not in NUMERIC:
             return counted(int(ends[1]), "value")
         return (
@@ -42,19 +43,23 @@ def summarise(table: Table, monitor: Monitor) -> Summaries:
         monitor.check()
         columns = numeric[part]
         values = np.array([table.numbers(column) for column in columns])
-        low, high = np.fmin.reduce(values, axis=1, keepdims=True), np.fmax.reduce(values, axis=1, keepdims=True)
+        low = np.fmin.reduce(values, axis=1, keepdims=True)
+        high = np.fmax.reduce(values, axis=1, keepdims=True)
         shares = (values / 2 - low / 2) / np.maximum(high / 2 - low / 2, 1e-300)  # halves cannot overflow
         bars = np.nan_to_num(np.minimum(shares * BARS, BARS - 1), nan=BARS).astype(int)  # one more, for the missing
         counts = np.bincount(
             (bars + (BARS + 1) * np.arange(len(columns))[:, None]).ravel(), minlength=(BARS + 1) * len(columns)
         )
         counts = counts.reshape(-1, BARS + 1)
-        found.counts[columns], found.missing[columns] = counts[:, :-1], counts[:, -1]
-        found.low[columns], found.high[columns] = low.ravel(), high.ravel()
+        found.counts[columns] = counts[:, :-1]
+        found.missing[columns] = counts[:, -1]
+        found.low[columns] = low.ravel()
+        found.high[columns] = high.ravel()
     for column in sorted(set(range(width)) - set(numeric)):
         monitor.check()
         tally = table.texts(column).drop_nulls().unique_counts().sort(descending=True)
-        found.missing[column], found.high[column] = table.missing_count(column), len(tally)
+        found.missing[column] = table.missing_count(column)
+        found.high[column] = len(tally)
         if table.kinds[column] == "category":
             found.counts[column, : len(tally)] = tally.head(BARS).to_numpy()
     return found

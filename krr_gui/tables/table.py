@@ -146,7 +146,8 @@ class Table:
         return replace(self, columns=tuple(column[start:] for column in self.columns), cells=cells, notes=())
 
     def renamed(self, column: int, name: str) -> "Table":
-        old, name = self.names[column], name.strip()
+        old = self.names[column]
+        name = name.strip()
         if not name or name in self.names:
             raise KrrError(f"There is already a column named “{name}”." if name else "A column needs a name.")
         spelling = self.spelling.renamed(old, name)

@@ -57,7 +57,9 @@ class Theme(QObject):
 
     def __init__(self, parent: QObject, appearance: str) -> None:
         super().__init__(parent)
-        self.appearance, self.presenting, self._zoom = appearance, False, 1.0
+        self.appearance = appearance
+        self.presenting = False
+        self._zoom = 1.0
         self.look = LIGHT
         if isinstance(application := QApplication.instance(), QApplication) and not application.styleSheet():
             application.setStyle("Fusion")  # the one style that takes a palette and a style sheet alike everywhere
@@ -116,7 +118,8 @@ def _picture(name: str, colour: str) -> QPixmap:
 
 
 def _palette(look: Look) -> QPalette:
-    palette, role = QPalette(QColor(look.window)), QPalette.ColorRole
+    palette = QPalette(QColor(look.window))
+    role = QPalette.ColorRole
     lettering = (role.WindowText, role.Text, role.ButtonText)
     for colour, roles in (
         (look.text, (*lettering, role.HighlightedText, role.ToolTipText)),

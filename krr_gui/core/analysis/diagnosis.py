@@ -17,10 +17,11 @@ from krr_gui.core.numerics.parallel import one_blas_thread
 from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.settings import Settings
 from krr_gui.core.types import Floats, Indices
-from krr_gui.core.validation import folds
-from krr_gui.core.validation.intervals import Validation
+from krr_gui.core.uncertainty.intervals import Validation
+from krr_gui.core.validation.samples import distinct_sample
 
-MOST_WORST_ROWS, SIMILAR_ROWS = 30, 3
+MOST_WORST_ROWS = 30
+SIMILAR_ROWS = 3
 MOST_CHECKED_ROWS = 20_000  # for the coverage of the intervals
 
 
@@ -64,7 +65,9 @@ class Coverage:
 
 def diagnose(result: TrainingResult, sharing: Mapping[str, Indices], monitor: Monitor) -> Diagnosis:
     """`sharing` labels the training rows by each column that might be a group."""
-    dataset, settings, quiet = result.dataset, result.model.settings, Quiet(monitor)
+    dataset = result.dataset
+    settings = result.model.settings
+    quiet = Quiet(monitor)
     usual = Settings(preprocess=settings.preprocess, folds=settings.folds, seed=settings.seed)
 
     def validated(rows: Dataset, **changes: Any) -> float:
@@ -85,7 +88,7 @@ def diagnose(result: TrainingResult, sharing: Mapping[str, Indices], monitor: Mo
             linear_rmse=validated(dataset, kernel="linear"),
         )
         monitor.publish(found)
-        sample = np.sort(folds.distinct_sample(dataset, stress.MOST_ROWS, settings.seed))
+        sample = np.sort(distinct_sample(dataset, stress.MOST_ROWS, settings.seed))
         usual_rmse = validated(dataset.divided(sample, sample[:0]), folds=None)
         found = replace(found, usual_rmse=usual_rmse, jumps=tuple(stress.jumps(dataset, result.model, sharing, quiet)))
         monitor.publish(found)
@@ -95,9 +98,10 @@ def diagnose(result: TrainingResult, sharing: Mapping[str, Indices], monitor: Mo
 def coverage(result: TrainingResult, level: float, monitor: Monitor) -> Coverage | None:
     dataset = result.dataset
     rows = np.arange(0, len(dataset.y_test), 1 + len(dataset.y_test) // MOST_CHECKED_ROWS)
-    if not len(rows) or dataset.classes:
+    if not len(rows) or dataset.target.is_binary:
         return None
-    actual, forecast = dataset.y_test[rows], result.model.forecast(dataset.X_test[rows], level, monitor)
+    actual = dataset.y_test[rows]
+    forecast = result.model.forecast(dataset.X_test[rows], level, monitor)
     missed = rows[(actual < forecast.low) | (forecast.high < actual)]
     return Coverage(
         level=level,
@@ -105,18 +109,20 @@ def coverage(result: TrainingResult, level: float, monitor: Monitor) -> Coverage
         width=float(np.median(forecast.high - forecast.low)),
         outside=int(forecast.outside.sum()),
         rows=len(rows),
-        units=min(len(rows), 25) if dataset.is_structured else len(rows),
+        units=min(len(rows), 25) if not dataset.scheme.is_independent else len(rows),
         missed=tuple(missed.tolist()),
     )
 
 
 def _worst_rows(result: TrainingResult, left_out: Floats, monitor: Monitor) -> tuple[Miss, ...]:
-    dataset, model = result.dataset, result.model
+    dataset = result.dataset
+    model = result.model
     residuals = np.concatenate([left_out, dataset.y_test - result.predicted])
     sizes = np.nan_to_num(np.abs(residuals), nan=-1)
     worst: Indices = np.argpartition(-sizes, min(MOST_WORST_ROWS, len(sizes) - 1))[:MOST_WORST_ROWS]
     features = dataset.prepared(model.settings.preparing)[1]
-    centre, stretch = features.mean(axis=0), model.kernel.scaled(np.ones(features.shape[1]))
+    centre = features.mean(axis=0)
+    stretch = model.kernel.scaled(np.ones(features.shape[1]))
     points = (features - centre) * stretch
     norms = np.einsum("ij,ij->i", points, points)
     misses = []
@@ -124,10 +130,8 @@ def _worst_rows(result: TrainingResult, left_out: Floats, monitor: Monitor) -> t
         monitor.check()
         test = index >= len(left_out)
         place = index - len(left_out) if test else index
-        row, actual = (
-            (dataset.X_test if test else dataset.X)[[place]],
-            float((dataset.y_test if test else dataset.y)[place]),
-        )
+        row = (dataset.X_test if test else dataset.X)[[place]]
+        actual = float((dataset.y_test if test else dataset.y)[place])
         distances = norms - 2 * (points @ ((model.preparation.apply(row)[0] - centre) * stretch))
         nearest = np.argpartition(distances, min(SIMILAR_ROWS + 1, len(distances) - 1))[: SIMILAR_ROWS + 1]
         similar = [other for other in nearest[np.argsort(distances[nearest])].tolist() if test or other != place][

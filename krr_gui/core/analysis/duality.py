@@ -28,13 +28,15 @@ def compare_forms(dataset: Dataset, settings: Settings, monitor: Monitor) -> Com
     if max(rows, features) > MOST_FACTORED_ROWS:
         raise KrrError(f"The systems are {features:,} and {rows:,} wide, and the larger would take too long.")
     settings = spelled_out(settings, make_plan(dataset, replace(settings, solver=CLOSED_FORM), monitor))
-    models, seconds = [], []
+    models = []
+    seconds = []
     for form in ("primal", "dual"):
         started = time.perf_counter()
         models.append(pipeline.fit(dataset, replace(settings, form=form), Quiet(monitor)))
         seconds.append(time.perf_counter() - started)
         monitor.check()
-    (primal, dual), X = models, np.concatenate([dataset.X, dataset.X_test])
+    primal, dual = models
+    X = np.concatenate([dataset.X, dataset.X_test])
     assert primal.slopes is not None and dual.slopes is not None
     gaps = primal.slopes - dual.slopes, primal.predict(X) - dual.predict(X)
     return Comparison((features, rows), (seconds[0], seconds[1]), *(float(np.abs(gap).max()) for gap in gaps))

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from krr_gui.core.analysis.slices import axis_along
+from krr_gui.core.kernels.summands import Periodic
 from krr_gui.core.kernels.sums import Sum
-from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.pipeline import TrainingResult
+from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import Floats
 
 PHASES = 24
@@ -26,22 +27,26 @@ class Breakdown:
 
 
 def breakdown(result: TrainingResult, span: tuple[float, float], monitor: Monitor) -> Breakdown:
-    model, time = result.model, result.dataset.time
+    model = result.model
+    time = result.dataset.time
     assert time is not None
     times = axis_along(model, time, span, 400)
-    level, seasons = _features_at(model, time, times), dict[float, Floats]()
+    level = _features_at(model, time, times)
+    seasons = dict[float, Floats]()
     fitted = model.kernel.basis(model.centers).combine(level, model.weights, monitor) + model.bias
     terms = model.kernel.terms[1:] if isinstance(model.kernel, Sum) else ()
     for part, term in zip(model.settings.parts, terms, strict=True):
-        if term.frequency:
+        if isinstance(term, Periodic):
             # What a periodic part holds at every phase alike belongs to the trend.
-            basis, points = term.kernel.basis(term.embedded(model.centers)), term.embedded(level)
+            basis = term.kernel.basis(term.embedded(model.centers))
+            points = term.embedded(level)
             turns = np.exp(2j * np.pi * np.arange(PHASES) / PHASES)[:, None] * (points[:, 0] + 1j * points[:, 1])
             each = [basis.combine(np.c_[turn.real, turn.imag, points[:, 2]], model.weights, monitor) for turn in turns]
             rest = fitted - term.weight * (each[0] - np.mean(each, axis=0))
-            change = model.transform.restore(fitted) - model.transform.restore(rest)
-            seasons[part.period], fitted = seasons.get(part.period, 0) + change, rest
-    return Breakdown(result, times, model.transform.restore(fitted), seasons, _earlier(result, monitor))
+            change = model.target.decode(fitted) - model.target.decode(rest)
+            seasons[part.period] = seasons.get(part.period, 0) + change
+            fitted = rest
+    return Breakdown(result, times, model.target.decode(fitted), seasons, _earlier(result, monitor))
 
 
 def _features_at(model: TrainedModel, time: int, times: Floats) -> Floats:
@@ -51,10 +56,12 @@ def _features_at(model: TrainedModel, time: int, times: Floats) -> Floats:
 
 
 def _earlier(result: TrainingResult, monitor: Monitor) -> list[tuple[Floats, Floats]]:
-    held, dataset = result.checks.held_out(monitor), result.dataset
+    held = result.checks.held_out(monitor)
+    dataset = result.dataset
     if held.ahead is None or dataset.times is None:
         return []
-    times, values = dataset.times[held.rows], dataset.y[held.rows] - held.residuals
+    times = dataset.times[held.rows]
+    values = dataset.y[held.rows] - held.residuals
     _, origins = np.unique(np.round((times - held.ahead) / (np.ptp(times) or 1), 7), return_inverse=True)
     order = np.lexsort((times, origins))
     return [(times[rows], values[rows]) for rows in np.split(order, np.flatnonzero(np.diff(origins[order])) + 1)]

@@ -10,15 +10,16 @@ import numpy as np
 
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.metrics import correlations
-from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.numerics.parallel import in_order
+from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import Floats
-from krr_gui.core.validation import folds
+from krr_gui.core.validation.samples import distinct_sample
 from krr_gui.core.validation.spectrum import RidgeValidation
 
 TOGETHER = 0.85  # the correlation at which inputs count as one
-MOST_SETS, MOST_ROWS = 40, 700
+MOST_SETS = 40
+MOST_ROWS = 700
 
 
 @dataclass(frozen=True)
@@ -29,14 +30,17 @@ class Importance:
 
 def importances(dataset: Dataset, model: TrainedModel, monitor: Monitor) -> tuple[Importance, ...]:
     """Every input is in one of them. The largest comes first."""
-    settings, features = model.settings, dataset.prepared(model.settings.preparing)[1]
-    rows = folds.distinct_sample(dataset, min(MOST_ROWS, int((2e9 / features.shape[1]) ** 0.5)), settings.seed)
-    X, y, held_out = features[rows], dataset.y[rows], folds.folds_of(dataset, rows)
+    settings = model.settings
+    features = dataset.prepared(model.settings.preparing)[1]
+    rows = distinct_sample(dataset, min(MOST_ROWS, int((2e9 / features.shape[1]) ** 0.5)), settings.seed)
+    X = features[rows]
+    y = dataset.y[rows]
+    held_out = dataset.scheme.folds(rows)
 
     def rmse_without(inputs: tuple[int, ...]) -> float:
         monitor.check()
         kernel = model.kernel.without(np.isin(model.preparation.owner, inputs))
-        validation = RidgeValidation(kernel, X, y, settings.intercept, held_out, model.transform)
+        validation = RidgeValidation(kernel, X, y, settings.intercept, held_out, model.target)
         return float(np.sqrt(np.mean(validation.best_ridge()[1] ** 2)))
 
     sets = _moving_together(np.where(model.preparation.is_category, np.nan, dataset.X[rows]), y)
@@ -48,7 +52,8 @@ def importances(dataset: Dataset, model: TrainedModel, monitor: Monitor) -> tupl
 def _moving_together(X: Floats, y: Floats) -> list[tuple[int, ...]]:
     """Each set gathers round the input that is closest to the target, of those left. The last takes the rest."""
     is_category = np.isnan(X).all(axis=0)
-    left, sets = np.argsort(-np.abs(correlations(X, y)) - is_category, kind="stable"), list[tuple[int, ...]]()
+    left = np.argsort(-np.abs(correlations(X, y)) - is_category, kind="stable")
+    sets = list[tuple[int, ...]]()
     while len(left) and len(sets) < MOST_SETS - 1:
         leader = X[:, left[0]]
         known = ~np.isnan(leader)

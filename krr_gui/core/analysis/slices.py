@@ -7,14 +7,17 @@ import numpy as np
 from krr_gui.core.asking.effects import effect
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.metrics import correlations
-from krr_gui.core.model import Forecast, TrainedModel
 from krr_gui.core.monitor import Monitor
+from krr_gui.core.target import THRESHOLD
+from krr_gui.core.trained import Forecast, TrainedModel
 from krr_gui.core.types import Floats
 
 MOST_BUMPS = 60
-_FIRST, _LAST = slice(None, -1), slice(1, None)
+_FIRST = slice(None, -1)
+_LAST = slice(1, None)
 _CORNERS = (_FIRST, _FIRST), (_LAST, _FIRST), (_LAST, _LAST), (_FIRST, _LAST)
-STEPS_A_PERIOD, MOST_STEPS = 24, 6000
+STEPS_A_PERIOD = 24
+MOST_STEPS = 6000
 
 
 @dataclass(frozen=True)
@@ -70,20 +73,20 @@ def slice_model(model: TrainedModel, cut: Cut, exact: TrainedModel | None, monit
     if cut.bumps:
         largest = np.argsort(-np.abs(model.weights))[:MOST_BUMPS]
         kernel = model.kernel.basis(model.centers[largest]).matrix(model.preparation.apply(X))
-        bumps = model.transform.restore(kernel.T * model.weights[largest, None] + model.bias)
+        bumps = model.target.decode(kernel.T * model.weights[largest, None] + model.bias)
     forecast = model.forecast(X, cut.level, monitor) if cut.level else None
     return Slice(model, cut, axes, values, exact.predict(X, monitor) if exact else None, bumps, forecast)
 
 
 def _as_scores(model: TrainedModel) -> TrainedModel:
     """Chances would need refits, which a curve that follows a slider cannot wait for."""
-    return replace(model, classes=())
+    return replace(model, target=replace(model.target, classes=()))
 
 
 def boundary(found: Slice) -> tuple[Floats, Floats]:
     """Where a surface crosses a half, as short lines with NaN between them (marching squares)."""
     x, y = np.meshgrid(*found.axes, indexing="ij")
-    corners = [np.array([x, y, found.values - 0.5])[:, rows, columns] for rows, columns in _CORNERS]
+    corners = [np.array([x, y, found.values - THRESHOLD])[:, rows, columns] for rows, columns in _CORNERS]
     crossings = []
     for one, other in zip(corners, corners[1:] + corners[:1], strict=True):
         crosses = (one[2] > 0) != (other[2] > 0)

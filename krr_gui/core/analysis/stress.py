@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from krr_gui.core.dataset import Dataset
-from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.scaling.preparation import Input
+from krr_gui.core.schemes import Folds
+from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import Floats, Indices, KrrError
-from krr_gui.core.validation import folds
 from krr_gui.core.validation.exact import exact_residuals
+from krr_gui.core.validation.samples import distinct_sample
 
 MOST_ROWS = 1000
 
@@ -27,18 +28,20 @@ class Jump:
 
 def jumps(dataset: Dataset, model: TrainedModel, sharing: Mapping[str, Indices], monitor: Monitor) -> list[Jump]:
     """`sharing` labels the training rows by each column that might be a group. Later means further down the table."""
-    if dataset.is_structured:
+    if not dataset.scheme.is_independent:
         return []
-    settings, rows = model.settings, np.sort(folds.distinct_sample(dataset, MOST_ROWS, model.settings.seed))
-    X, y = dataset.prepared(settings.preparing)[1][rows], dataset.y[rows]
+    settings = model.settings
+    rows = np.sort(distinct_sample(dataset, MOST_ROWS, model.settings.seed))
+    X = dataset.prepared(settings.preparing)[1][rows]
+    y = dataset.y[rows]
     if (origin := model.kernel.origin(X, settings.intercept)) is not None:
         X = X - origin
     system = model.kernel.basis(X).matrix(X, monitor)
     system[np.diag_indices(len(X))] += max(settings.ridge or 0, 1e-10 * system.diagonal().max())
 
-    def rmse(held_out: folds.Folds) -> float:
+    def rmse(held_out: Folds) -> float:
         monitor.check()
-        residuals: Floats = exact_residuals(system.copy(), y, settings.intercept, held_out, model.transform)
+        residuals: Floats = exact_residuals(system.copy(), y, settings.intercept, held_out, model.target)
         return float(np.sqrt(np.mean(residuals**2)))
 
     harder: dict[str | None, Dataset] = {name: replace(dataset, groups=labels) for name, labels in sharing.items()}
@@ -47,8 +50,8 @@ def jumps(dataset: Dataset, model: TrainedModel, sharing: Mapping[str, Indices],
         harder[None] = replace(dataset, inputs=(Input("row"),), X=np.arange(float(len(dataset.y)))[:, None], time=0)
     found = []
     with suppress(np.linalg.LinAlgError, KrrError, ZeroDivisionError):  # too few rows, or a perfect fit
-        usual = rmse(folds.folds_of(dataset, rows))
+        usual = rmse(dataset.scheme.folds(rows))
         for column, other in harder.items():
-            if len((held_out := folds.folds_of(other, rows)).held) > 1:
+            if len((held_out := other.scheme.folds(rows)).held) > 1:
                 found.append(Jump(rmse(held_out) / usual, column))
     return found

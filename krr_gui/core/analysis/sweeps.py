@@ -16,7 +16,7 @@ from krr_gui.core.planning import make_plan, spelled_out
 from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.table import CLOSED_FORM
 from krr_gui.core.types import Floats, KrrError
-from krr_gui.core.validation import folds
+from krr_gui.core.validation.samples import distinct_sample, with_validation
 from krr_gui.core.validation.spectrum import RidgeValidation
 
 MOST_ROWS = 1000
@@ -53,7 +53,7 @@ def _most_rows(settings: Settings) -> int:
 def _for_validation(dataset: Dataset, settings: Settings, monitor: Monitor) -> tuple[Dataset, Settings]:
     if not settings.method.by_epoch:
         settings = replace(settings, solver=CLOSED_FORM)
-    part = folds.with_validation(dataset, _most_rows(settings), settings.seed)
+    part = with_validation(dataset, _most_rows(settings), settings.seed)
     return part, spelled_out(settings, make_plan(part, settings, monitor))
 
 
@@ -97,8 +97,8 @@ def sweep(dataset: Dataset, settings: Settings, name: str, monitor: Monitor = UN
 
 def along_epochs(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED) -> Sweep:
     """SGD's curves, averaged over five folds."""
-    rows = folds.distinct_sample(dataset, _most_rows(settings), settings.seed)
-    found = folds.folds_of(dataset, rows, settings.folds or 5, settings.seed)
+    rows = distinct_sample(dataset, _most_rows(settings), settings.seed)
+    found = dataset.scheme.folds(rows, settings.folds or 5, settings.seed)
     epochs = np.unique(np.geomspace(1, settings.epochs, 200).round())
     outcomes = np.zeros((len(epochs), 3))
     for train, held in found.splits():
@@ -119,15 +119,13 @@ def ridge_map(
         raise KrrError("Every ridge of a map must be a number above 0.")
 
     rows = np.unique(dataset.copies)
-    held_out, transform = (
-        folds.folds_of(dataset, rows, settings.folds, settings.seed),
-        settings.make_transform(dataset.y),
-    )
+    held_out = dataset.scheme.folds(rows, settings.folds, settings.seed)
+    target = settings.make_target(dataset)
 
     def errors_at(gamma: float) -> Floats:
         monitor.check()
         kernel = replace(settings, gamma=gamma).make_kernel(preparation)
-        validation = RidgeValidation(kernel, X[rows], dataset.y[rows], settings.intercept, held_out, transform)
+        validation = RidgeValidation(kernel, X[rows], dataset.y[rows], settings.intercept, held_out, target)
         return np.asarray((validation.residuals(ridges) ** 2).mean(axis=1))
 
     found = ErrorMap("ridge", gammas, ridges, np.full((len(gammas), len(ridges)), np.nan), len(rows), held_out.method)
@@ -139,7 +137,7 @@ def settings_map(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATC
     """Gamma against ridge by the exact formula, or for SGD against decay on held-back rows. Large data is sampled."""
     gammas = setting_steps("gamma", settings, dataset, 13)
     if not settings.method.by_epoch:
-        rows = np.sort(folds.distinct_sample(dataset, MOST_ROWS, settings.seed))
+        rows = np.sort(distinct_sample(dataset, MOST_ROWS, settings.seed))
         return ridge_map(
             dataset.divided(rows, rows[:0]), settings, gammas, setting_steps("ridge", settings, dataset, 23), monitor
         )

@@ -5,18 +5,20 @@ Each row moves only across its own narrow bin, so no row is made up that linked 
 
 import numpy as np
 
-from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import Monitor
+from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import Floats
 
-MOST_BINS, MOST_ROWS = 40, 1000
+MOST_BINS = 40
+MOST_ROWS = 1000
 
 
 def effect(model: TrainedModel, place: int, monitor: Monitor) -> tuple[Floats, Floats]:
     """Values of the input, and the curve at them, whose mean over the rows is that of the predictions."""
     X = model.some_rows(int(np.clip(2e6 / model.centers.shape[1], 100, MOST_ROWS)))
     X = X[known] if (known := ~np.isnan(X[:, place])).any() else model.preparation.filled(X)
-    values, level = X[:, place], float(model.response(X, monitor).mean())
+    values = X[:, place]
+    level = float(model.response(X, monitor).mean())
     if levels := model.inputs[place].levels:  # categories have no neighbours, so every row tries each of them
         some = np.tile(X[: max(1, 4 * MOST_ROWS // len(levels))], (len(levels), 1, 1))
         some[:, :, place] = np.arange(len(levels))[:, None]
@@ -29,7 +31,8 @@ def effect(model: TrainedModel, place: int, monitor: Monitor) -> tuple[Floats, F
         return edges, np.full(1, level)
     bins = np.searchsorted(edges, X[:, place]).clip(1, len(edges) - 1)
     ends = np.array([X, X])
-    ends[0, :, place], ends[1, :, place] = edges[bins - 1], edges[bins]
+    ends[0, :, place] = edges[bins - 1]
+    ends[1, :, place] = edges[bins]
     low, high = model.response(ends.reshape(-1, X.shape[1]), monitor).reshape(2, -1)
     curve = np.cumsum(np.bincount(bins, high - low, len(edges)) / np.bincount(bins, minlength=len(edges)).clip(1))
     return edges, curve - np.interp(values, edges, curve).mean() + level

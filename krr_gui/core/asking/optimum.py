@@ -10,17 +10,21 @@ import numpy as np
 from krr_gui.core.asking.region import Limit, Region
 from krr_gui.core.asking.uncertainty import Uncertainty
 from krr_gui.core.kernels.neighbours import Neighbours
-from krr_gui.core.model import Forecast, TrainedModel
 from krr_gui.core.monitor import Monitor, Quiet
 from krr_gui.core.numerics.parallel import one_blas_thread
+from krr_gui.core.trained import Forecast, TrainedModel
 from krr_gui.core.types import Floats, KrrError
 
 Goal = str | float  # "max", "min", or a value to hit
-POPULATION, GENERATIONS, MOST_SUGGESTIONS = 80, 40, 50
+POPULATION = 80
+GENERATIONS = 40
+MOST_SUGGESTIONS = 50
 BOLDNESS = 0.5, 2.0  # how many standard deviations of hope the first and the last suggestion get
 # The model must be as sure of a proposal as it is of this share of its own rows, when each is left out.
-NEAR, WORTH_TRYING = 0.85, 0.95
-DOUBTFUL, WILD = 0.2, 1.0  # overshoots at which a proposal is marked, and at which it is no longer near the data
+NEAR = 0.85
+WORTH_TRYING = 0.95
+DOUBTFUL = 0.2
+WILD = 1.0  # overshoots at which a proposal is marked, and at which it is no longer near the data
 APART = 0.05  # the least gap between suggestions, in shares of the inputs' bounds; it grows with their number
 
 
@@ -61,8 +65,13 @@ def propose(
 
 class _Search:
     def __init__(self, model: TrainedModel, goal: Goal, region: Region, near_data: bool, monitor: Monitor) -> None:
-        self.model, self.goal, self.region, self.near_data, self.monitor = model, goal, region, near_data, monitor
-        self.calibration, self.random = model.calibration(monitor), np.random.default_rng(0)
+        self.model = model
+        self.goal = goal
+        self.region = region
+        self.near_data = near_data
+        self.monitor = monitor
+        self.calibration = model.calibration(monitor)
+        self.random = np.random.default_rng(0)
         horizon = self.calibration.horizon
         scales = model.distance_scales(horizon.input if horizon else None)
         self.neighbours = Neighbours(model.centers[self.calibration.landmarks], scales)
@@ -84,7 +93,9 @@ class _Search:
 
     def experiments(self, count: int) -> Floats:
         """Each has the best optimistic prediction, given that those before it will have been run."""
-        region, unsure, chosen = self.region, self.unsure, list[Floats]()
+        region = self.region
+        unsure = self.unsure
+        chosen = list[Floats]()
         apart = APART * np.count_nonzero(region.widths)
 
         def judge(X: Floats) -> Floats:
@@ -110,22 +121,22 @@ class _Search:
             return np.zeros(len(features))
         usual = float(np.quantile(self.unsure.left_out, share)) or 1.0
         distances = self.neighbours.nearest(features)[0]
-        overshoot = self.overshoot(self.model.transform.restore(fitted))
+        overshoot = self.overshoot(self.model.target.decode(fitted))
         excess = np.array([deviations / usual, distances / self.calibration.far, overshoot / WILD]) - 1
         return np.asarray(excess.clip(0).sum(axis=0))
 
     def _promise(self, fitted: Floats, hope: Floats | float) -> Floats:
-        model, quiet = self.model, Quiet(self.monitor)
+        model = self.model
+        quiet = Quiet(self.monitor)
         if isinstance(self.goal, str):
             return (fitted if self.goal == "max" else -fitted) + hope
-        low, middle, high = (
-            model.as_response(model.transform.restore(fitted + side * hope), quiet) for side in (-1, 0, 1)
-        )
+        low, middle, high = (model.as_response(model.target.decode(fitted + side * hope), quiet) for side in (-1, 0, 1))
         return np.asarray((high - low) / 2 - np.abs(middle - self.goal))
 
     def _evolve(self, judge: Callable[[Floats], Floats], generations: int, progress: tuple[float, float]) -> Floats:
         """`judge` gives a row of faults, which come first, and a row of costs. Returns the best row."""
-        region, random = self.region, self.random
+        region = self.region
+        random = self.random
         X = region.allowed(np.vstack([region.known, region.anywhere(500, random)]), random)
         if not len(X):
             raise KrrError(f"No row within these bounds keeps {' and '.join(region.totals_text())}. Widen them.")
@@ -134,13 +145,16 @@ class _Search:
             self.monitor.progress(float(np.interp(generation, (0, generations), progress)), "Searching the inputs")
             order = np.lexsort(marks[::-1])
             order = order[np.append(True, np.diff(marks[:, order]).any(axis=0))][:POPULATION]  # without repeats
-            X, marks = X[order], marks[:, order]
+            X = X[order]
+            marks = marks[:, order]
             if generation < generations and len(new := region.allowed(self._offspring(X), random)):
-                X, marks = np.vstack([X, new]), np.hstack([marks, judge(new)])
+                X = np.vstack([X, new])
+                marks = np.hstack([marks, judge(new)])
         return np.asarray(X[0])
 
     def _offspring(self, X: Floats) -> Floats:
-        region, random = self.region, self.random
+        region = self.region
+        random = self.random
         parents = X[(random.random(POPULATION) ** 2 * len(X)).astype(int)]  # the better, the likelier
         one, other = X[random.integers(len(X), size=(2, POPULATION))]
         jolts = region.widths * random.normal(size=parents.shape) * 10 ** random.uniform(-3, -0.5, (POPULATION, 1))

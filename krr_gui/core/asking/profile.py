@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from krr_gui.core.model import Forecast, TrainedModel
 from krr_gui.core.monitor import Monitor
+from krr_gui.core.trained import Forecast, TrainedModel
 from krr_gui.core.types import Flags, Floats
 
-STEPS, MOST_LEVELS = 33, 60
+STEPS = 33
+MOST_LEVELS = 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,8 @@ def _axis(model: TrainedModel, place: int, value: float) -> Floats:
     preparation = model.preparation
     if levels := model.inputs[place].levels:
         return np.arange(float(min(len(levels), MOST_LEVELS)))
-    low, high = np.fmin(preparation.low[place], value), np.fmax(preparation.high[place], value)
+    low = np.fmin(preparation.low[place], value)
+    high = np.fmax(preparation.high[place], value)
     steps = np.linspace(low, high, STEPS)
     return np.unique(np.append(steps.round() if model.is_whole[place] else steps, [] if np.isnan(value) else value))
 
@@ -42,13 +44,16 @@ def profile(model: TrainedModel, row: Floats, places: tuple[int, ...], level: fl
     """With two classes, the curves are chances and have no interval."""
     axes = [_axis(model, place, row[place]) for place in places]
     ends = np.cumsum([1, *map(len, axes)]).tolist()
-    X, stretches = np.tile(row, (ends[-1], 1)), list(map(slice, ends, ends[1:]))
+    X = np.tile(row, (ends[-1], 1))
+    stretches = list(map(slice, ends, ends[1:]))
     for place, axis, rows in zip(places, axes, stretches, strict=True):
         X[rows, place] = axis
     found = model.forecast(X, level, monitor)
-    at_row, chance = found.of(slice(1)), None
-    if model.classes:
+    at_row = found.of(slice(1))
+    chance = None
+    if model.target.is_binary:
         chances = model.probability(found.prediction, monitor)
-        found, chance = Forecast(chances, chances, chances, found.outside), float(chances[0])
+        found = Forecast(chances, chances, chances, found.outside)
+        chance = float(chances[0])
     curves = tuple(map(Curve, places, axes, map(found.of, stretches)))
     return Profile(model, row, level, at_row, chance, model.out_of_range(row[None], monitor)[0], curves)

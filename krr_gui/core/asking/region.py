@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from krr_gui.core.model import TrainedModel
+from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import Flags, Floats, KrrError
 from krr_gui.wording import number, shortened
 
-MOST_MIXED_INPUTS, MOST_ROWS = 60, 2000
+MOST_MIXED_INPUTS = 60
+MOST_ROWS = 2000
 STEADY = 0.06  # a total is fixed if it varies by less than this share of what its typical member does
 
 
@@ -30,7 +31,8 @@ def fixed_totals(X: Floats, is_number: Flags) -> tuple[Floats, Floats]:
     varied = np.flatnonzero(is_number & (np.nanmax(X, axis=0, initial=-np.inf) > np.nanmin(X, axis=0, initial=np.inf)))
     if not 2 <= len(varied) <= min(MOST_MIXED_INPUTS, len(X) - 2):
         return np.empty((0, X.shape[1])), np.empty(0)
-    values, spreads = X[:, varied], X[:, varied].std(axis=0)
+    values = X[:, varied]
+    spreads = X[:, varied].std(axis=0)
     _, singular, directions = np.linalg.svd((values - values.mean(axis=0)) / spreads / len(X) ** 0.5, False)
     null = directions[singular < STEADY]
     found = []
@@ -46,9 +48,12 @@ def fixed_totals(X: Floats, is_number: Flags) -> tuple[Floats, Floats]:
 
 class Region:
     def __init__(self, model: TrainedModel, limits: Mapping[int, Limit]) -> None:
-        preparation, self.inputs = model.preparation, model.inputs
-        self.is_category, self.is_whole = preparation.is_category, model.is_whole
-        self.low, self.high = preparation.low.copy(), preparation.high.copy()
+        preparation = model.preparation
+        self.inputs = model.inputs
+        self.is_category = preparation.is_category
+        self.is_whole = model.is_whole
+        self.low = preparation.low.copy()
+        self.high = preparation.high.copy()
         self.codes = {place: np.arange(len(item.levels)) for place, item in enumerate(self.inputs) if item.levels}
         for place, codes in self.codes.items():  # a missing category is nothing that one can choose
             self.codes[place] = codes[1:] if self.inputs[place].levels[0] == "" and len(codes) > 1 else codes
@@ -68,10 +73,12 @@ class Region:
         if not -np.inf < low <= high < np.inf:
             raise KrrError(f"The bounds of “{self.inputs[place].name}” must be numbers, with the lower one first.")
         if self.is_whole[place] and np.ceil(low) <= np.floor(high):
-            low, high = np.ceil(low), np.floor(high)
+            low = np.ceil(low)
+            high = np.floor(high)
         else:
             self.is_whole = self.is_whole & (np.arange(len(self.inputs)) != place)
-        self.low[place], self.high[place] = low, high
+        self.low[place] = low
+        self.high[place] = high
 
     def anywhere(self, count: int, random: np.random.Generator) -> Floats:
         X = random.uniform(self.low, self.high, (count, len(self.low)))

@@ -11,14 +11,17 @@ from functools import partial
 
 import numpy as np
 
-from krr_gui.core.kernels.measures import TANIMOTO
-from krr_gui.core.kernels.sums import Sum, Term
-from krr_gui.core.model import TrainedModel
+from krr_gui.core.kernels.summands import Summand
+from krr_gui.core.kernels.sums import Sum
 from krr_gui.core.monitor import Monitor, Quiet
 from krr_gui.core.numerics.parallel import in_order, spans
+from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import Floats, Indices
 
-LEAST_BACKGROUND, MOST_BACKGROUND, LEAST_ORDERS, SIMILAR_ROWS = 30, 1000, 256, 5
+LEAST_BACKGROUND = 30
+MOST_BACKGROUND = 1000
+LEAST_ORDERS = 256
+SIMILAR_ROWS = 5
 FEW_INPUTS = 50  # up to here it is quicker to predict every mixed row
 WORK = 8e9  # multiplications for one row, which very wide tables keep to by taking fewer orders
 
@@ -34,19 +37,23 @@ class Explanation:
 
 def shapley_values(model: TrainedModel, X: Floats, monitor: Monitor) -> tuple[Floats, float]:
     """A row of parts for each row, and the average prediction that they start from."""
-    if model.slopes is not None and model.transform.power == 1 and not model.is_labelled:
+    if model.slopes is not None and not model.target.is_transformed and not model.target.is_labelled:
         return _of_a_line(model, model.slopes, X)
-    inputs, (centers, _, kernel) = X.shape[1], model.terms
-    terms = kernel.terms if isinstance(kernel, Sum) else (Term.whole(kernel, centers.shape[1]),)
-    adds_up = inputs > FEW_INPUTS and not any(term.frequency or term.kernel.measure is TANIMOTO for term in terms)
+    inputs = X.shape[1]
+    centers, _, kernel = model.terms
+    terms = kernel.terms if isinstance(kernel, Sum) else (Summand.whole(kernel, model.preparation),)
+    adds_up = inputs > FEW_INPUTS and all(term.is_separable for term in terms)
     work = 2 * (len(centers) + 10) * (centers.shape[1] + 20) * len(terms) * (FEW_INPUTS if adds_up else inputs)
     affordable = max(LEAST_BACKGROUND, int(WORK / work))
     background = model.some_rows(min(MOST_BACKGROUND, affordable))
     starts = np.tile(background, (max(1, min(affordable, LEAST_ORDERS) // len(background)), 1))
     turns = np.random.default_rng(0).permuted(np.tile(np.arange(inputs), (len(starts), 1)), axis=1)
-    starts, turns = np.vstack([starts, starts]), np.vstack([turns, inputs - 1 - turns])  # when each input changes
-    quiet, parts = Quiet(monitor), np.zeros(X.shape)
-    at_starts, at_rows = model.response(starts, quiet), model.response(X, quiet)
+    starts = np.vstack([starts, starts])
+    turns = np.vstack([turns, inputs - 1 - turns])  # when each input changes
+    quiet = Quiet(monitor)
+    parts = np.zeros(X.shape)
+    at_starts = model.response(starts, quiet)
+    at_rows = model.response(X, quiet)
     for place, row in enumerate(X):
         path = np.empty((len(starts), inputs + 1))
         for some in spans(len(starts), 4 if adds_up else 1_000_000 // inputs**2):
@@ -57,10 +64,11 @@ def shapley_values(model: TrainedModel, X: Floats, monitor: Monitor) -> tuple[Fl
                         in_order(partial(_by_totals, model, terms, row), [*zip(starts[some], turns[some], strict=True)])
                     )
                 )
-                path[some, 1:] = model.as_response(model.transform.restore(fitted), quiet)
+                path[some, 1:] = model.as_response(model.target.decode(fitted), quiet)
             else:
                 path[some, 1:-1] = _by_predicting(model, row, starts[some], turns[some], quiet)
-        path[:, 0], path[:, -1] = at_starts, at_rows[place]
+        path[:, 0] = at_starts
+        path[:, -1] = at_rows[place]
         parts[place] = np.take_along_axis(np.diff(path), turns, axis=1).mean(axis=0)
     return parts, float(at_starts.mean())
 
@@ -71,12 +79,14 @@ def _by_predicting(model: TrainedModel, row: Floats, starts: Floats, turns: Indi
     return model.response(mixed.reshape(-1, len(row)), monitor).reshape(len(starts), -1)
 
 
-def _by_totals(model: TrainedModel, terms: Sequence[Term], row: Floats, start: tuple[Floats, Indices]) -> Floats:
+def _by_totals(model: TrainedModel, terms: Sequence[Summand], row: Floats, start: tuple[Floats, Indices]) -> Floats:
     """f after each step from one start. A measure is a sum over the features, so a step changes only its own share."""
-    (centers, weights, _), ends = model.terms, model.preparation.apply(np.array([start[0], row]))
+    centers, weights, _ = model.terms
+    ends = model.preparation.apply(np.array([start[0], row]))
     fitted = np.full(len(row), model.bias)
     for term in terms:
-        turns, measure = start[1][model.preparation.owner[term.columns]], term.kernel.measure
+        turns = start[1][model.preparation.owner[term.columns]]
+        measure = term.kernel.measure
         order = np.argsort(turns)
         done = np.searchsorted(turns[order], np.arange(len(row)), "right")  # features, after each step
         for some in spans(len(centers), 100_000 // len(order)):
@@ -89,7 +99,8 @@ def _by_totals(model: TrainedModel, terms: Sequence[Term], row: Floats, start: t
 
 
 def _of_a_line(model: TrainedModel, slopes: Floats, X: Floats) -> tuple[Floats, float]:
-    preparation, mean = model.preparation, model.centers.mean(axis=0)
+    preparation = model.preparation
+    mean = model.centers.mean(axis=0)
     firsts = np.flatnonzero(preparation.level == 0)
     return np.add.reduceat((preparation.apply(X) - mean) * slopes, firsts, axis=1), float(mean @ slopes + model.bias)
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.numerics import lapack
+from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import Floats
 
 MOST_POINTS = 1000
@@ -14,7 +14,8 @@ class Uncertainty:
     """It needs only where the rows lie, so experiments that have not been run yet can lower it too."""
 
     def __init__(self, model: TrainedModel, monitor: Monitor) -> None:
-        self._kernel, self._monitor = model.kernel, monitor
+        self._kernel = model.kernel
+        self._monitor = monitor
         self._points = model.centers[:: 1 + (len(model.centers) - 1) // MOST_POINTS]
         self._ridge = max(model.settings.ridge or 0, 1e-9 * float(self._kernel.diagonal(self._points).max()), 1e-300)
         self._factor()

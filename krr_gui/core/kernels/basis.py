@@ -32,7 +32,10 @@ class Basis(Functions):
         *,
         by_differences: bool = False,
     ) -> None:
-        self._wanted, self.measure, self.stretch, self._values = measure, measure.base or measure, stretch, values
+        self._wanted = measure
+        self.measure = measure.base or measure
+        self.stretch = stretch
+        self._values = values
         self.size = len(centers)
         self.origin = measure.origin(centers)
         self._points = self._padded(centers)
@@ -55,7 +58,8 @@ class Basis(Functions):
 
         def work(part: slice) -> None:
             padded[part, :-2] = placed = self.place(rows[part])
-            padded[part, -2], padded[part, -1] = -0.5, np.einsum("ij,ij->i", placed, placed) / -2
+            padded[part, -2] = -0.5
+            padded[part, -1] = np.einsum("ij,ij->i", placed, placed) / -2
 
         for_each(work, spans(len(rows), 2 * TILE_ENTRIES // rows.shape[1]))
         return padded
@@ -63,7 +67,8 @@ class Basis(Functions):
     def measures(self, rows: Floats | slice, count: int | None = None) -> Iterator[Tile]:
         """The kernel's measure between the rows and the first `count` centres."""
         padded = self._points[rows] if isinstance(rows, slice) else self._padded(rows)
-        tiles, wanted = self._base_measures(rows, padded, self.size if count is None else count), self._wanted
+        tiles = self._base_measures(rows, padded, self.size if count is None else count)
+        wanted = self._wanted
         if not wanted.base:
             return tiles
         sizes = wanted.sizes(padded[:, :-2])[:, None]
@@ -71,10 +76,13 @@ class Basis(Functions):
 
     def _base_measures(self, rows: Floats | slice, padded: Floats, count: int) -> Iterator[Tile]:
         if self._by_differences or self.measure is DOT:
-            placed, points = np.ascontiguousarray(padded[:, :-2]), self._points[:, :-2]
+            placed = np.ascontiguousarray(padded[:, :-2])
+            points = self._points[:, :-2]
         else:
-            placed, points = -2 * padded, self._points
-            placed[:, -2], placed[:, -1] = 4 * padded[:, -1], -2
+            placed = -2 * padded
+            points = self._points
+            placed[:, -2] = 4 * padded[:, -1]
+            placed[:, -1] = -2
         # With many features the matrix product dominates, and it is faster in larger tiles.
         features = 0 if self._by_differences else placed.shape[1]
         entries, height = (4 * TILE_ENTRIES, 512) if features > 64 else (TILE_ENTRIES, 256 if features > 20 else 16)
@@ -85,13 +93,15 @@ class Basis(Functions):
                 square += padded[:, -1] + padded[:, -1:]
                 square *= -2
             yield slice(None), rows, square
-            count, height = rows.start, len(placed)
+            count = rows.start
+            height = len(placed)
         for down in spans(len(placed), height):
             for across in spans(count, entries // height):
                 if self._by_differences:
                     from krr_gui.core.numerics.compiled import distances
 
-                    width, squared = across.stop - across.start, self.measure is SQUARED
+                    width = across.stop - across.start
+                    squared = self.measure is SQUARED
                     yield down, across, distances(placed[down], self._columns, across.start, width, squared)
                 else:
                     yield down, across, placed[down] @ points[across].T
@@ -113,7 +123,8 @@ class Basis(Functions):
     def strip(self, rows: slice, weights: Floats, single: bool) -> Floats:
         out = np.zeros(rows.stop)
         for down, across, tile in self.measures(rows, rows.stop):
-            values, before = self._values(tile), slice(across.start, max(across.start, min(across.stop, rows.start)))
+            values = self._values(tile)
+            before = slice(across.start, max(across.start, min(across.stop, rows.start)))
             out[rows][down] += values @ weights[across]
             out[before] += weights[rows][down] @ values[:, : before.stop - before.start]
         return out

@@ -44,14 +44,17 @@ MATERN: dict[float, Callable[..., Any]] = {0.5: matern_1_2, 1.5: matern_3_2, 2.5
 
 
 class RBF(Kernel):
-    title, notation = "RBF", "exp(−{gamma:g} ‖x − z‖²)"
+    title = "RBF"
+    notation = "exp(−{gamma:g} ‖x − z‖²)"
 
     def formula(self) -> Formula:
         return exponential, {}
 
 
 class Laplacian(Kernel):
-    title, notation, measure = "Laplacian", "exp(−{gamma:g} ‖x − z‖₁)", MANHATTAN
+    title = "Laplacian"
+    notation = "exp(−{gamma:g} ‖x − z‖₁)"
+    measure = MANHATTAN
 
     def formula(self) -> Formula:
         return exponential, {}
@@ -59,8 +62,10 @@ class Laplacian(Kernel):
 
 @dataclass(frozen=True, eq=False)
 class Matern(Kernel):
-    title, notation = "Matérn", "Matérn(ν = {nu:g}) of √(2 · {gamma:g}) ‖x − z‖"
-    parameters, farthest = ("gamma", "nu"), 1e4
+    title = "Matérn"
+    notation = "Matérn(ν = {nu:g}) of √(2 · {gamma:g}) ‖x − z‖"
+    parameters = ("gamma", "nu")
+    farthest = 1e4
     nu: float = 1.5
 
     def formula(self) -> Formula:
@@ -72,7 +77,9 @@ class Matern(Kernel):
 
 @dataclass(frozen=True, eq=False)
 class Polynomial(Kernel):
-    title, notation, measure = "Polynomial", "({gamma:g} x·z + {coef0:g})^{degree}", DOT
+    title = "Polynomial"
+    notation = "({gamma:g} x·z + {coef0:g})^{degree}"
+    measure = DOT
     parameters = ("gamma", "degree", "coef0")
     degree: int = 3
     coef0: float = 1.0
@@ -82,8 +89,11 @@ class Polynomial(Kernel):
 
 
 class Linear(Kernel):
-    title, notation, measure = "Linear", "x·z", DOT
-    parameters, has_primal = (), True
+    title = "Linear"
+    notation = "x·z"
+    measure = DOT
+    parameters = ()
+    has_primal = True
 
     def formula(self) -> Formula:
         return identity, {}
@@ -102,8 +112,11 @@ class Linear(Kernel):
 
 
 class Tanimoto(Kernel):
-    title, notation, measure = "Tanimoto", "x·z / (x·x + z·z − x·z)", TANIMOTO
-    parameters, takes_raw_inputs = (), True
+    title = "Tanimoto"
+    notation = "x·z / (x·x + z·z − x·z)"
+    measure = TANIMOTO
+    parameters = ()
+    takes_raw_inputs = True
 
     def formula(self) -> Formula:
         return identity, {}
@@ -112,7 +125,9 @@ class Tanimoto(Kernel):
 class Additive(Kernel):
     """A sum of one broken line for each feature: the kernel of Brownian motion. It is level beyond the data."""
 
-    title, notation, measure = "Additive", "Σ (|x| + |z| − |x − z|) / 2", OVERLAP
+    title = "Additive"
+    notation = "Σ (|x| + |z| − |x − z|) / 2"
+    measure = OVERLAP
 
     def formula(self) -> Formula:
         return identity, {}

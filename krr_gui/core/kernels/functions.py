@@ -7,7 +7,8 @@ from krr_gui.core.numerics.parallel import for_each, in_order, spans
 from krr_gui.core.types import Floats
 
 TASK_ENTRIES = 1_000_000
-STRIP_ROWS, SHARES = 512, 16  # the shares are fixed, so that no sum depends on the number of cores
+STRIP_ROWS = 512
+SHARES = 16  # the shares are fixed, so that no sum depends on the number of cores
 
 
 class Functions:
@@ -47,7 +48,8 @@ class Functions:
 
     def combine(self, rows: Floats, weights: Floats, monitor: Monitor = UNWATCHED, single: bool = False) -> Floats:
         """K(rows, centres) @ weights"""
-        out, unit = np.zeros(len(rows)), _unit(weights)
+        out = np.zeros(len(rows))
+        unit = _unit(weights)
         weights = weights / unit
 
         def work(part: slice) -> None:
@@ -59,7 +61,8 @@ class Functions:
 
     def times(self, weights: Floats, monitor: Monitor = UNWATCHED, single: bool = False) -> Floats:
         """K @ weights among the first so many centres, at half the cost of `combine`."""
-        strips, unit = spans(len(weights), STRIP_ROWS)[::-1], _unit(weights)
+        strips = spans(len(weights), STRIP_ROWS)[::-1]
+        unit = _unit(weights)
         weights = weights / unit
 
         def share(first: int) -> Floats:

@@ -12,7 +12,8 @@ from krr_gui.core.types import Floats
 
 def _aligned(columns: Floats, real: Any) -> Floats:
     """Each row starts on a cache line, so that no vector load straddles two. The padding is never read."""
-    height, width = len(columns), -(-columns.shape[1] // 16) * 16 | 16
+    height = len(columns)
+    width = -(-columns.shape[1] // 16) * 16 | 16
     room = np.empty(height * width + 16, real)
     start = -room.ctypes.data % 64 // room.itemsize
     out = room[start : start + height * width].reshape(height, width)
@@ -24,7 +25,9 @@ class FusedFunctions(Functions):
     is_fused = True
 
     def __init__(self, centers: Floats, origin: Floats, stretch: Floats, expressions: tuple[str, str]) -> None:
-        self.size, self._origin, self._stretch = len(centers), origin, stretch
+        self.size = len(centers)
+        self._origin = origin
+        self._stretch = stretch
         self._loop, self._points = loop_for(*expressions), self._placed(centers, np.float64)
 
     def _placed(self, rows: Floats, real: Any) -> Floats:

@@ -73,7 +73,8 @@ class Kernel:
 
     def basis(self, centers: Floats, rows: int = 0) -> Functions:
         """The functions k(·, centre), to be asked about some `rows`."""
-        stretch, is_large = self.stretch(centers.shape[1]), rows * len(centers) >= WORTH_COMPILING
+        stretch = self.stretch(centers.shape[1])
+        is_large = rows * len(centers) >= WORTH_COMPILING
         if is_large and can_fuse(centers.shape[1]) and self.measure is not TANIMOTO:  # which is no sum over features
             from krr_gui.core.kernels.fused import FusedFunctions
 
@@ -98,7 +99,8 @@ class Kernel:
     def diagonal(self, rows: Floats) -> Floats:
         """k(x, x) for each row."""
         with np.errstate(over="ignore"):
-            measure, s = self.measure, np.zeros(len(rows))
+            measure = self.measure
+            s = np.zeros(len(rows))
             if not self.is_stationary():
                 sizes = self.gamma * measure.sizes(self.scaled(rows))
                 s = measure.from_base(sizes if (measure.base or measure) is DOT else s, sizes, sizes)

@@ -28,7 +28,8 @@ def overlap(points: Any, row: Any) -> Any:
 
 def shared_share(points: Any, row: Any) -> Any:
     """Of 0/1 rows, the bits that both have over those that either has. Two empty rows are alike."""
-    shared, gaps = points @ row + 1e-100, row - points
+    shared = points @ row + 1e-100
+    gaps = row - points
     return shared / (shared + (gaps * gaps).sum(axis=1))
 
 
@@ -52,6 +53,8 @@ class Measure:
         return (abs(rows) ** self.degree).sum(axis=1)
 
 
-SQUARED, MANHATTAN, DOT = Measure(squared_distance, 2), Measure(manhattan_distance, 1), Measure(dot_product, 2)
+SQUARED = Measure(squared_distance, 2)
+MANHATTAN = Measure(manhattan_distance, 1)
+DOT = Measure(dot_product, 2)
 OVERLAP = Measure(overlap, 1, MANHATTAN, lambda apart, a, b: (a + b - apart) / 2)
 TANIMOTO = Measure(shared_share, 2, DOT, lambda shared, a, b: (shared + 1e-100) / (a + b - shared + 1e-100))

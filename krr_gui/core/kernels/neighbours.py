@@ -21,7 +21,8 @@ class Neighbours:
         self, rows: Floats, labels: tuple[Indices, Indices] | None = None, monitor: Monitor = UNWATCHED
     ) -> tuple[Floats, Indices]:
         """Each row's distance to its nearest point, and that point. A row ignores the points that share its label."""
-        best, which = np.full(len(rows), np.inf), np.zeros(len(rows), int)
+        best = np.full(len(rows), np.inf)
+        which = np.zeros(len(rows), int)
 
         def work(part: slice) -> None:
             monitor.check()
@@ -31,7 +32,8 @@ class Neighbours:
                 columns = tile.argmin(axis=1)
                 least = tile[np.arange(len(tile)), columns]
                 closer = least < best[part][down]
-                best[part][down][closer], which[part][down][closer] = least[closer], columns[closer] + across.start
+                best[part][down][closer] = least[closer]
+                which[part][down][closer] = columns[closer] + across.start
 
         for_each(work, self._basis.tasks(len(rows)))
         return np.sqrt(best.clip(0)) * self.radius, which

@@ -10,7 +10,10 @@ from krr_gui.core.kernels.families import Additive, Linear, Matern
 from krr_gui.core.kernels.kernel import Kernel
 from krr_gui.core.types import KrrError
 
-SMOOTH, LINEAR, ADDITIVE, PERIODIC = "smooth", "linear", "additive", "periodic"
+SMOOTH = "smooth"
+LINEAR = "linear"
+ADDITIVE = "additive"
+PERIODIC = "periodic"
 KINDS: dict[str, Kernel] = {SMOOTH: Matern(), LINEAR: Linear(), ADDITIVE: Additive(), PERIODIC: Matern(nu=0.5)}
 MOST_PARTS = 12
 _NUMBERS = ("weight", "period", "fade")

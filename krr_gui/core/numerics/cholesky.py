@@ -23,7 +23,8 @@ class GrowingCholesky(Triangle):
 
         def work(index: int) -> int:
             try:
-                rows, panel = self.blocks[index], self.panels[index]
+                rows = self.blocks[index]
+                panel = self.panels[index]
                 monitor.check()
                 fill(rows, panel)
                 for earlier, columns in enumerate(self.blocks[:index]):

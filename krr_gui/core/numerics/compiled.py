@@ -1,13 +1,15 @@
 """The loops that numpy cannot express. Importing numba takes a second, so import this module where it is used."""
 
+import hashlib
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, ParamSpec, Protocol, TypeVar, cast
 
 import numpy as np
 from numba import njit
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 from krr_gui.core.types import Floats, Indices
 
@@ -22,11 +24,35 @@ class _Compiled(Protocol[Arguments, Result]):
     def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result: ...
 
 
-class _OptionalCache(FunctionCache):
-    """On a full disk, numba's own cache fails the call that has just been compiled."""
+class _FilesByContent(IndexDataCacheFile):
+    """Names each file of compiled code after everything that it was compiled from.
+
+    numba's own scheme numbers the files, and writes its index before them. After an update and one failed write, or
+    when two processes compile at once, that index can point at the code of another kernel.
+    """
+
+    def _name(self, key: object) -> str:
+        inlined = Path(__file__).stat().st_mtime  # The loops of other modules have this one's exp built in.
+        digest = hashlib.sha256(repr((self._version, self._source_stamp, inlined, key)).encode()).hexdigest()
+        return f"{self._index_name.removesuffix('.nbi')}.{digest[:24]}.nbc"
+
+    def save(self, key: object, data: object) -> None:
+        self._save_data(self._name(key), data)  # type: ignore[no-untyped-call]
+
+    def load(self, key: object) -> object:
+        with suppress(OSError):
+            return self._load_data(self._name(key))  # type: ignore[no-untyped-call]
+        return None
+
+
+class _SafeCache(FunctionCache):
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)  # type: ignore[no-untyped-call]
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _FilesByContent(self._cache_path, self._impl.filename_base, stamp)  # type: ignore[no-untyped-call]
 
     def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(OSError):
+        with suppress(OSError):  # On a full disk, numba's own cache would fail the call that has just been compiled.
             super().save_overload(sig, data)  # type: ignore[no-untyped-call]
 
 
@@ -34,7 +60,7 @@ def compiled(**options: Any) -> Callable[[Callable[Arguments, Result]], _Compile
     def compile_lazily(function: Callable[Arguments, Result]) -> _Compiled[Arguments, Result]:
         dispatcher = njit(nogil=True, **options)(function)
         with suppress(RuntimeError):  # there is no folder to write to, so each launch compiles afresh
-            dispatcher._cache = _OptionalCache(function)  # type: ignore[no-untyped-call]
+            dispatcher._cache = _SafeCache(function)
         return cast(_Compiled[Arguments, Result], dispatcher)
 
     return compile_lazily
@@ -59,8 +85,14 @@ def visit(kernel: Floats, slots: Indices, order: Indices, weights: Floats, error
     """Visit the rows in `order`, keeping errors = K w − y current. Visit v's kernel row is kernel[slots[v]]."""
     whole = len(order) - len(order) % 4
     for v in range(0, whole, 4):  # four visits share one pass over the errors
-        i, j, k, m = order[v], order[v + 1], order[v + 2], order[v + 3]
-        p, q, r, s = kernel[slots[v]], kernel[slots[v + 1]], kernel[slots[v + 2]], kernel[slots[v + 3]]
+        i = order[v]
+        j = order[v + 1]
+        k = order[v + 2]
+        m = order[v + 3]
+        p = kernel[slots[v]]
+        q = kernel[slots[v + 1]]
+        r = kernel[slots[v + 2]]
+        s = kernel[slots[v + 3]]
         a = step * errors[i]
         b = step * (errors[j] - a * p[j])
         c = step * (errors[k] - a * p[k] - b * q[k])
@@ -72,7 +104,8 @@ def visit(kernel: Floats, slots: Indices, order: Indices, weights: Floats, error
         for n in range(len(errors)):
             errors[n] = errors[n] - a * p[n] - b * q[n] - c * r[n] - d * s[n]
     for v in range(whole, len(order)):
-        a, p = step * errors[order[v]], kernel[slots[v]]
+        a = step * errors[order[v]]
+        p = kernel[slots[v]]
         weights[order[v]] -= a
         for n in range(len(errors)):
             errors[n] -= a * p[n]
@@ -83,7 +116,8 @@ def end_epoch(weights: Floats, errors: Floats, y: Floats, decay: float, record: 
     """Decay the weights, and write them and the predictions into the two rows of `record`."""
     for n in range(len(y)):
         weights[n] *= 1 - decay
-        record[0, n], record[1, n] = weights[n], (errors[n] + y[n]) * (1 - decay)
+        record[0, n] = weights[n]
+        record[1, n] = (errors[n] + y[n]) * (1 - decay)
         errors[n] = record[1, n] - y[n]
 
 
@@ -113,7 +147,8 @@ def distances(rows: Floats, columns: Floats, first: int, count: int, squared: bo
         for feature in range(rows.shape[1]):
             others = columns[feature, first : first + count]
             for i in range(group, min(group + 8, len(rows))):
-                total, value = out[i], rows[i, feature]
+                total = out[i]
+                value = rows[i, feature]
                 for j in range(count):
                     gap = value - others[j]
                     total[j] += gap * gap if squared else abs(gap)
@@ -127,7 +162,8 @@ def weighted_gaps(weights: Floats, columns: Floats) -> Floats:
     for i in range(len(weights)):
         row = weights[i]
         for feature in range(len(columns)):
-            values, total = columns[feature], 0.0
+            values = columns[feature]
+            total = 0.0
             for k in range(len(row)):
                 total += row[k] * abs(values[i] - values[k])
             out[i, feature] = total
@@ -141,7 +177,8 @@ def traced_gaps(weights: Floats, columns: Floats) -> Floats:
     for i in range(len(weights)):
         row = weights[i]
         for feature in range(len(columns)):
-            values, total = columns[feature], 0.0
+            values = columns[feature]
+            total = 0.0
             for k in range(i):
                 total += row[k] * abs(values[i] - values[k])
             out[feature] += 2 * total
@@ -160,19 +197,24 @@ def exp64(x: Any) -> Any:
     shifted = x * 1.4426950408889634 + _ROUNDER
     halvings = shifted - _ROUNDER
     rest = x - halvings * 0.6931471803691238 - halvings * 1.9082149292705877e-10  # ln 2, in two parts
-    square, even, odd = rest * rest, _TAYLOR[0][0], _TAYLOR[0][1]
+    square = rest * rest
+    even = _TAYLOR[0][0]
+    odd = _TAYLOR[0][1]
     for even_term, odd_term in _TAYLOR[1:]:  # two short chains run side by side
-        even, odd = even * square + even_term, odd * square + odd_term
+        even = even * square + even_term
+        odd = odd * square + odd_term
     return (even + odd * rest) * np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64)
 
 
 @compiled(fastmath=FAST, forceinline=True)
 def exp32(x: Any) -> Any:
     """The same in float32. It stops falling at 1e-11, so that products stay clear of the slow subnormal numbers."""
-    x, rounder = max(x, np.float32(-25)), np.float32(1.5 * 2.0**23)
+    x = max(x, np.float32(-25))
+    rounder = np.float32(1.5 * 2.0**23)
     shifted = x * np.float32(1.442695) + rounder
     halvings = shifted - rounder
-    rest, total = x - halvings * _LN_2[0] - halvings * _LN_2[1], np.float32(1 / 720)
+    rest = x - halvings * _LN_2[0] - halvings * _LN_2[1]
+    total = np.float32(1 / 720)
     for term in _SHORT_TAYLOR:
         total = total * rest + term
     return total * np.int32((np.float32(shifted).view(np.int32) + 127) << 23).view(np.float32)

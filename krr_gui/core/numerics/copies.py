@@ -4,7 +4,8 @@ import numpy as np
 
 from krr_gui.core.types import Flags, Floats, Indices
 
-NEIGHBOURS, MOST_COPIES = 16, 3
+NEIGHBOURS = 16
+MOST_COPIES = 3
 LARGEST_GAP = 0.06  # between the cells of near-copies, in standard deviations
 FALSE_DISCOVERIES = 0.01
 MOST_DIMENSIONS = 8  # a search tree is slow in more, so wide rows are projected
@@ -46,7 +47,8 @@ def first_near_copies(X: Floats, y: Floats, is_category: Flags) -> Indices:
 def _standardised(rows: Floats, is_category: Flags) -> Floats:
     """In place. The spread is that of the middle of a column, which one wild cell cannot inflate."""
     sample = np.sort(np.nan_to_num(rows[:: 1 + len(rows) // 2000].clip(-1e100, 1e100), nan=np.inf), axis=0)
-    known, columns = np.isfinite(sample).sum(axis=0), np.arange(rows.shape[1])
+    known = np.isfinite(sample).sum(axis=0)
+    columns = np.arange(rows.shape[1])
     sample[np.isinf(sample)] = 0
     least, low, high, most = (
         sample[(share * (known - 1).clip(0)).astype(int), columns] for share in (0, 0.05, 0.95, 1)
@@ -61,11 +63,13 @@ def _close_pairs(rows: Floats) -> Indices:
     """Among rows spread at random in d dimensions, a neighbour at a share r of the k-th's distance has chance k rᵈ."""
     from scipy.spatial import KDTree
 
-    points, width = rows, rows.shape[1]
+    points = rows
+    width = rows.shape[1]
     if width > MOST_DIMENSIONS + 1:
         turn = np.random.default_rng(0).normal(size=(width - 1, MOST_DIMENSIONS)) / np.sqrt(width - 1)
         points = np.column_stack([rows[:, :-1] @ turn, rows[:, -1]])
-    tree, radius = KDTree(points, balanced_tree=False, compact_nodes=False), LARGEST_GAP * np.sqrt(points.shape[1])
+    tree = KDTree(points, balanced_tree=False, compact_nodes=False)
+    radius = LARGEST_GAP * np.sqrt(points.shape[1])
 
     def with_close_neighbour(among: Indices) -> Indices:
         return np.compress(np.isfinite(tree.query(points[among], [2], distance_upper_bound=radius)[0][:, 0]), among)

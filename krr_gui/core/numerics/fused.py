@@ -43,17 +43,24 @@ def loop_for(share: str, formula: str) -> Callable[..., None]:
         rows that are the centres next after `count`: it adds their share of the symmetric product on both sides.
         """
         widest = min(512, 64 * max(1, CACHE_BYTES // (64 * len(columns) * columns.itemsize)))
-        measure, back = np.empty(widest, rows.dtype), np.empty(widest, rows.dtype)
-        zero, own = rows.dtype.type(0), len(sums) - len(rows)
+        measure = np.empty(widest, rows.dtype)
+        back = np.empty(widest, rows.dtype)
+        zero = rows.dtype.type(0)
+        own = len(sums) - len(rows)
         for first in range(0, count, widest):
             width = min(widest, count - first)
             near = weights[first : first + width]
             back[:] = 0
             for i in range(len(rows)):
                 for f in range(0, len(columns), 4):
-                    a, b, c, d = rows[i, f], rows[i, f + 1], rows[i, f + 2], rows[i, f + 3]
-                    p, q = columns[f, first : first + width], columns[f + 1, first : first + width]
-                    r, t = columns[f + 2, first : first + width], columns[f + 3, first : first + width]
+                    a = rows[i, f]
+                    b = rows[i, f + 1]
+                    c = rows[i, f + 2]
+                    d = rows[i, f + 3]
+                    p = columns[f, first : first + width]
+                    q = columns[f + 1, first : first + width]
+                    r = columns[f + 2, first : first + width]
+                    t = columns[f + 3, first : first + width]
                     for j in range(width):
                         before = measure[j] if f else zero
                         measure[j] = (
@@ -72,7 +79,8 @@ def loop_for(share: str, formula: str) -> Callable[..., None]:
                         total += value * near[j]
                         back[j] += value * weight
                 else:
-                    line, scale = out[i, first : first + width], rows.dtype.type(factor)
+                    line = out[i, first : first + width]
+                    scale = rows.dtype.type(factor)
                     for j in range(width):
                         measure[j] = scale * _evaluate(formula, measure[j], zero)
                     for j in range(width):

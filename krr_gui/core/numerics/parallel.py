@@ -37,7 +37,9 @@ class _SharedLimit:
     """The limit is process-wide, so the first user sets it and the last one lifts it."""
 
     def __init__(self) -> None:
-        self._lock, self._users, self._limit = threading.Lock(), 0, ExitStack()
+        self._lock = threading.Lock()
+        self._users = 0
+        self._limit = ExitStack()
 
     @contextmanager
     def __call__(self) -> Iterator[None]:

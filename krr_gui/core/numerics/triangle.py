@@ -13,7 +13,9 @@ def blocks_of(size: int) -> list[slice]:
     if size <= 320:
         return [slice(0, size)]
     # No power of two: rows that lie a multiple of 4 kB apart push each other out of the cache.
-    blocks, start, tallest = [], 0, min(528, max(208, size // 330 * 48))
+    blocks = []
+    start = 0
+    tallest = min(528, max(208, size // 330 * 48))
     while start < size:
         height = min(tallest, max(208, (size - start) // 3)) // 16 * 16
         blocks.append(slice(start, start := min(size, start + height)))
@@ -24,7 +26,8 @@ class Triangle:
     """Panel i holds the rows blocks[i], up to the end of their square on the diagonal."""
 
     def __init__(self, blocks: list[slice], dtype: type) -> None:
-        self.dtype, self.blocks = dtype, blocks
+        self.dtype = dtype
+        self.blocks = blocks
         shapes = [(rows.stop - rows.start, rows.stop) for rows in self.blocks]
         ends = np.cumsum([height * width for height, width in shapes])
         parts = np.split(np.empty(ends[-1], dtype), ends[:-1])  # one allocation has far fewer page faults than many

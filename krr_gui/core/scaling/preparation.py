@@ -59,9 +59,11 @@ class Preparation:
         low, high = (np.nan_to_num(extreme.reduce(X, axis=0)) for extreme in (np.fmin, np.fmax))
         if (huge := np.maximum(-low, high) > LARGEST_VALUE).any():
             raise KrrError(f"“{inputs[huge.argmax()].name}” holds numbers beyond {LARGEST_VALUE:g}. Rescale it.")
-        constant, is_category = _are_constant(X, low, high), np.array([item.kind == "category" for item in inputs])
+        constant = _are_constant(X, low, high)
+        is_category = np.array([item.kind == "category" for item in inputs])
         gaps = np.isnan(X).sum(axis=0) if how.mark_gaps else np.zeros(len(inputs))
-        marked, (anchor, knee) = (gaps >= LEAST_MARKED_GAPS) & ~constant, np.zeros((2, len(inputs)))
+        marked = (gaps >= LEAST_MARKED_GAPS) & ~constant
+        anchor, knee = np.zeros((2, len(inputs)))
         for column, item in enumerate(inputs if how.reshape else ()):
             if item.kind == "number" and not constant[column] and not {column, item.name} & set(how.spared):
                 anchor[column], knee[column] = anchor_and_knee(X[:, column])
@@ -77,15 +79,19 @@ class Preparation:
             )
             spread = np.sqrt(squares / len(X))
         owner = owners(inputs, marked)
-        shift, scale = fill[owner], np.where(constant | (spread == 0), 1, spread)[owner]
+        shift = fill[owner]
+        scale = np.where(constant | (spread == 0), 1, spread)[owner]
         if how.preprocess == "center" and X is not whole:  # only scaling can flatten an input
             shift = np.where(np.isnan(whole), fill, whole).mean(axis=0)[owner]
         # Marks and categories are left unscaled: dividing by its spread would put a rare one far from every other row.
         marks = np.searchsorted(owner, np.flatnonzero(marked)) + 1
-        shift[marks], scale[marks] = gaps[marked] / len(X), 1
+        shift[marks] = gaps[marked] / len(X)
+        scale[marks] = 1
         for column in np.flatnonzero(is_category).tolist():
             shares = np.bincount(X[:, column].astype(int), minlength=inputs[column].width) / len(X)
-            fill[column], shift[owner == column], scale[owner == column] = shares.argmax(), shares, 1
+            fill[column] = shares.argmax()
+            shift[owner == column] = shares
+            scale[owner == column] = 1
         fill[knee > 0] = unreshaped(fill[knee > 0], anchor[knee > 0], knee[knee > 0])
         shift = shift if how.preprocess != "none" else np.zeros(len(owner))
         return cls(inputs, fill, low, high, shift, scale, constant, anchor, knee, marked)
@@ -122,7 +128,8 @@ class Preparation:
 
     def apply(self, X: Floats) -> Floats:
         """The features, which are X itself if nothing needs doing."""
-        made, has_gaps = ~self.is_value, np.isnan(X.sum()) or self.constant.any()
+        made = ~self.is_value
+        has_gaps = np.isnan(X.sum()) or self.constant.any()
         if not (has_gaps or made.any() or self.knee.any() or self.shift.any() or (self.scale != 1).any()):
             return X
         values = _reshaped_columns(self.filled(X) if has_gaps else X, self.anchor, self.knee)
@@ -136,8 +143,10 @@ class Preparation:
 
     def rows(self, features: Floats) -> Floats:
         """The rows that gave these features. A blend of categories becomes the commonest of them."""
-        plain, firsts = features * self.scale + self.shift, np.flatnonzero(self.level == 0)
-        X, bent = plain[:, firsts], self.knee > 0
+        plain = features * self.scale + self.shift
+        firsts = np.flatnonzero(self.level == 0)
+        X = plain[:, firsts]
+        bent = self.knee > 0
         X[:, bent] = unreshaped(X[:, bent], self.anchor[bent], self.knee[bent])
         X = np.where(np.abs(X - X.round()) <= 1e-9 * (self.high - self.low), X.round(), X).clip(self.low, self.high)
         X[:, self.marked] = np.where(plain[:, firsts[self.marked] + 1] > 0.5, np.nan, X[:, self.marked])
@@ -171,7 +180,8 @@ def without_wild_cells(X: Floats, low: Floats, high: Floats, spared: Flags | boo
     sample = np.sort(X[:: 1 + len(X) // 5000, suspects], axis=0)
     known = (~np.isnan(sample)).sum(axis=0)
     inset = np.maximum(np.clip(known // 30, 1, 3), known // 100)
-    least, most = sample[inset, np.arange(len(suspects))], sample[known - 1 - inset, np.arange(len(suspects))]
+    least = sample[inset, np.arange(len(suspects))]
+    most = sample[known - 1 - inset, np.arange(len(suspects))]
     width = np.where((known >= 20) & (least < most), WILD * (most - least), np.inf)
     has_wild = (low[suspects] < least - width) | (high[suspects] > most + width)
     if not has_wild.any():

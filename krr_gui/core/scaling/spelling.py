@@ -1,6 +1,7 @@
 """How a table wrote its values. A model remembers it, so that new rows are read as its training rows were."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 
@@ -15,6 +16,10 @@ class Spelling:
     units: dict[str, str] = field(default_factory=dict)
     middles: dict[str, float] = field(default_factory=dict)  # of dates: a two-digit year is the one nearest to this
     aliases: dict[str, str] = field(default_factory=dict)  # what a renamed column is called in its file
+
+    def keys_of(self, names: Iterable[str]) -> tuple[str, ...]:
+        """Return each column's key, which is its name in its file. It survives a rename and a reload."""
+        return tuple(self.aliases.get(name, name) for name in names)
 
     def missing_numbers(self, name: str) -> list[float]:
         own = (code.replace(",", ".") for code in self.missing)

@@ -45,10 +45,6 @@ class Transform:
     def restore(self, f: Any) -> Any:
         return f if self.power == 1 else restored(f, self.power, self.offset, self.gain, self.top)
 
-    def residuals(self, y: Floats, fitted_residuals: Floats) -> Floats:
-        """In the target's units, from residuals on the fitted scale."""
-        return fitted_residuals if self.power == 1 else y - self.restore(self.apply(y) - fitted_residuals)
-
     def fair_gain(self, y: Floats, fitted_residuals: Floats) -> float:
         """The gain that gives held-out predictions the right mean."""
         if self.power == 1:

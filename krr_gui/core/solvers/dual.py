@@ -9,10 +9,10 @@ import numpy as np
 
 from krr_gui.core import cost
 from krr_gui.core.monitor import Monitor
-from krr_gui.core.plan import Plan
 from krr_gui.core.solvers.factored import Factored
 from krr_gui.core.solvers.iterated import USUAL_STEPS, Iterated
 from krr_gui.core.solvers.low_rank import rank_for
+from krr_gui.core.solvers.plan import Plan
 from krr_gui.core.solvers.problem import Problem, Solution, singular
 from krr_gui.core.solvers.system import System, suits_float32
 
@@ -55,7 +55,9 @@ def solve_dual(problem: Problem, plan: Plan, monitor: Monitor) -> Solution:
 
 
 def dual_cost(size: cost.Size) -> cost.Cost:
-    rows, rank, is_fused = size.centers, rank_for(size.centers), cost.can_fuse(size.features)
+    rows = size.centers
+    rank = rank_for(size.centers)
+    is_fused = cost.can_fuse(size.features)
     kept = 0 if is_fused or rows > cost.MOST_FACTORED_ROWS else 4.2 * rows**2
     if rows <= cost.LEAST_ITERATED_ROWS:
         flops = rows**3 / (5 if rows > cost.LEAST_FLOAT32_ROWS else 3)

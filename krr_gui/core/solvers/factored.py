@@ -19,7 +19,8 @@ class Factored:
     """Float32 takes half the time. The answer is then refined to float64 accuracy."""
 
     def __init__(self, system: System, is_single: bool) -> None:
-        self.system, self.exact = system, not is_single
+        self.system = system
+        self.exact = not is_single
         self.factor = GrowingCholesky(blocks_of(system.size), np.float32 if is_single else np.float64)
         self.growth = self.factor.grow(system.fill, system.monitor)
         self.recorder = Recorder(History())
@@ -30,12 +31,15 @@ class Factored:
 
     def solve(self) -> Solution:
         system = self.system
-        monitor, count, done = system.monitor, system.size, 0
+        monitor = system.monitor
+        count = system.size
+        done = 0
         try:
             with closing(self.growth):
                 for size in self.growth:
                     self.factor.forward(self.whitened[:, :size], done)
-                    before, done = done, size
+                    before = done
+                    done = size
                     if monitor.wants_curves:
                         self._extend_curves([m for m in row_counts(count) if before < m <= done], done)
                     monitor.progress((done / count) ** 2.7, f"Row {done:,} of {count:,}")
@@ -66,7 +70,8 @@ class Factored:
     def _extend_curves(self, sizes: list[int], done: int) -> None:
         if not sizes:
             return
-        system, y = self.system, self.system.y[:done]
+        system = self.system
+        y = self.system.y[:done]
         weights, biases = self._models(sizes, done)
         watched = weights @ system.watched_kernel[:, :done].T + biases[:, None]
         fitted = y - system.ridge * weights
@@ -78,7 +83,8 @@ class Factored:
 
     def _verified(self, fit: DualWeights) -> DualWeights:
         """A nearly singular system can pass the factorisation and still give noise."""
-        system, done = self.system, len(fit.weights)
+        system = self.system
+        done = len(fit.weights)
         if system.ridge <= 1e-10 * system.largest:
             sample = slice(0, done, max(1, done // 64))
             kernel = system.basis.fill(np.empty((len(fit.fitted[sample]), done)), sample)

@@ -18,16 +18,21 @@ from krr_gui.core.solvers.system import SOLVED, DualWeights, System
 from krr_gui.core.types import Floats, Indices
 
 # How unsettled a fit may be: one on the way, the last one, and one on the way in a system that is quick anyway
-ROUGH, FINE, CLOSE = 0.25, 0.05, 0.02
+ROUGH = 0.25
+FINE = 0.05
+CLOSE = 0.02
 PROBES = 500  # rows that measure the held-out error
-USUAL_STEPS, MOST_STEPS = 30, 300
+USUAL_STEPS = 30
+MOST_STEPS = 300
 
 
 class Iterated:
     """`others` are rows that the system has no room for."""
 
     def __init__(self, system: System, others: Indices) -> None:
-        self.system, self.others, self.recorder = system, others, Recorder(History())
+        self.system = system
+        self.others = others
+        self.recorder = Recorder(History())
         self.best: DualWeights | None = None
         self.checkpoint: DualWeights | None = None  # the last fit that leaves out the held rows
         self.error = math.inf  # the least held-out RMSE so far
@@ -36,13 +41,16 @@ class Iterated:
 
     def solve(self) -> Solution:
         """Raises `LinAlgError` where the system should be factored instead."""
-        system, count = self.system, self.system.size
+        system = self.system
+        count = self.system.size
         stages = {count // 64: 0.01, count // 16: 0.03, count // 4: 0.12, count - system.problem.held: 0.8, count: 1.0}
-        share, done = count / (count + len(self.others) / 5), 0  # of the time, for the system itself
+        share = count / (count + len(self.others) / 5)
+        done = 0  # of the time, for the system itself
         try:
             low_rank = LowRank(system)
             for size in (size for size in stages if size > 1):
-                start, stop = self.fraction, share * stages[size]
+                start = self.fraction
+                stop = share * stages[size]
                 middle = start + (stop - start) * (size - done) / size / 3
                 self._take_in(low_rank, system.X[done:size], (start, middle), f"Comparing {size:,} of {count:,} rows")
                 self._fit(size, low_rank, (middle, stop))
@@ -66,12 +74,15 @@ class Iterated:
         low_rank.take_in(X, lambda share: self._report(share, span, text))
 
     def _fit(self, size: int, low_rank: LowRank, span: tuple[float, float]) -> None:
-        system, start, is_last = self.system, np.zeros(size), size == self.system.size
+        system = self.system
+        start = np.zeros(size)
+        is_last = size == self.system.size
         if is_last and self.best is not None and 2 * len(self.best.weights) > size:
             start[: len(self.best.weights)] = self.best.weights
         # Where a factor could take over, the answer has its accuracy. Beyond, more digits would change no prediction.
         has_factor = system.size <= cost.MOST_FACTORED_ROWS
-        first_gap, most = 0.0, float(MOST_STEPS)
+        first_gap = 0.0
+        most = float(MOST_STEPS)
         if has_factor:  # a rough fit that is slow gives early warning
             steps = cost.worthwhile_steps(system.size, system.X.shape[1], system.plan.terms)
             most = steps if is_last else steps / (3 if 2 * size > system.size else 8)
@@ -92,7 +103,8 @@ class Iterated:
 
     def _unsettled(self, fit: DualWeights, error: float) -> float:
         """By how much the equations are off, against what would be noticed: the errors, or the signal if it is weak."""
-        system, errors = self.system, self.system.y[: len(fit.weights)] - fit.fitted
+        system = self.system
+        errors = self.system.y[: len(fit.weights)] - fit.fitted
         off, own, signal = (
             math.sqrt(np.mean((each / system.unit) ** 2))
             for each in (errors - system.ridge * fit.weights, errors, fit.fitted - fit.fitted.mean())
@@ -101,16 +113,21 @@ class Iterated:
 
     def _probed(self, fit: DualWeights) -> float:
         """On the next rows, in the unit of the system."""
-        system, rows = self.system, slice(len(fit.weights), len(fit.weights) + PROBES)
+        system = self.system
+        rows = slice(len(fit.weights), len(fit.weights) + PROBES)
         errors = system.basis.combine(system.X[rows], fit.weights) + fit.bias - system.y[rows]
         return math.sqrt(np.mean((errors / system.unit) ** 2))
 
     def _keep(self, fit: DualWeights, error: float, is_point: bool = False) -> None:
-        system, size, self.best, self.error = self.system, len(fit.weights), fit, min(error, self.error)
+        system = self.system
+        size = len(fit.weights)
+        self.best = fit
+        self.error = min(error, self.error)
         if size < system.size and system.problem.held:
             self.checkpoint = fit
         if system.monitor.wants_curves:
-            solution, problem = system.solution(fit, History()), system.problem
+            solution = system.solution(fit, History())
+            problem = system.problem
             if is_point:
                 watched = np.array([solution.watched])
                 self.recorder.add(problem.curve_points(size, fit.fitted[None], system.order[:size], watched))
@@ -118,16 +135,23 @@ class Iterated:
 
     def _corrected(self, low_rank: LowRank) -> Solution:
         """One step on the objective of all the rows, in the low-rank columns' weights, which can only lower it."""
-        system, problem, fit, quiet = self.system, self.system.problem, self.best, Quiet(self.system.monitor)
+        system = self.system
+        problem = self.system.problem
+        fit = self.best
+        quiet = Quiet(self.system.monitor)
         assert fit is not None
-        X, text = problem.X[self.others], f"Taking in the other {len(self.others):,} rows"
-        middle, pieces = (1 + self.fraction) / 2, []
+        X = problem.X[self.others]
+        text = f"Taking in the other {len(self.others):,} rows"
+        middle = (1 + self.fraction) / 2
+        pieces = []
         self._take_in(low_rank, X, (self.fraction, middle), text)
         for rows in spans(len(X), 8192):
             pieces.append(system.basis.combine(X[rows], fit.weights, quiet, system.single) + fit.bias)
             self._report(rows.stop / len(X), (middle, 1), text)
-        every, fitted = np.concatenate([system.order, self.others]), np.concatenate([fit.fitted, *pieces])
-        X, points = problem.X[every], system.X[low_rank.places]
+        every = np.concatenate([system.order, self.others])
+        fitted = np.concatenate([fit.fitted, *pieces])
+        X = problem.X[every]
+        points = system.X[low_rank.places]
         pulls = system.plan.kernel.basis(X, len(X)).combine(points, problem.y[every] - fitted, quiet)
         change = low_rank.factor().solve(pulls - system.ridge * (fit.fitted[low_rank.places] - fit.bias))
         fitted += low_rank.basis.combine(X, change, quiet)

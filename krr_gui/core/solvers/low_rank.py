@@ -16,7 +16,8 @@ from krr_gui.core.solvers.system import System
 from krr_gui.core.types import Floats
 
 NUDGE = 1e-11  # keeps columns that are nearly alike from making a singular matrix
-MOST_COLUMNS, BLOCK_ROWS = 3000, 2048
+MOST_COLUMNS = 3000
+BLOCK_ROWS = 2048
 
 
 def rank_for(rows: int) -> int:
@@ -25,7 +26,9 @@ def rank_for(rows: int) -> int:
 
 class LowRank:
     def __init__(self, system: System) -> None:
-        self._system, self._quiet, kernel = system, Quiet(system.monitor), system.plan.kernel
+        self._system = system
+        self._quiet = Quiet(system.monitor)
+        kernel = system.plan.kernel
         # A row with few neighbours is like no other column, so it is the more likely to be drawn.
         sample = system.X[:500]
         likeness = kernel.basis(sample, system.size).combine(system.X, np.ones(len(sample)), self._quiet)
@@ -62,7 +65,8 @@ class LowRank:
 
     def preconditioner(self) -> Callable[[Floats], Floats]:
         """For the rows that have been taken in, by the Woodbury identity."""
-        system, factor = self._system, self.factor()
+        system = self._system
+        factor = self.factor()
 
         def solve(vector: Floats) -> Floats:
             if self._columns is not None:

@@ -6,8 +6,7 @@ from dataclasses import KW_ONLY, dataclass, field
 import numpy as np
 
 from krr_gui.core.history import History, Rates
-from krr_gui.core.metrics import Tolerance, allowance, mse_and_accuracy
-from krr_gui.core.scaling.transform import Transform
+from krr_gui.core.target import Target
 from krr_gui.core.types import Floats, Indices, KrrError
 
 
@@ -49,34 +48,31 @@ class Problem:
     X: Floats
     y: Floats  # on the fitted scale, as are the answers
     actual: Floats  # the same in its own units, which the curves are in
-    transform: Transform
+    target: Target
     order: Indices  # in which a closed form takes the rows
     held: int  # how many of them, at the end, its checkpoint leaves out; 0 if none is wanted
     X_watched: Floats
     y_watched: Floats  # in its own units
-    tolerance: Tolerance
     show: Callable[[Solution], None]
 
     def curve_points(self, steps: object, fitted: Floats, rows: Indices | slice, watched: Floats) -> Floats:
         """Rows of a `History`, one for each row of predictions. Those in `fitted` are of these training rows."""
-        return self._points(steps, self.transform.restore(fitted), self.actual[rows], watched)
+        return self._points(steps, self.target.decode(fitted), self.actual[rows], watched)
 
     def _points(self, steps: object, fitted: Floats, y: Floats, watched: Floats) -> Floats:
         points = np.full((len(fitted), 5), np.nan)
         points[:, 0] = steps
-        points[:, 1], points[:, 2] = mse_and_accuracy(fitted, y, self.tolerance)
+        points[:, 1], points[:, 2] = self.target.mse_and_accuracy(fitted, y)
         if len(self.y_watched):
-            points[:, 3], points[:, 4] = mse_and_accuracy(
-                self.transform.restore(watched), self.y_watched, self.tolerance
-            )
+            points[:, 3], points[:, 4] = self.target.mse_and_accuracy(self.target.decode(watched), self.y_watched)
         return points
 
     def nested_points(self, sizes: list[int], fitted: Floats, watched: Floats) -> Floats:
         """For models of the first `sizes` rows in the order, each judged on its own rows."""
         y = self.actual[self.order[: fitted.shape[1]]]
         is_used = np.arange(len(y)) < np.array(sizes)[:, None]
-        points = self._points(sizes, np.where(is_used, self.transform.restore(fitted), y), y, watched)
-        unused_hits = np.append(np.cumsum(allowance(y, self.tolerance)[::-1] > 0)[::-1], 0)[sizes]
+        points = self._points(sizes, np.where(is_used, self.target.decode(fitted), y), y, watched)
+        unused_hits = np.append(np.cumsum(self.target.allowance(y)[::-1] > 0)[::-1], 0)[sizes]
         points[:, 1] *= len(y) / points[:, 0]
         points[:, 2] = (np.rint(points[:, 2] * len(y)) - unused_hits) / sizes
         return points

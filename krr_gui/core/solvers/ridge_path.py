@@ -5,8 +5,8 @@ import numpy as np
 from krr_gui.core.history import History, row_counts
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.numerics.parallel import for_each, in_order
-from krr_gui.core.plan import Plan
 from krr_gui.core.solvers.dual import solve_dual
+from krr_gui.core.solvers.plan import Plan
 from krr_gui.core.solvers.problem import Problem, Solution
 from krr_gui.core.validation.spectrum import Spectrum
 
@@ -16,10 +16,12 @@ class RidgePath:
 
     def __init__(self, problem: Problem, plan: Plan, monitor: Monitor) -> None:
         self._order = problem.order
-        X, self._y = problem.X[self._order], problem.y[self._order]
+        X = problem.X[self._order]
+        self._y = problem.y[self._order]
         basis = plan.kernel.basis(X)
         plan.kernel.diagonal(X)  # refuses values that overflow
-        kernel, self._watched_kernel = basis.matrix(X, monitor), basis.matrix(problem.X_watched, monitor)
+        kernel = basis.matrix(X, monitor)
+        self._watched_kernel = basis.matrix(problem.X_watched, monitor)
 
         def spectrum(size: int) -> Spectrum:
             monitor.check()
@@ -32,14 +34,16 @@ class RidgePath:
         if ridge < 1e-8 * self._spectra[-1].largest:  # the smallest eigenvalues are only rounding
             return solve_dual(problem, plan, monitor)
         sizes = [len(spectrum.values) for spectrum in self._spectra]
-        weights, biases = np.zeros((len(sizes), len(self._y))), np.zeros(len(sizes))
+        weights = np.zeros((len(sizes), len(self._y)))
+        biases = np.zeros(len(sizes))
 
         def solve_some(places: range) -> None:
             for place in places:
                 (weights[place, : sizes[place]],), (biases[place],) = self._spectra[place].solve(np.array([ridge]))
 
         for_each(solve_some, [range(len(sizes) - 1, len(sizes)), range(len(sizes) - 1)])  # the largest, beside the rest
-        fitted, watched = self._y - ridge * weights, weights @ self._watched_kernel.T + biases[:, None]
+        fitted = self._y - ridge * weights
+        watched = weights @ self._watched_kernel.T + biases[:, None]
         history = History(problem.nested_points(sizes, fitted, watched))
         last_weights, last_fitted = (problem.spread_out(self._order, values[-1], 0.0) for values in (weights, fitted))
         return Solution(last_weights, float(biases[-1]), history, fitted=last_fitted, watched=watched[-1])

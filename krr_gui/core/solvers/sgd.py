@@ -12,7 +12,7 @@ from krr_gui.core import cost
 from krr_gui.core.history import History, Mark, Rates, Recorder
 from krr_gui.core.monitor import Monitor, Quiet, Stopped
 from krr_gui.core.numerics.parallel import in_order, spans
-from krr_gui.core.plan import Plan
+from krr_gui.core.solvers.plan import Plan
 from krr_gui.core.solvers.problem import Problem, Progress, Solution
 from krr_gui.core.types import Floats, Indices, KrrError
 
@@ -59,7 +59,8 @@ def _cache_bytes(rows: int) -> int:
 
 
 def sgd_cost(size: cost.Size) -> cost.Cost:
-    once, cache = cost.kernel_seconds(size.rows**2, size.features), _cache_bytes(size.rows)
+    once = cost.kernel_seconds(size.rows**2, size.features)
+    cache = _cache_bytes(size.rows)
     if cost.fits_in_memory(cache):
         return cost.Cost(2.5 * once + size.epochs * cache / cost.BYTES_PER_SECOND, cache)
     return cost.Cost(once * (size.epochs + 3), 3e8)
@@ -83,7 +84,8 @@ class CentredKernel:
     def __init__(self, problem: Problem, plan: Plan, monitor: Monitor) -> None:
         self.X = problem.X
         self.basis = plan.kernel.basis(self.X, len(self.X))
-        diagonal, count = plan.kernel.diagonal(self.X), len(self.X)
+        diagonal = plan.kernel.diagonal(self.X)
+        count = len(self.X)
         self.means = (
             self.basis.combine(self.X, np.full(count, 1 / count), monitor) if plan.intercept else np.zeros(count)
         )
@@ -107,7 +109,9 @@ class _Descent:
     """Works on K / max K_ii and on weights · max K_ii, where the step is the learning rate itself."""
 
     def __init__(self, problem: Problem, plan: Plan, monitor: Monitor, start: Solution | None) -> None:
-        self.problem, self.plan, self.monitor = problem, plan, monitor
+        self.problem = problem
+        self.plan = plan
+        self.monitor = monitor
         monitor.progress(0, "Computing the kernel")
         self.kernel = kernel = CentredKernel(problem, plan, monitor)
         count = len(problem.y)
@@ -146,8 +150,10 @@ class _Descent:
     def advance(self, epochs: int) -> None:
         from krr_gui.core.numerics import compiled
 
-        plan, records = self.plan, np.empty((epochs, 2, len(self.y)))
-        weights, errors = self.weights.copy(), self.errors.copy()  # a stop in mid-epoch must leave a whole epoch
+        plan = self.plan
+        records = np.empty((epochs, 2, len(self.y)))
+        weights = self.weights.copy()
+        errors = self.errors.copy()  # a stop in mid-epoch must leave a whole epoch
         decay, rate = self.rates
         if self.cache is not None:
             compiled.run_epochs(self.cache, self.y, weights, errors, rate, decay, plan.seed, self.epoch, records)
@@ -171,7 +177,8 @@ class _Descent:
         if (growth < 1e6).all():
             return
         wild = int(np.argmin(growth < 1e6))
-        error, drawable = Diverged(self.rates, self.epoch + wild + 1), wild + 1 if growth[wild] < 1e60 else wild
+        error = Diverged(self.rates, self.epoch + wild + 1)
+        drawable = wild + 1 if growth[wild] < 1e60 else wild
         if drawable and self.monitor.wants_curves:
             self._record(records[:drawable])
             self.problem.show(self.solution())
@@ -184,7 +191,8 @@ class _Descent:
             self.watched = watched[-1]
             steps = self.epoch + 1 + np.arange(len(records))
             self.recorder.add(self.problem.curve_points(steps, records[:, 1] + self.mean, slice(None), watched))
-        self.weights, self.errors = records[-1, 0].copy(), records[-1, 1] - self.y
+        self.weights = records[-1, 0].copy()
+        self.errors = records[-1, 1] - self.y
         self.epoch += len(records)
 
     def overshot(self) -> bool:

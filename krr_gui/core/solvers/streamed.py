@@ -21,7 +21,7 @@ from krr_gui.core.numerics.copies import first_copies
 from krr_gui.core.numerics.gram import add_in_strips
 from krr_gui.core.numerics.parallel import spans
 from krr_gui.core.numerics.triangle import blocks_of
-from krr_gui.core.plan import Plan
+from krr_gui.core.solvers.plan import Plan
 from krr_gui.core.solvers.problem import Problem, Solution, singular
 from krr_gui.core.types import Floats, KrrError
 
@@ -54,7 +54,8 @@ def solve_primal(problem: Problem, plan: Plan, monitor: Monitor) -> Solution:
 
 def _by_orthogonal_factors(problem: Problem, plan: Plan, monitor: Monitor) -> dict[str, Any]:
     """The normal equations square the condition number, which loses a polynomial of high degree. QR does not."""
-    X, size = problem.X, problem.X.shape[1]
+    X = problem.X
+    size = problem.X.shape[1]
     centre, mean = (X.mean(axis=0), float(problem.y.mean())) if plan.intercept else (np.zeros(size), 0.0)
     triangle = np.eye(size, size + 1) * plan.ridge**0.5
     for rows in spans(len(X), max(4 * size, 500_000 // size)):
@@ -81,7 +82,8 @@ def solve_nystrom(problem: Problem, plan: Plan, monitor: Monitor) -> Solution:
 
 
 def nystrom_cost(size: Size) -> Cost:
-    rows, centers = size.rows, size.centers
+    rows = size.rows
+    centers = size.centers
     seconds = kernel_seconds(2 * rows * centers, size.features) + (rows + 3 * centers) * centers**2 / FLOPS
     return Cost(seconds, 8 * centers * (4 * centers + 4 * BLOCK_ROWS))
 
@@ -102,7 +104,10 @@ def choose_centers(problem: Problem, plan: Plan, monitor: Monitor) -> Floats:
 
 class _NormalEquations:
     def __init__(self, problem: Problem, plan: Plan, features: Callable[[Floats], Floats], penalty: Floats) -> None:
-        self.problem, self.plan, self.features, self.penalty = problem, plan, features, penalty
+        self.problem = problem
+        self.plan = plan
+        self.features = features
+        self.penalty = penalty
         self.size = len(penalty)
         self.order = problem.order
         self.sample = features(problem.X[self.order[:SAMPLE_ROWS]])
@@ -114,11 +119,13 @@ class _NormalEquations:
         self.done = 0
 
     def stream(self, monitor: Monitor, as_solution: Callable[[Solution], Solution]) -> Solution:
-        count, recorder = len(self.order), Recorder(History())
+        count = len(self.order)
+        recorder = Recorder(History())
         stops = row_counts(count)
         if self.size > 300:  # each point costs a factorisation
             stops = [stop for stop in stops[::-3][::-1] if stop >= min(2 * self.size, count / 20) or self.size < 1000]
-        checkpoint, unheld = None, count - self.problem.held
+        checkpoint = None
+        unheld = count - self.problem.held
         stops = sorted({*stops, unheld})
         try:
             for start, stop in zip([0, *stops], stops, strict=False):
@@ -145,11 +152,13 @@ class _NormalEquations:
         chosen = self.order[rows]
         block = np.empty((len(chosen), self.size + 2))
         np.subtract(self.features(self.problem.X[chosen]), self.feature_mean, out=block[:, :-2])
-        block[:, -2], block[:, -1] = 1, self.problem.y[chosen] - self.mean
+        block[:, -2] = 1
+        block[:, -1] = self.problem.y[chosen] - self.mean
         add_in_strips(self.gram, block)
 
     def _solve(self, recorder: Recorder, monitor: Monitor) -> Solution:
-        done, size = self.done, self.size
+        done = self.done
+        size = self.size
         sums, moments = self.gram[size:]
         centre = sums[:size] / done * self.plan.intercept
         target_centre = moments[size] / done * self.plan.intercept
@@ -158,7 +167,8 @@ class _NormalEquations:
         centre += self.feature_mean
         bias = float(self.mean + target_centre - centre @ weights)
         rows = self.order[: min(done, SAMPLE_ROWS)]
-        fitted, watched = self.sample[: len(rows)] @ weights + bias, self.watched @ weights + bias
+        fitted = self.sample[: len(rows)] @ weights + bias
+        watched = self.watched @ weights + bias
         recorder.add(self.problem.curve_points(done, fitted[None], rows, watched[None]))
         known = self.problem.spread_out(rows, fitted, np.nan)
         complete = done == len(self.order)

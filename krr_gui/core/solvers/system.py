@@ -12,7 +12,7 @@ from krr_gui.core.history import History
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.numerics.parallel import for_each
 from krr_gui.core.numerics.triangle import Triangle, blocks_of
-from krr_gui.core.plan import Plan
+from krr_gui.core.solvers.plan import Plan
 from krr_gui.core.solvers.problem import Problem, Solution
 from krr_gui.core.types import Floats
 
@@ -38,14 +38,19 @@ class System:
     """The rows are shuffled, so that the first m of them are a fair sample for the curves."""
 
     def __init__(self, problem: Problem, plan: Plan, monitor: Monitor) -> None:
-        self.problem, self.plan, self.monitor = problem, plan, monitor
+        self.problem = problem
+        self.plan = plan
+        self.monitor = monitor
         self.ridge = plan.ridge
         self.order = problem.order
-        self.size, self.X, self.y = len(self.order), problem.X[self.order], problem.y[self.order]
+        self.size = len(self.order)
+        self.X = problem.X[self.order]
+        self.y = problem.y[self.order]
         self.mean = float(self.y.mean()) if plan.intercept else 0.0
         self.unit = float(np.abs(self.y - self.mean).max()) or 1.0
         diagonal = plan.kernel.diagonal(self.X)
-        self.largest, usual = float(diagonal.max()), float(np.quantile(diagonal[:2000], 0.9))
+        self.largest = float(diagonal.max())
+        usual = float(np.quantile(diagonal[:2000], 0.9))
         self.basis = plan.kernel.basis(self.X, self.size)
         self.single = self.basis.is_fused and suits_float32(self.size, self.ridge, max(usual, self.largest / 30))
         # Where the kernel is slow to work out, it is kept. That takes memory only as it is filled.
@@ -89,7 +94,9 @@ class System:
         The steps are preconditioned, and kept on Σ w = 0 if there is an intercept. Where they
         multiply in float32, the residual is worked out afresh in float64 as it shrinks.
         """
-        y, weights, bias = self.y[: len(start)], start, self.mean
+        y = self.y[: len(start)]
+        weights = start
+        bias = self.mean
         ones_share = np.zeros(len(y))
         if self.plan.intercept:
             ones = precondition(np.ones(len(y)))
@@ -100,13 +107,17 @@ class System:
 
         weights = weights - weights.sum() * ones_share
         residual = y - bias - (self.times(weights) if weights.any() else 0)
-        direction, image, curvature, last_exact = 0 * y, 0 * y, 1.0, largest(residual)
+        direction = 0 * y
+        image = 0 * y
+        curvature = 1.0
+        last_exact = largest(residual)
         while True:
             if self.single and largest(residual) <= max(last_exact / 3000, SOLVED):
                 residual = y - bias - self.times(weights)
                 last_exact = largest(residual)
             offset = float(residual @ ones_share)
-            bias, residual = bias + offset, residual - offset
+            bias = bias + offset
+            residual = residual - offset
             level = float(residual.mean()) * self.plan.intercept  # the better bias for weights that are still rough
             fit = DualWeights(weights, bias + level, y - residual - self.ridge * weights + level, largest(residual))
             yield fit
@@ -121,7 +132,8 @@ class System:
             if not curvature > 0:
                 raise np.linalg.LinAlgError
             length = float(direction @ residual) / curvature
-            weights, residual = weights + length * direction, residual - length * image
+            weights = weights + length * direction
+            residual = residual - length * image
 
     def solution(self, fit: DualWeights, history: History, checkpoint: DualWeights | None = None) -> Solution:
         used = self.order[: len(fit.weights)]

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 
 from krr_gui.core.cost import Cost, Size
 from krr_gui.core.monitor import Monitor
-from krr_gui.core.plan import Plan
 from krr_gui.core.solvers.dual import dual_cost, solve_dual
+from krr_gui.core.solvers.plan import Plan
 from krr_gui.core.solvers.problem import Problem, Solution
 from krr_gui.core.solvers.sgd import sgd_cost, solve_sgd
 from krr_gui.core.solvers.streamed import nystrom_cost, primal_cost, solve_nystrom, solve_primal
 
 Solve = Callable[[Problem, Plan, Monitor], Solution]
-CLOSED_FORM, SGD, NYSTROM = "closed-form", "sgd", "nystrom"
+CLOSED_FORM = "closed-form"
+SGD = "sgd"
+NYSTROM = "nystrom"
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ import numpy as np
 from krr_gui.core import pipeline
 from krr_gui.core.analysis.ranges import setting_span
 from krr_gui.core.dataset import Dataset
-from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import Monitor, Quiet
 from krr_gui.core.settings import Settings
+from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import Floats, KrrError
 
 STEPS = 25

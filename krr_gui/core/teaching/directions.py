@@ -6,12 +6,12 @@ import numpy as np
 
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.history import Rates
-from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.numerics.parallel import one_blas_thread
 from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.scaling.transform import Transform
 from krr_gui.core.solvers.sgd import START_SHARE
+from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import Floats, Indices
 
 MOST_ROWS = 600
@@ -53,7 +53,8 @@ def some_rows(dataset: Dataset, most: int) -> Indices:
 
 
 def _directions(result: TrainingResult, earlier: Directions | None) -> Directions:
-    dataset, settings = result.dataset, result.model.settings
+    dataset = result.dataset
+    settings = result.model.settings
     made_from = (dataset, settings.intercept, settings.of_kernel)
     if earlier and earlier.made_from == made_from:
         return earlier
@@ -62,14 +63,19 @@ def _directions(result: TrainingResult, earlier: Directions | None) -> Direction
     matrix = result.model.kernel.basis(X).matrix(X)
     means = matrix.mean(axis=0) if settings.intercept else np.zeros(len(rows))
     values, vectors = np.linalg.eigh(matrix - means - means[:, None] + means.mean())
-    values, vectors = values[::-1] * len(dataset.y) / len(rows), vectors[:, ::-1]
+    values = values[::-1] * len(dataset.y) / len(rows)
+    vectors = vectors[:, ::-1]
     # A direction has no sign of its own. Following the target keeps its wave from flipping as gamma moves.
     vectors = vectors * np.where(dataset.y[rows] @ vectors < 0, -1, 1)
     return Directions(made_from, rows, np.where(values > ROUNDING * values[0], values, 0), vectors, means)
 
 
 def _fitted_scale(result: TrainingResult) -> Floats:
-    return result.model.transform.apply(result.dataset.y)
+    return result.model.target.encode(result.dataset.y)
+
+
+def _on_fitted_scale(model: TrainedModel) -> TrainedModel:
+    return replace(model, target=replace(model.target, transform=Transform()))
 
 
 def _kept(values: Floats, ridge: float) -> Floats:
@@ -78,8 +84,11 @@ def _kept(values: Floats, ridge: float) -> Floats:
 
 def _kept_by_sgd(values: Floats, result: TrainingResult) -> Floats:
     """Each share closes in on the closed form's, at its own pace. A change of rates starts a new stretch."""
-    settings, marks = result.model.settings, result.history.marks
-    rates, shares, epoch = settings.rates._replace(**result.history.first_values()), 0 * values, 0
+    settings = result.model.settings
+    marks = result.history.marks
+    rates = settings.rates._replace(**result.history.first_values())
+    shares = 0 * values
+    epoch = 0
 
     def after(epochs: int, rates: Rates) -> Floats:
         step = rates.learning_rate / result.kernel_scale
@@ -87,7 +96,9 @@ def _kept_by_sgd(values: Floats, result: TrainingResult) -> Floats:
         return np.asarray(goal + (shares - goal) * np.exp(-epochs * (step * values + rates.decay)))
 
     for mark in marks:
-        shares, epoch, rates = after(mark.epoch - epoch, rates), mark.epoch, rates._replace(**{mark.name: mark.new})
+        shares = after(mark.epoch - epoch, rates)
+        epoch = mark.epoch
+        rates = rates._replace(**{mark.name: mark.new})
     return after(settings.epochs - epoch, rates)
 
 
@@ -99,16 +110,18 @@ def _left_of_the_start(result: TrainingResult, values: Floats, settled: Floats, 
 
 def filter_of(result: TrainingResult, earlier: Filter | None, monitor: Monitor) -> Filter:
     """`earlier` saves the eigendecomposition while only the ridge or the epoch changes."""
-    dataset, model = result.dataset, result.model
+    dataset = result.dataset
+    model = result.model
     with one_blas_thread():
         directions = _directions(result, earlier.directions if earlier else None)
     settled = _kept(directions.values, model.settings.ridge or 0)
     expected = _kept_by_sgd(directions.values, result) if model.settings.method.by_epoch else settled
     measured = np.full(len(settled), np.nan)
     if len(directions.rows) == len(dataset.y):  # a sample's directions are not those that the model was fitted along
-        y, fitted = _fitted_scale(result), result.fitted
-        if np.isnan(fitted).any() or model.transform != Transform():
-            fitted = replace(model, transform=Transform()).predict(dataset.X, monitor)
+        y = _fitted_scale(result)
+        fitted = result.fitted
+        if np.isnan(fitted).any() or model.target.is_transformed:
+            fitted = _on_fitted_scale(model).predict(dataset.X, monitor)
         target, kept = (np.array([y, fitted]) - (y.mean() if model.settings.intercept else 0)) @ directions.vectors
         holds_target = np.abs(target) > LEAST_TARGET * np.linalg.norm(target)
         if model.settings.method.by_epoch:
@@ -119,7 +132,9 @@ def filter_of(result: TrainingResult, earlier: Filter | None, monitor: Monitor) 
 
 def wave(found: Filter, direction: int) -> TrainedModel | None:
     """The function that takes this eigenvector's values on the rows, as tall as the target and about its mean."""
-    directions, dataset, model = found.directions, found.result.dataset, found.result.model
+    directions = found.directions
+    dataset = found.result.dataset
+    model = found.result.model
     value = directions.values[direction] * len(directions.rows) / len(dataset.y)
     if not value:
         return None
@@ -128,4 +143,4 @@ def wave(found: Filter, direction: int) -> TrainedModel | None:
     centers = dataset.prepared(model.settings.preparing)[1][directions.rows]
     bias = float(dataset.y.mean() - directions.means @ weights)
     slopes = model.kernel.slopes(centers, weights)
-    return replace(model, transform=Transform(), centers=centers, weights=weights, bias=bias, slopes=slopes)
+    return replace(_on_fitted_scale(model), centers=centers, weights=weights, bias=bias, slopes=slopes)

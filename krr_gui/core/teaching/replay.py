@@ -10,7 +10,8 @@ from krr_gui.core.monitor import Monitor
 from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.solvers.sgd import Replay
 
-MOST_STOPS, MOST_NUMBERS = 150, 6_000_000  # that the frames of one run may hold together
+MOST_STOPS = 150
+MOST_NUMBERS = 6_000_000  # that the frames of one run may hold together
 
 
 def stops(result: TrainingResult) -> list[int]:

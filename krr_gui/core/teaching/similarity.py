@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from krr_gui.core.dataset import Dataset
-from krr_gui.core.model import TrainedModel
 from krr_gui.core.teaching.directions import some_rows
+from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import Floats, Indices
 
 MOST_ROWS = 200

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from krr_gui.core.fitting import Fitting
-from krr_gui.core.model import TrainedModel
 from krr_gui.core.monitor import Monitor, Quiet
 from krr_gui.core.numerics.parallel import spans
 from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.solvers.problem import Solution
 from krr_gui.core.solvers.sgd import CentredKernel
+from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import Floats
 
 
@@ -34,25 +34,34 @@ def update(result: TrainingResult, taken: int, monitor: Monitor) -> Update:
     """The step that follows `taken` others. An epoch has one for each row, and then the decay."""
     from krr_gui.core.numerics.compiled import visit_order
 
-    settings, y = result.model.settings, result.model.transform.apply(result.dataset.y)
+    settings = result.model.settings
+    y = result.model.target.encode(result.dataset.y)
     fitting = Fitting(result.dataset, settings, Quiet(monitor))
     kernel = CentredKernel(fitting.problem(), fitting.plan, monitor)
-    level, step = float(y.mean()) if settings.intercept else 0.0, settings.learning_rate / kernel.largest
-    weights, (epochs, visits) = result.model.weights.copy(), divmod(taken, len(y) + 1)
-    old, row, prediction = weights, None, np.nan
+    level = float(y.mean()) if settings.intercept else 0.0
+    step = settings.learning_rate / kernel.largest
+    weights = result.model.weights.copy()
+    epochs, visits = divmod(taken, len(y) + 1)
+    old = weights
+    row = None
+    prediction = np.nan
     for epoch in range(epochs + 1):
         order = visit_order(settings.seed, settings.epochs + epoch, len(y))[: None if epoch < epochs else visits + 1]
         for part in spans(len(order), 256):
             monitor.check()
             for row, likeness in zip(order[part].tolist(), kernel.rows(order[part]), strict=True):
-                old, prediction = weights.copy(), float(likeness @ weights) * kernel.largest + level
+                old = weights.copy()
+                prediction = float(likeness @ weights) * kernel.largest + level
                 weights[row] -= step * (prediction - y[row])
         if epoch < epochs or visits == len(y):
-            old, row, weights = weights, None, weights * (1 - settings.decay)
+            old = weights
+            row = None
+            weights = weights * (1 - settings.decay)
 
     def model(weights: Floats) -> TrainedModel:
         plain = weights - weights.mean() if settings.intercept else weights
-        return fitting.model(Solution(plain, level - float(plain @ kernel.means)))
+        fitted = fitting.model(Solution(plain, level - float(plain @ kernel.means)))
+        return TrainedModel.of(fitted, result.model.calibration)
 
     return Update(
         result=result,

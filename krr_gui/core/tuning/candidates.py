@@ -29,7 +29,8 @@ class Candidate:
 
     def error_on(self, rows: int) -> float:
         """The held-out MSE of the first rows, raised for what was fitted to them, and for being harder to read."""
-        settings, count = self.settings, self.independent or len(self.residuals)
+        settings = self.settings
+        count = self.independent or len(self.residuals)
         price = PRICE_OF_A_FEATURE * (len(settings.parts) + settings.reshape + (settings.power != 1))
         price += (settings.power == 0) * PRICE_OF_THE_LOG / count
         return float(np.mean(self.residuals[:rows] ** 2)) * self.optimism**2 * math.exp(price)

@@ -11,9 +11,10 @@ from krr_gui.core.dataset import Dataset
 from krr_gui.core.monitor import Monitor, Quiet, QuietWithCurves
 from krr_gui.core.numerics.parallel import in_order
 from krr_gui.core.settings import Settings
-from krr_gui.core.validation import folds
+from krr_gui.core.validation.samples import with_validation
 
-MOST_ROWS, MOST_EPOCHS = 1000, 2000
+MOST_ROWS = 1000
+MOST_EPOCHS = 2000
 RATES = (0.05, 0.2, 0.6)
 GAMMA_FACTORS = (1, 3, 10)  # SGD is slow on a flat kernel, so a sharper one can get further
 
@@ -22,7 +23,7 @@ def descent_settings(
     dataset: Dataset, exact: Settings, fixed: Collection[str], monitor: Monitor
 ) -> Iterator[tuple[float, Settings, float]]:
     """Yields the share done, the best settings so far, and their validation RMSE."""
-    part = folds.with_validation(dataset, MOST_ROWS, exact.seed)
+    part = with_validation(dataset, MOST_ROWS, exact.seed)
     epochs = exact.epochs if "epochs" in fixed else MOST_EPOCHS
 
     def attempt(choice: tuple[float, float]) -> tuple[Settings, float]:
@@ -37,7 +38,8 @@ def descent_settings(
         monitor.check()
         # Each epoch is judged with those after it, so that one lucky shuffle does not decide.
         starts = np.arange(epochs)
-        stops, totals = np.minimum(starts + 5 + starts // 4, epochs), np.append(0, np.cumsum(curve))
+        stops = np.minimum(starts + 5 + starts // 4, epochs)
+        totals = np.append(0, np.cumsum(curve))
         smooth = (totals[stops] - totals[starts]) / (stops - starts)
         enough = epochs - 1 if "epochs" in fixed else int(np.argmax(smooth <= 1.005 * smooth[: epochs * 9 // 10].min()))
         return replace(trial, epochs=int(stops[enough]), ridge=None), float(smooth[enough])
@@ -46,9 +48,11 @@ def descent_settings(
     choices = [
         (factor, rate) for factor in factors for rate in ((exact.learning_rate,) if "learning_rate" in fixed else RATES)
     ]
-    best, least = exact, np.inf
+    best = exact
+    least = np.inf
     with closing(in_order(attempt, choices)) as attempts:
         for place, (settings, error) in enumerate(attempts, 1):
             if error < 0.98 * least:
-                best, least = settings, error
+                best = settings
+                least = error
             yield place / len(choices), best, float(np.sqrt(least))

@@ -18,7 +18,8 @@ from krr_gui.core.types import Floats
 
 LOG_RIDGE_LIMITS = math.log(1e-8), math.log(1e3)
 EVENNESS_SHARE = 0.5
-LEAST_FIRST_SPREAD, LARGEST_SPREAD = 0.3, 16.0  # variances of the offsets
+LEAST_FIRST_SPREAD = 0.3
+LARGEST_SPREAD = 16.0  # variances of the offsets
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -28,27 +29,32 @@ class Fitted(Candidate):
     form: Form
     negative_log_evidence: float
     log_ridge: float
-    found: dict[Part | None, tuple[Floats, float]]  # each block's parameters, and the spread of its offsets
+    found: dict[Part | None, tuple[Floats, float]]  # each summand's parameters, and the spread of its offsets
 
 
 def _start(surface: Surface, earlier: Fitted | None) -> tuple[Floats, Floats]:
     """The parameters, and the precisions of their priors."""
-    start, pull = surface.centre.copy(), surface.pull.copy()
+    start = surface.centre.copy()
+    pull = surface.pull.copy()
     if earlier:
         start[0] = start[0] if surface.form.settings.ridge else earlier.log_ridge
-        for block, place in zip(surface.blocks, surface.places, strict=True):
-            known, spread = earlier.found.get(block.part, (start[:0], 1.0))
-            start[place][: len(known)] = known[: len(block.centre)]
-            pull[place][len(block.centre) - block.offsets :] = 1 / max(spread, LEAST_FIRST_SPREAD)
+        for summand, place in zip(surface.summands, surface.places, strict=True):
+            known, spread = earlier.found.get(summand.part, (start[:0], 1.0))
+            start[place][: len(known)] = known[: place.stop - place.start]
+            pull[place][place.stop - place.start - summand.offset_count :] = 1 / max(spread, LEAST_FIRST_SPREAD)
     return start, pull
 
 
 def maximise_likelihood(surface: Surface, earlier: Fitted | None, steps: int, monitor: Monitor) -> Fitted:
     """A ridge in the form's settings stays as it is. Raises LinAlgError if the first system is singular."""
-    (start, pull), centre, is_ridge_fixed = _start(surface, earlier), surface.centre, bool(surface.form.settings.ridge)
-    point, damping = surface.at(start), 0.3
+    start, pull = _start(surface, earlier)
+    centre = surface.centre
+    is_ridge_fixed = bool(surface.form.settings.ridge)
+    point = surface.at(start)
+    damping = 0.3
     offsets = [
-        slice(at.stop - block.offsets, at.stop) for block, at in zip(surface.blocks, surface.places, strict=True)
+        slice(at.stop - summand.offset_count, at.stop)
+        for summand, at in zip(surface.summands, surface.places, strict=True)
     ]
 
     def negative_log_posterior(at: Likelihood) -> float:
@@ -63,7 +69,8 @@ def maximise_likelihood(surface: Surface, earlier: Fitted | None, steps: int, mo
         if surface.form.scaled and step >= 2:
             each = freedoms()
             for at in (at for at in offsets if at.start < at.stop):
-                spread, wanted = 1 / pull[at.start], (point.parameters[at] ** 2).sum() / max(each[at].sum(), 1e-9)
+                spread = 1 / pull[at.start]
+                wanted = (point.parameters[at] ** 2).sum() / max(each[at].sum(), 1e-9)
                 pull[at] = 1 / np.clip(wanted, spread / 3, min(3 * spread, LARGEST_SPREAD))
         gradient = point.gradient + pull * (point.parameters - centre)
         curvature = point.information + np.diag(pull + damping)
@@ -82,8 +89,8 @@ def maximise_likelihood(surface: Surface, earlier: Fitted | None, steps: int, mo
         point, damping = (trial, damping / 3) if better else (point, max(1, damping * 8))
 
     left_out = surface.unit * point.residuals
-    transform = replace(surface.transform, gain=surface.transform.fair_gain(surface.actual, left_out))
-    residuals = transform.residuals(surface.actual, left_out)
+    transform = replace(surface.target.transform, gain=surface.target.transform.fair_gain(surface.actual, left_out))
+    residuals = replace(surface.target, transform=transform).residuals(surface.actual, left_out)
     evidence = negative_log_posterior(point) + np.linalg.slogdet(np.eye(len(pull)) + point.information / pull)[1] / 2
     evidence += surface.form.handicap
     # The aim is the error in the target's units, so a transform that only evens out the noise counts for half.
@@ -100,7 +107,7 @@ def maximise_likelihood(surface: Surface, earlier: Fitted | None, steps: int, mo
         form=surface.form,
         log_ridge=float(point.parameters[0]),
         found={
-            block.part: (point.parameters[place], 1 / pull[place][-1] if block.offsets else 1.0)
-            for block, place in zip(surface.blocks, surface.places, strict=True)
+            summand.part: (point.parameters[place], 1 / pull[place][-1] if summand.offset_count else 1.0)
+            for summand, place in zip(surface.summands, surface.places, strict=True)
         },
     )

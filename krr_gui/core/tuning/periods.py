@@ -9,8 +9,12 @@ from krr_gui.core.scaling.preparation import Preparing
 from krr_gui.core.types import Flags, Floats, Indices
 
 CALENDAR = (1.0, 7.0, 365.25 / 12, 365.25 / 4, 365.25)  # in days
-MOST_PERIODS, MOST_HARMONICS, LEAST_CYCLES = 3, 12, 2
-MOST_ROWS, MOST_CELLS, OVERSAMPLING = 50_000, 2**18, 8
+MOST_PERIODS = 3
+MOST_HARMONICS = 12
+LEAST_CYCLES = 2
+MOST_ROWS = 50_000
+MOST_CELLS = 2**18
+OVERSAMPLING = 8
 TREND_KNOTS = 6
 
 
@@ -19,13 +23,16 @@ def find_periods(dataset: Dataset) -> list[float]:
     assert dataset.times is not None and dataset.time is not None
     rows = np.flatnonzero(np.isfinite(dataset.times))
     rows = rows[np.argsort(dataset.times[rows], kind="stable")][-MOST_ROWS:]
-    times, gaps = dataset.times[rows], np.diff(np.unique(dataset.times[rows]))
+    times = dataset.times[rows]
+    gaps = np.diff(np.unique(dataset.times[rows]))
     if len(gaps) < 7:
         return []
-    span, is_even = float(np.ptp(times)), np.quantile(gaps, 0.25) > 0.85 * np.median(gaps)
+    span = float(np.ptp(times))
+    is_even = np.quantile(gaps, 0.25) > 0.85 * np.median(gaps)
     step = float(gaps[gaps < 1.2 * np.median(gaps)].mean() if is_even else np.quantile(gaps, 0.25))
     spectrum = _Periodogram(times - times[0], _detrended(dataset, rows), max(step, 4 * span / MOST_CELLS))
-    is_date, periods = dataset.inputs[dataset.time].kind == "date", list[float]()
+    is_date = dataset.inputs[dataset.time].kind == "date"
+    periods = list[float]()
     drift = 0.25 if is_date or is_even else 0.12  # in cycles
     hinted = [each for each in (365.25, 7.0, 1.0) if is_date and spectrum.hints_at(each)]
     while len(periods) < MOST_PERIODS and (period := spectrum.strongest()):
@@ -41,12 +48,15 @@ def find_periods(dataset: Dataset) -> list[float]:
 def _detrended(dataset: Dataset, rows: Indices) -> Floats:
     """What a broken line in time and straight lines in the other inputs leave of the target."""
     assert dataset.times is not None
-    times, y, others = dataset.times[rows], dataset.y[rows], dataset.prepared(Preparing())[1]
+    times = dataset.times[rows]
+    y = dataset.y[rows]
+    others = dataset.prepared(Preparing())[1]
     knots = np.linspace(times[0], times[-1], TREND_KNOTS if len(rows) > 40 else 2)
     columns = [np.interp(times, knots, hat) for hat in np.eye(len(knots))]
     if others.shape[1] < min(200, len(rows) / 5):
         columns += list(others[rows].T)
-    design, y = np.column_stack(columns), np.log(y) if y.min() > 0 else y - y.mean()
+    design = np.column_stack(columns)
+    y = np.log(y) if y.min() > 0 else y - y.mean()
     left = y - design @ np.linalg.lstsq(design, y)[0]
     return np.asarray(left / (np.abs(left).max() or 1) * (np.abs(left).max() > 1e-9 * np.abs(y).max()))
 
@@ -57,7 +67,8 @@ class _Periodogram:
     def __init__(self, times: Floats, values: Floats, step: float) -> None:
         from scipy.ndimage import median_filter
 
-        cell, self.span = step / 4, float(times[-1])
+        cell = step / 4
+        self.span = float(times[-1])
         cells = np.bincount(np.rint(times / cell).astype(int), values)
         size = 2 ** math.ceil(math.log2(OVERSAMPLING * len(cells)))
         self.frequencies = np.fft.rfftfreq(size, cell)[: int(size / 8 * 1.02) + OVERSAMPLING]

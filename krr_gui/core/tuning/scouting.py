@@ -18,7 +18,8 @@ KERNEL_CHOICES = [("matern", 2.5), ("rbf", None), ("matern", 1.5), ("matern", 0.
 
 def kernel_choices(trials: Trials) -> list[dict[str, object]]:
     """The first is the best guess."""
-    given, fixed = trials.given, trials.fixed
+    given = trials.given
+    fixed = trials.fixed
     choices = KERNEL_CHOICES if "kernel" not in fixed else [(given.kernel, nu) for nu in reversed(MATERN)]
     choices = sorted(choices, key=lambda choice: not (trials.is_large and choice[1] == 0.5))
     chosen = [(name, nu if nu and name == "matern" and "nu" not in fixed else given.nu) for name, nu in choices]

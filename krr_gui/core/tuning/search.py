@@ -11,6 +11,7 @@ from krr_gui.core import pipeline
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.monitor import UNWATCHED, Monitor, Quiet, Stopped
 from krr_gui.core.numerics.parallel import in_order, one_blas_thread
+from krr_gui.core.schemes import RowSplit
 from krr_gui.core.settings import Settings
 from krr_gui.core.tuning.candidates import Candidate, choose, merit
 from krr_gui.core.tuning.descent import descent_settings
@@ -19,14 +20,15 @@ from krr_gui.core.tuning.scouting import finalists, kernel_choices, leaders, sco
 from krr_gui.core.tuning.series import series_model
 from krr_gui.core.tuning.trials import LARGE_TABLE, Trials
 from krr_gui.core.types import Floats, KrrError
-from krr_gui.core.validation import folds
 from krr_gui.core.validation.exact import exact_residuals
+from krr_gui.core.validation.samples import distinct_sample, sample_to_choose_by
 
 SEARCHED = ("gamma", "ridge", "scales", "form", "parts", "reshape", "mark_gaps", "power", "gain", "optimism")
 STRUCTURED_ROWS = 750
 MOST_NESTED_ROWS = 150  # on so few, the last choice is repeated without some rows to see how much it flatters
 NESTED_HANDICAP = 0.92  # each repeat has a sixth fewer rows to learn from, which costs about this
-SERIES_FREEDOM, SERIES_MARGIN = 1, 0.6  # of the MSE, below which other models' few forecasts outweigh its likelihood
+SERIES_FREEDOM = 1
+SERIES_MARGIN = 0.6  # of the MSE, below which other models' few forecasts outweigh its likelihood
 LEAST_BITS = 16  # for a fingerprint
 
 
@@ -63,29 +65,33 @@ def search(dataset: Dataset, settings: Settings, monitor: Monitor, fixed: Collec
 
 class _Search:
     def __init__(self, dataset: Dataset, settings: Settings, monitor: Monitor, fixed: set[str]) -> None:
-        self.dataset, self.monitor, self.fixed = dataset, monitor, fixed
-        self.given = settings.but(**{name: getattr(Settings(), name) for name in SEARCHED if name not in fixed})
-        most = STRUCTURED_ROWS if dataset.is_structured else 2000 if len(dataset.y) < LARGE_TABLE else 3000
-        self.rows = folds.sample_to_choose_by(dataset, most, settings.seed)
+        self.dataset = dataset
+        self.monitor = monitor
+        self.fixed = fixed
+        self.given = settings.with_defaults(name for name in SEARCHED if name not in fixed)
+        most = STRUCTURED_ROWS if not dataset.scheme.is_independent else 2000 if len(dataset.y) < LARGE_TABLE else 3000
+        self.rows = sample_to_choose_by(dataset, most, settings.seed)
         self.trials = Trials(dataset, self.rows, self.given, fixed, monitor)
         self.standing: Standing | None = None
         self.attempts: dict[object, Attempt] = {}  # the latest of each form
         self.rivals: list[Candidate] = []  # from which the best is chosen
-        self.done, self.goal = 0.0, 0.0  # shares of the work: each attempt goes some of the way to the goal
+        self.done = 0.0
+        self.goal = 0.0  # shares of the work: each attempt goes some of the way to the goal
         # Where one row holds most of an input's variance, a new row may lie far beyond the rest. A linear model then
         # errs without bound, and leave-one-out, which keeps the scaling fixed, does not see it coming.
         preparation, X = dataset.prepared(self.given.preparing)
-        numbers = X[folds.distinct_sample(dataset, most, settings.seed)][:, preparation.is_value]
+        numbers = X[distinct_sample(dataset, most, settings.seed)][:, preparation.is_value]
         squares = (numbers - numbers.mean(axis=0)) ** 2
         self.spiky = len(self.rows) > 20 and bool((squares.max(axis=0) > 0.5 * squares.sum(axis=0)).any())
 
     def run(self) -> None:
         self.monitor.progress(0, "Auto-tune: trying kernels")
-        winner, share = self._closed_form(), 0.5 if self.given.method.by_epoch else 1
+        winner = self._closed_form()
+        share = 0.5 if self.given.method.by_epoch else 1
         self._announce(self._attempt(winner), 0.95 * share)
         if isinstance(winner, Fitted) and len(self.dataset.y) > 3 * len(self.rows):
             self._announce(self._attempt(replace(winner, settings=self.trials.for_whole_table(winner.settings))), share)
-        if not self.dataset.is_structured and 10 <= len(self.rows) <= MOST_NESTED_ROWS:
+        if self.dataset.scheme.is_independent and 10 <= len(self.rows) <= MOST_NESTED_ROWS:
             self._announce(self._attempt(winner, self._nested_optimism(winner)), share)
         if self.given.method.by_epoch:
             assert self.standing
@@ -95,7 +101,8 @@ class _Search:
                 self._announce(self.attempts[settings], 0.5 + share / 2)
 
     def _closed_form(self) -> Candidate:
-        given, fixed = self.given, self.fixed
+        given = self.given
+        fixed = self.fixed
         has_likelihood = not (fixed & {"gamma", "scales"} or given.ridge == 0 or given.parts or len(self.rows) < 8)
         is_smooth = "kernel" not in fixed or given.family.is_stationary()
         plain = self._plain_kernels()
@@ -103,7 +110,7 @@ class _Search:
             self.goal = 0.9
             self._by_grid([*plain, *(given.but(**choice) for choice in kernel_choices(self.trials))])
             return self._best()
-        self.goal = 0.3 if len(self.rows) > self.trials.scouting_rows or self.dataset.is_structured else 0.9
+        self.goal = 0.3 if len(self.rows) > self.trials.scouting_rows or not self.dataset.scheme.is_independent else 0.9
         if self.dataset.time is not None and not fixed & {"kernel", "parts"}:
             return self._forecaster(plain)
         self._for_a_table(plain)
@@ -121,12 +128,13 @@ class _Search:
         return found
 
     def _for_a_table(self, plain: list[Settings]) -> None:
-        is_structured = self.dataset.is_structured
+        is_structured = not self.dataset.scheme.is_independent
         scouted = scout(self.trials, (lambda _: self.monitor.check()) if is_structured else self._add)
         if not scouted:
             self._by_grid(plain or [self.given])
             return
-        self.goal, best = 0.9, min(scouted, key=merit).settings
+        self.goal = 0.9
+        best = min(scouted, key=merit).settings
         alike = {name: getattr(best, name) for name in ("reshape", "mark_gaps", "power", "gain")}
         target_alike = {"power": best.power, "gain": best.gain}
         self._by_grid([*plain, *(each.but(**alike if each.is_linear else target_alike) for each in plain)])
@@ -162,12 +170,17 @@ class _Search:
         return self._best() if is_beaten else forecasts[fitted]
 
     def _forecasts_of(self, settings: Settings) -> Candidate:
-        (preparation, X), dataset, rows = self.dataset.prepared(settings.preparing), self.dataset, self.rows
+        preparation, X = self.dataset.prepared(settings.preparing)
+        dataset = self.dataset
+        rows = self.rows
         system = settings.make_kernel(preparation).basis(X[rows]).matrix(X[rows], self.monitor)
         system[np.diag_indices(len(rows))] += settings.ridge or 0
-        held_out, transform = folds.folds_of(dataset, rows), settings.make_transform(dataset.y)
-        residuals = exact_residuals(system, dataset.y[rows], settings.intercept, held_out, transform)
-        return Candidate(settings, residuals, SERIES_FREEDOM, independent=25)
+        held_out = dataset.scheme.folds(rows)
+        target = settings.make_target(dataset)
+        residuals = exact_residuals(system, dataset.y[rows], settings.intercept, held_out, target)
+        return Candidate(
+            settings, residuals, SERIES_FREEDOM, independent=dataset.scheme.effective_sample_size(held_out)
+        )
 
     def _by_grid(self, choices: Sequence[Settings]) -> None:
         new = [each for each in dict.fromkeys(choices) if each not in self.attempts]
@@ -181,15 +194,16 @@ class _Search:
         ]
         gridded = [key for key in self.attempts if isinstance(key, Settings)]
 
-        def residuals(split: folds.Split) -> Floats:
-            part, quiet = self.dataset.divided(*(self.rows[side] for side in split)), Quiet(self.monitor)
+        def residuals(split: RowSplit) -> Floats:
+            part = self.dataset.divided(*(self.rows[side] for side in split))
+            quiet = Quiet(self.monitor)
             trials = Trials(part, np.arange(len(part.y)), self.given, self.fixed, quiet)
             found = trials.by_likelihood([(form, None) for form in forms[:2]], None, 15, lambda _: None)
             settings = choose([*found, *map(trials.by_grid, gridded)] or [winner], self.spiky).settings
             return part.y_test - pipeline.fit(part, replace(settings, solver=None), quiet).predict(part.X_test)
 
         with suppress(KrrError, ZeroDivisionError):  # a fold may be singular, or the fit perfect
-            nested = np.concatenate(list(in_order(residuals, folds.folds_of(self.dataset, self.rows, 6).splits())))
+            nested = np.concatenate(list(in_order(residuals, self.dataset.scheme.folds(self.rows, 6).splits())))
             # One wild forecast should not decide, so both sides are judged by their mean size.
             ratio = float(np.abs(nested).mean()) / float(np.abs(winner.residuals).mean())
             return max(1.0, ratio * NESTED_HANDICAP)
@@ -214,7 +228,9 @@ class _Search:
         if "gain" in self.fixed:
             settings = replace(settings, gain=self.given.gain)
         rmse = math.sqrt(np.mean(candidate.residuals**2)) * settings.optimism
-        return Attempt(settings, rmse, len(self.rows) if self.dataset.is_structured else len(candidate.residuals))
+        return Attempt(
+            settings, rmse, len(self.rows) if not self.dataset.scheme.is_independent else len(candidate.residuals)
+        )
 
     def _announce(self, best: Attempt, done: float | None = None) -> None:
         scale = 0.5 if self.given.method.by_epoch else 1

@@ -13,7 +13,8 @@ from krr_gui.core.tuning.likelihood import Form
 from krr_gui.core.tuning.periods import CALENDAR, find_periods
 from krr_gui.core.tuning.trials import Start, Trials
 
-SLOW_GAMMA, SLOW_PULL = 0.05, 1.0
+SLOW_GAMMA = 0.05
+SLOW_PULL = 1.0
 MEMORY_STEPS = 3
 WORTH_A_SEASON = 2.0, 5.0, 10.0  # in log likelihood: of the calendar, the only one, and one of several
 # A log carries growth on without end and the plain scale stops it, so a record must clearly favour either to the root.
@@ -23,11 +24,13 @@ FAVOUR_OF_THE_ROOT = 3.0
 def series_model(trials: Trials, each: Callable[[Fitted], object]) -> Fitted | None:
     dataset = trials.dataset
     assert dataset.time is not None and dataset.times is not None
-    time, moments = (dataset.inputs[dataset.time].name,), len(np.unique(dataset.times[trials.rows]))
+    time = (dataset.inputs[dataset.time].name,)
+    moments = len(np.unique(dataset.times[trials.rows]))
     memory = Part(SMOOTH, time, 0.02, (moments / 12**0.5 / MEMORY_STEPS,))
     parts = (Part(LINEAR), Part(ADDITIVE, weight=0.03), memory)
     settings = trials.preparations()[-1].but(kernel="matern", nu=1.5, parts=parts)
-    form, powers = Form(settings, trials.can_scale, SLOW_GAMMA, SLOW_PULL), trials.powers()
+    form = Form(settings, trials.can_scale, SLOW_GAMMA, SLOW_PULL)
+    powers = trials.powers()
     form = form.but(power=powers[0]) if powers else form
     seasons = [Part(PERIODIC, time, 0.1, (1.0,), period, fade=0.17) for period in find_periods(dataset)]
 

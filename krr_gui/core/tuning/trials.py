@@ -6,22 +6,25 @@ from dataclasses import replace
 import numpy as np
 
 from krr_gui.core.dataset import Dataset
+from krr_gui.core.kernels.summands import rounded
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.numerics.parallel import in_order
 from krr_gui.core.planning import choose_kernel
+from krr_gui.core.schemes import FORECAST_SAMPLE_SIZE
 from krr_gui.core.settings import Settings
 from krr_gui.core.tuning.candidates import Candidate
 from krr_gui.core.tuning.evidence import Fitted, maximise_likelihood
-from krr_gui.core.tuning.likelihood import Form, Surface, rounded
+from krr_gui.core.tuning.likelihood import Form, Surface
 from krr_gui.core.types import Indices
-from krr_gui.core.validation import folds
-from krr_gui.core.validation.patches import dense_sample
+from krr_gui.core.validation.samples import dense_sample
 from krr_gui.core.validation.spectrum import RidgeValidation
 
-GRID_ROWS, LARGE_TABLE, DENSE_ROWS = 1000, 15_000, 2000
-GAMMA_GROWTH, MOST_GAMMA_GROWTH = 0.15, 1.6  # the power of the table's rows over the sample's, and the limit
+GRID_ROWS = 1000
+LARGE_TABLE = 15_000
+DENSE_ROWS = 2000
+GAMMA_GROWTH = 0.15
+MOST_GAMMA_GROWTH = 1.6  # the power of the table's rows over the sample's, and the limit
 WORTH_A_CHANGE = 0.98  # of the MSE
-FORECAST_WORTH = 25  # about how many independent residuals a record's forecasts are worth
 MOST_SCALED_INPUTS = 300
 Start = tuple[Form, Fitted | None]
 
@@ -32,7 +35,11 @@ class Trials:
     def __init__(
         self, dataset: Dataset, rows: Indices, given: Settings, fixed: Collection[str], monitor: Monitor
     ) -> None:
-        self.dataset, self.rows, self.given, self.fixed, self.monitor = dataset, rows, given, fixed, monitor
+        self.dataset = dataset
+        self.rows = rows
+        self.given = given
+        self.fixed = fixed
+        self.monitor = monitor
         self.can_scale = 1 < len(dataset.inputs) <= min(MOST_SCALED_INPUTS, len(rows) / 2)
         self.is_large = len(dataset.y) >= LARGE_TABLE
         self.scouting_rows = 1000 if self.is_large else 400
@@ -79,38 +86,45 @@ class Trials:
 
     def for_whole_table(self, settings: Settings) -> Settings:
         """More rows can show finer detail. The ridge moves if that helps on rows that lie as densely as the table's."""
-        dataset, (preparation, X) = self.dataset, self.dataset.prepared(settings.preparing)
+        dataset = self.dataset
+        preparation, X = self.dataset.prepared(settings.preparing)
         assert settings.gamma and settings.ridge
         growth = min((len(dataset.y) / len(self.rows)) ** GAMMA_GROWTH, MOST_GAMMA_GROWTH)
         finer = replace(settings, gamma=rounded(settings.gamma * growth))
         if "ridge" in self.fixed:
             return finer
-        kernel, transform = finer.make_kernel(preparation), settings.make_transform(dataset.y)
+        kernel = finer.make_kernel(preparation)
+        target = settings.make_target(dataset)
         rows = dense_sample(dataset, X, kernel.scales, DENSE_ROWS, settings.seed)
-        ridges, held_out = settings.ridge * np.array([1, 0.25, 0.5, 2, 4]), folds.folds_of(dataset, rows)
-        validation = RidgeValidation(kernel, X[rows], dataset.y[rows], settings.intercept, held_out, transform)
+        ridges = settings.ridge * np.array([1, 0.25, 0.5, 2, 4])
+        held_out = dataset.scheme.folds(rows)
+        validation = RidgeValidation(kernel, X[rows], dataset.y[rows], settings.intercept, held_out, target)
         errors = (validation.residuals(ridges) ** 2).mean(axis=1)
         errors[0] *= WORTH_A_CHANGE
         return replace(finer, ridge=rounded(ridges[errors.argmin()]))
 
     def by_grid(self, settings: Settings, factors: Iterable[float] | None = None) -> Candidate:
         """By the folds: the best ridge, and the best of some multiples of gamma."""
-        dataset, usual = self.dataset, choose_kernel(self.dataset, settings)
+        dataset = self.dataset
+        usual = choose_kernel(self.dataset, settings)
         free = settings.applies("gamma") and "gamma" not in self.fixed
         rows = self.rows[: None if settings.is_linear else GRID_ROWS]
-        (preparation, X), y = dataset.prepared(settings.preparing), dataset.y[rows]
-        held_out, transform = folds.folds_of(dataset, rows), settings.make_transform(dataset.y)
-        independent = FORECAST_WORTH if held_out.trained else max(len(held_out.held), FORECAST_WORTH)
+        preparation, X = dataset.prepared(settings.preparing)
+        y = dataset.y[rows]
+        held_out = dataset.scheme.folds(rows)
+        target = settings.make_target(dataset)
+        independent = max(dataset.scheme.effective_sample_size(held_out), FORECAST_SAMPLE_SIZE)
         factors = factors or (
             (0.001, 0.01, 0.03, 0.1, 0.3, 1, 3) if settings.gamma else (0.01, 0.03, 0.1, 0.3, 1, 3, 10)
         )
-        freedom, found = (3 if settings.gamma and free else 2 if free else 1) + (settings.power != 1), []
+        freedom = (3 if settings.gamma and free else 2 if free else 1) + (settings.power != 1)
+        found = []
         for factor in factors if free else (1,):
             self.monitor.check()
             trial = replace(settings, gamma=rounded(usual.gamma * factor)) if free else settings
             kernel = trial.make_kernel(preparation) if free else usual
-            validation = RidgeValidation(kernel, X[rows], y, settings.intercept, held_out, transform)
+            validation = RidgeValidation(kernel, X[rows], y, settings.intercept, held_out, target)
             ridge, residuals = validation.best_ridge(settings.ridge)
             trial = replace(trial, ridge=ridge)
-            found.append(Candidate(trial, residuals, freedom, independent if dataset.is_structured else 0))
+            found.append(Candidate(trial, residuals, freedom, independent if not dataset.scheme.is_independent else 0))
         return min(found, key=lambda each: each.error)

@@ -1,1 +1,1 @@
-"""Which rows are held out from which, their residuals, and the intervals that follow."""
+"""Samples to validate on, and the held-out errors of the closed form by formula, without refitting."""

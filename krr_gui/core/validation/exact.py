@@ -6,9 +6,9 @@ import numpy as np
 
 from krr_gui.core.numerics import lapack
 from krr_gui.core.numerics.parallel import spans
-from krr_gui.core.scaling.transform import Transform
+from krr_gui.core.schemes import Folds, RowSplit
+from krr_gui.core.target import Target
 from krr_gui.core.types import Floats
-from krr_gui.core.validation.folds import Folds, Split
 
 
 def weights_map(system: Floats, intercept: bool) -> tuple[Floats, float]:
@@ -32,9 +32,9 @@ def weights_map(system: Floats, intercept: bool) -> tuple[Floats, float]:
     return system, log_determinant
 
 
-def exact_residuals(system: Floats, y: Floats, intercept: bool, folds: Folds, transform: Transform) -> Floats:
+def exact_residuals(system: Floats, y: Floats, intercept: bool, folds: Folds, target: Target) -> Floats:
     """For one ridge, from K + ridge I, which is overwritten. They and `y` are in the target's units."""
-    return transform.residuals(y[folds.rows], _fitted_residuals(system, transform.apply(y), intercept, folds))
+    return target.residuals(y[folds.rows], _fitted_residuals(system, target.encode(y), intercept, folds))
 
 
 def _fitted_residuals(system: Floats, y: Floats, intercept: bool, folds: Folds) -> Floats:
@@ -48,7 +48,7 @@ def _fitted_residuals(system: Floats, y: Floats, intercept: bool, folds: Folds) 
     return np.concatenate([np.linalg.solve(to_weights[np.ix_(held, held)], weights[held]) for held in folds.held])
 
 
-def _forecast_errors(system: Floats, y: Floats, intercept: bool, split: Split) -> Floats:
+def _forecast_errors(system: Floats, y: Floats, intercept: bool, split: RowSplit) -> Floats:
     train, held = split
     weights, ones = np.linalg.solve(system[np.ix_(train, train)], np.column_stack([y[train], np.ones(len(train))])).T
     bias = weights.sum() / ones.sum() if intercept else 0

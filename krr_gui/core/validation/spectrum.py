@@ -4,9 +4,9 @@ import numpy as np
 
 from krr_gui.core.kernels.kernel import Kernel
 from krr_gui.core.numerics.parallel import spans
-from krr_gui.core.scaling.transform import Transform
+from krr_gui.core.schemes import Folds
+from krr_gui.core.target import Target
 from krr_gui.core.types import Floats, Indices
-from krr_gui.core.validation.folds import Folds
 
 FEW_FOLDS = 8  # so few are quicker to solve one by one than through the formula
 
@@ -15,7 +15,9 @@ class Spectrum:
     """K = V diag(values) Vᵀ. V may have fewer columns than rows, if K is zero on all that they leave out."""
 
     def __init__(self, values: Floats, vectors: Floats, largest: float, y: Floats, intercept: bool) -> None:
-        self.values, self.vectors, self.largest = values.clip(0), vectors, largest
+        self.values = values.clip(0)
+        self.vectors = vectors
+        self.largest = largest
         self._intercept = intercept
         self._mean = float(y.mean()) if intercept else 0.0
         self._targets, self._ones = (y - self._mean) @ self.vectors, self.vectors.sum(axis=0)
@@ -54,7 +56,8 @@ class Spectrum:
 
     def left_out(self, ridges: Floats, blocks: list[Indices] | None = None) -> Floats:
         """Exact residuals, ridges × rows, with each row or each block of rows left out in turn. See `exact.py`."""
-        inverse, weights = 1 / (self.values + ridges[:, None]), self.solve(ridges)[0]
+        inverse = 1 / (self.values + ridges[:, None])
+        weights = self.solve(ridges)[0]
         is_thin = self.vectors.shape[1] < len(self.vectors)
         u = (inverse * self._ones) @ self.vectors.T
         shares = u / u.sum(axis=1, keepdims=True) if self._intercept else np.zeros_like(u)
@@ -76,13 +79,14 @@ class Spectrum:
 class RidgeValidation:
     """The held-out residuals of the closed form, for any ridge. They and `y` are in the target's units."""
 
-    def __init__(
-        self, kernel: Kernel, X: Floats, y: Floats, intercept: bool, folds: Folds, transform: Transform
-    ) -> None:
-        self._transform, self._actual, y = transform, y[folds.rows], transform.apply(y)
+    def __init__(self, kernel: Kernel, X: Floats, y: Floats, intercept: bool, folds: Folds, target: Target) -> None:
+        self._target = target
+        self._actual = y[folds.rows]
+        y = target.encode(y)
         if (origin := kernel.origin(X, intercept)) is not None:
             X = X - origin
-        self._folds, self._largest = folds, float(kernel.diagonal(X).max())
+        self._folds = folds
+        self._largest = float(kernel.diagonal(X).max())
         self._whole: Spectrum | None = None
         self._parts: list[tuple[Spectrum, Floats]] = []  # with the kernel from each fold's held rows to its others
         if folds.trained is None and (len(folds.held) > FEW_FOLDS or len(folds.held) == len(y)):
@@ -97,9 +101,9 @@ class RidgeValidation:
         """Ridges × the rows of the folds."""
         if self._whole:
             left_out = self._whole.left_out(ridges, self._folds.held)[:, self._folds.rows]
-            return self._transform.residuals(self._actual, left_out)
+            return self._target.residuals(self._actual, left_out)
         forecasts = [spectrum.predict(across, ridges) for spectrum, across in self._parts]
-        return np.asarray(self._actual - self._transform.restore(np.hstack(forecasts)))
+        return np.asarray(self._actual - self._target.decode(np.hstack(forecasts)))
 
     def best_ridge(self, given: float | None = None) -> tuple[float, Floats]:
         """The ridge with the least error, to two figures, or else the one given; and its residuals."""

@@ -165,4 +165,5 @@ REAL_DATA = {
         Bundled("penguins.csv", "body_mass_g"),
     ),
 }
-DEMO, RIDGE_LAB = LESSONS["demo"], REAL_DATA["ridge_lab"]
+DEMO = LESSONS["demo"]
+RIDGE_LAB = REAL_DATA["ridge_lab"]

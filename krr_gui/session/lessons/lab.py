@@ -35,7 +35,8 @@ def looks_like_the_lab(selection: Selection) -> bool:
 
 def arranged_for_lab(selection: Selection) -> Selection:
     """The lab's roles and split, in place of whichever of the two the user has left at its default."""
-    table, roles = selection.table, selection.roles
+    table = selection.table
+    roles = selection.roles
     if len(roles) > 2 and table.kinds[1] == "number" and roles == default_roles(table):
         first = table.numbers(0) if table.kinds[0] in NUMERIC else None
         unique_whole = first is not None and (first % 1 == 0).all() and len(np.unique(first)) == len(first)

@@ -22,7 +22,8 @@ def _table(name: str, rows: Floats) -> Table:
 
 
 def _generate(recipe: Recipe) -> Study:
-    table, test = _table(recipe.shape, recipe.draw()), _table("Fresh points", recipe.draw(test=True))
+    table = _table(recipe.shape, recipe.draw())
+    test = _table("Fresh points", recipe.draw(test=True))
     roles = (*("input" for _ in table.names[:-1]), "target")
     return build_study(Selection(table, roles, Split("file"), test))
 
@@ -37,7 +38,9 @@ class _Stroke(Change):
 
 class Sketch:
     def __init__(self, workspace: Workspace, trainer: Trainer, history: History) -> None:
-        self._workspace, self._trainer, self._history = workspace, trainer, history
+        self._workspace = workspace
+        self._trainer = trainer
+        self._history = history
         self._recipes: WeakKeyDictionary[Table, Recipe] = WeakKeyDictionary()  # by the test table, which edits keep
         self._before: Study | None = None  # as it was when the gesture began
         self._held = 0
@@ -62,7 +65,8 @@ class Sketch:
 
     @property
     def has_truth(self) -> bool:
-        recipe, study = self.recipe, self._workspace.study
+        recipe = self.recipe
+        study = self._workspace.study
         shape = SHAPES[recipe.shape] if recipe else None
         return bool(
             study and isinstance(shape, Shape) and study.selection.roles == (*["input"] * shape.inputs, "target")
@@ -97,7 +101,8 @@ class Sketch:
             self._show(_with_rows(self._before, rows))
 
     def drop(self) -> None:
-        before, self._before = self._before, None
+        before = self._before
+        self._before = None
         if before and (after := self._workspace.study) and after is not before:
             self._record("move point" if len(_rows(after)) == len(_rows(before)) else "add point", before, after)
         self._trainer.release()
@@ -119,7 +124,8 @@ class Sketch:
     def _check_data(self) -> None:
         """Once other data is open, undoing or redoing a stroke would replace it, so the strokes are forgotten."""
         if (tables := _tables_of(self._workspace.selection)) != self._tables:
-            self._tables, self._before = tables, None
+            self._tables = tables
+            self._before = None
             self._history.forget(_Stroke)
 
     def _show(self, study: Study) -> None:

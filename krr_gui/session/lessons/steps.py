@@ -21,7 +21,9 @@ class Step:
         return self.text.endswith("?")
 
 
-_SPECTRUM, _BIAS, _EPOCHS = Display(beside=SPECTRUM), Display(beside=BIAS), Display(beside=EPOCHS)
+_SPECTRUM = Display(beside=SPECTRUM)
+_BIAS = Display(beside=BIAS)
+_EPOCHS = Display(beside=EPOCHS)
 _BY_SGD = {"solver": SGD, "learning_rate": 0.01, "decay": 1e-3, "epochs": 2000}
 
 GAMMA = (

@@ -34,7 +34,8 @@ def _discard(path: Path) -> None:
 class Autosave(QObject):
     def __init__(self, parent: QObject, notices: Notices, unsaved_work: Callable[[], Project | None]) -> None:
         super().__init__(parent)
-        self._notices, self._unsaved_work = notices, unsaved_work
+        self._notices = notices
+        self._unsaved_work = unsaved_work
         self._path = state_folder() / "autosave" / f"{secrets.token_hex(6)}.krrproj"
         with suppress(OSError):
             self._path.parent.mkdir(exist_ok=True)
@@ -78,7 +79,8 @@ class Autosave(QObject):
         project = self._unsaved_work()
 
         def done(_: object) -> None:
-            self._written, self._has_warned = project, False
+            self._written = project
+            self._has_warned = False
             if instead_of:
                 _discard(instead_of)
 

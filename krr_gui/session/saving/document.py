@@ -56,8 +56,12 @@ class Document(QObject):
         adopt: Callable[[Project], None],
     ) -> None:
         super().__init__(parent)
-        self._notices, self._loader, self._training, self._writer = notices, loader, training, writer
-        self.snapshot, self._adopt = snapshot, adopt
+        self._notices = notices
+        self._loader = loader
+        self._training = training
+        self._writer = writer
+        self.snapshot = snapshot
+        self._adopt = adopt
         self.path: Path | None = None
         self.recovery = Notices(self)
         # What could be had again by opening a file or an example
@@ -135,7 +139,10 @@ class Document(QObject):
                 return
             self._adopt(project)
             if recovered:
-                self.path, self._safe_runs, self._safe_selection, self._safe_settings = None, (), None, None
+                self.path = None
+                self._safe_runs = ()
+                self._safe_selection = None
+                self._safe_settings = None
                 self._autosave.write(instead_of=path)
                 self.changed.emit()
             else:
@@ -158,7 +165,8 @@ class Document(QObject):
     def mark_fresh(self) -> None:
         """The data and settings are just as a file or an example gives them."""
         now = self.snapshot()
-        self._safe_selection, self._safe_settings = now.selection, now.settings
+        self._safe_selection = now.selection
+        self._safe_settings = now.settings
         self.note_change()
 
     def mark_example_run(self, run: Run) -> None:
@@ -174,8 +182,11 @@ class Document(QObject):
         self._autosave.close()
 
     def _mark_saved(self, path: Path | None, project: Project) -> None:
-        self.path, self._safe_runs, self._safe_notes = path, project.runs, project.notes
-        self._safe_selection, self._safe_settings = project.selection, project.settings
+        self.path = path
+        self._safe_runs = project.runs
+        self._safe_notes = project.notes
+        self._safe_selection = project.selection
+        self._safe_settings = project.settings
         self._example_runs -= set(project.runs)
         self._autosave.write()
         self.changed.emit()

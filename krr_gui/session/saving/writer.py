@@ -13,7 +13,8 @@ from krr_gui.storage.atomic import refuse_overwriting
 class Writer(Runner):
     def __init__(self, parent: QObject, notices: Notices, inputs: Callable[[], Iterable[Path]]) -> None:
         super().__init__(parent, notices.report)
-        self._notices, self._inputs = notices, inputs
+        self._notices = notices
+        self._inputs = inputs
 
     def save(
         self,

@@ -7,7 +7,9 @@ from krr_gui.core.settings import Settings
 from krr_gui.session.tasks import FRAME_SECONDS, Job
 from krr_gui.session.training.outlook import Outlook
 
-WATCH, SLOW, FULL_SPEED = "Watch (3 s)", "Slow (10 s)", "Full speed"
+WATCH = "Watch (3 s)"
+SLOW = "Slow (10 s)"
+FULL_SPEED = "Full speed"
 PACES = {WATCH: 3.0, SLOW: 10.0, FULL_SPEED: 0.0}
 WATCHABLE_SECONDS = 0.5  # a run that takes longer needs no slowing down
 
@@ -35,7 +37,8 @@ class TrainingJob(Job):
 
     @play_seconds.setter
     def play_seconds(self, seconds: float) -> None:
-        self._play_seconds, self.paced = seconds, bool(seconds)
+        self._play_seconds = seconds
+        self.paced = bool(seconds)
 
     def held(self) -> bool:
         return self.paused and self._steps_taken >= self.steps_asked

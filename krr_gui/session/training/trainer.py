@@ -51,7 +51,9 @@ class Trainer(QObject):
 
     def __init__(self, parent: QObject, workspace: Workspace, runs: Runs, notices: Notices) -> None:
         super().__init__(parent)
-        self._workspace, self._runs, self._notices = workspace, runs, notices
+        self._workspace = workspace
+        self._runs = runs
+        self._notices = notices
         self.settings = Settings()
         self.pace = WATCH
         self.preview: Run | None = None  # on show, but not among the runs
@@ -168,7 +170,8 @@ class Trainer(QObject):
     ) -> None:
         if (self.can_train or after_others) and (study := self._workspace.study):
             job = TrainingJob(self.settings, play_seconds(self.pace, self.outlook) if paced else 0.0)
-            job.paused, job.steps_asked = paused, int(paused)
+            job.paused = paused
+            job.steps_asked = int(paused)
             self._start(study, self.settings, job, partial(pipeline.train, study.dataset, self.settings), then=then)
 
     def train_each(self, variants: Sequence[Settings], name: str = "") -> None:
@@ -193,7 +196,8 @@ class Trainer(QObject):
     def end_earlier(self, run: Run, epoch: int) -> None:
         """Make a run of an SGD run as it was at this epoch."""
         if run.study and run.result:
-            work, job = partial(ended_at, run.result, epoch), TrainingJob(run.model.settings)
+            work = partial(ended_at, run.result, epoch)
+            job = TrainingJob(run.model.settings)
             self._start(run.study, run.requested, job, work, name=f"ended at epoch {epoch:,}")
 
     def toggle_pause(self) -> None:
@@ -244,7 +248,8 @@ class Trainer(QObject):
         self._show(None)
 
     def keep(self, run: Run, instead_of: Run | None = None) -> Run:
-        self.preview, self._diverged = None, False
+        self.preview = None
+        self._diverged = False
         return self._runs.add(run, instead_of)
 
     def _start(
@@ -344,7 +349,8 @@ class Trainer(QObject):
 
     def _start_refit(self, instead_of: Run | None = None) -> None:
         study = self._workspace.study
-        self._due_on_release, self._instead_of = not self.outlook.quick, instead_of
+        self._due_on_release = not self.outlook.quick
+        self._instead_of = instead_of
         if study is None or self._due_on_release or self._workspace.loader.busy:
             return
         if self.busy:
@@ -366,17 +372,20 @@ class Trainer(QObject):
 
     def _keep_refit(self) -> None:
         if self._refit and not self.holding:
-            run, self._refit = self._refit, None
+            run = self._refit
+            self._refit = None
             self._kept_refit = self.keep(run, self._instead_of)
 
     def _drop_refits(self) -> None:
         self._previews.cancel()
-        self._refit, self._due_on_release = None, False
+        self._refit = None
+        self._due_on_release = False
 
     # Auto-tune: show the best so far, then train it as an ordinary run
 
     def tune(self) -> None:
-        study, started = self._workspace.study, time.perf_counter()
+        study = self._workspace.study
+        started = time.perf_counter()
         if not (self.can_train and study):
             return
 
@@ -395,7 +404,8 @@ class Trainer(QObject):
         def done(standing: Standing) -> None:
             self._previews.cancel()
             note(standing)
-            settings, seconds = standing.best.settings, time.perf_counter() - started
+            settings = standing.best.settings
+            seconds = time.perf_counter() - started
             self._train_on(study, settings, "tuned", seconds)
             if study is self._workspace.study:
                 text = f"Auto-tune found {finding(settings, study.dataset)}, in {duration(seconds)}."
@@ -447,7 +457,8 @@ class Trainer(QObject):
 
     def _show(self, preview: Run | None, diverged: bool = False) -> None:
         if preview or self.preview:
-            self.preview, self._diverged = preview, diverged
+            self.preview = preview
+            self._diverged = diverged
             self.preview_changed.emit()
 
     def _fail(self, error: BaseException) -> None:

@@ -5,9 +5,9 @@ from functools import partial
 from PySide6.QtCore import QObject
 
 from krr_gui.core.analysis import diagnosis, duality, forecasts, slices, sweeps
-from krr_gui.core.model import TrainedModel
 from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.settings import Settings
+from krr_gui.core.trained import TrainedModel
 from krr_gui.export import maths
 from krr_gui.session.tasks import Analysis
 from krr_gui.study.account import Line, account_for

@@ -10,8 +10,8 @@ from krr_gui.core.asking.optimum import Goal, Proposals, propose
 from krr_gui.core.asking.profile import Profile, profile
 from krr_gui.core.asking.region import Limit
 from krr_gui.core.asking.shapley import Explanation, explain
-from krr_gui.core.model import TrainedModel
 from krr_gui.core.scaling.preparation import UNSEEN
+from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import Floats, KrrError
 from krr_gui.session import notices
 from krr_gui.session.tasks import Analysis, Job, Runner
@@ -27,15 +27,18 @@ class Questions(QObject):
         self._views = views
         self.profile: Analysis[Profile] = Analysis(self)
         self.explanation: Analysis[Explanation] = Analysis(self)
-        self._reader, self.searcher = Runner(self, self._misread), Runner(self, self._failed)
+        self._reader = Runner(self, self._misread)
+        self.searcher = Runner(self, self._failed)
         self.typing_problem = self.search_problem = ""
         self.proposals: Proposals | None = None
 
     def row_for(self, model: TrainedModel) -> Floats:
         """The row on show, or a typical one if that does not suit this model."""
-        row, preparation = np.array(self._views.state.row, float), model.preparation
+        row = np.array(self._views.state.row, float)
+        preparation = model.preparation
         if len(row) == len(model.inputs) and self._views.state.row_of == tuple(item.name for item in model.inputs):
-            widths, codes = np.array([item.width for item in model.inputs]), row[preparation.is_category]
+            widths = np.array([item.width for item in model.inputs])
+            codes = row[preparation.is_category]
             if ((codes >= UNSEEN) & (codes < widths[preparation.is_category])).all():
                 return row
         return typical_row(model)
@@ -83,7 +86,8 @@ class Questions(QObject):
             self.proposals = found
             self.show_row(model.names, found.rows[0], "the first experiment" if count else "the best inputs")
 
-        self.proposals, self.search_problem = None, ""
+        self.proposals = None
+        self.search_problem = ""
         self.searcher.submit(work, done)
         self.changed.emit()
 

@@ -33,7 +33,8 @@ class Teaching:
         return self.wave.request((found.directions, direction, cut), work, follow=True)
 
     def matrix_of(self, result: TrainingResult) -> similarity.KernelMatrix | None:
-        earlier, key = self.matrix.value, (result.dataset, result.model.settings.of_kernel)
+        earlier = self.matrix.value
+        key = (result.dataset, result.model.settings.of_kernel)
         return self.matrix.request(
             key, lambda _: similarity.kernel_matrix(result.dataset, result.model, earlier), follow=True
         )
@@ -45,7 +46,8 @@ class Teaching:
 
     def tradeoff_of(self, recipe: Recipe, settings: Settings, name: str) -> bias_variance.Tradeoff | None:
         # What is varied is left out of the request, so that dragging it only moves the marker.
-        world, fixed = world_of(recipe), settings.but(**{name: getattr(Settings(), name)})
+        world = world_of(recipe)
+        fixed = settings.but(**{name: getattr(Settings(), name)})
         return self.tradeoff.request((world, fixed, name), partial(bias_variance.tradeoff, world, fixed, name))
 
     def update_of(

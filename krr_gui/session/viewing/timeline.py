@@ -19,7 +19,9 @@ class Timeline(QObject):
 
     def __init__(self, parent: QObject, trainer: Trainer, runs: Runs, views: Views) -> None:
         super().__init__(parent)
-        self._trainer, self._runs, self._views = trainer, runs, views
+        self._trainer = trainer
+        self._runs = runs
+        self._views = views
         self._frames: Analysis[tuple[TrainingResult, ...]] = Analysis(self)
         self._result: TrainingResult | None = None
         self.stops: list[int] = []  # empty if there is no run to go through
@@ -41,13 +43,17 @@ class Timeline(QObject):
         run = None if self._trainer.busy or self._trainer.preview else self._runs.current
         result = run.result if run and run.model.settings.method.by_epoch else None
         if result is not self._result:
-            self._result, self.stops, self.frame = result, replay.stops(result) if result else [], None
+            self._result = result
+            self.stops = replay.stops(result) if result else []
+            self.frame = None
             self._frames.clear()
             self._views.change(epoch=None, updates=0)
             self.changed.emit()
 
     def _follow_epoch(self) -> None:
-        epoch, run, wanted = self._views.state.epoch, self._runs.current, None
+        epoch = self._views.state.epoch
+        run = self._runs.current
+        wanted = None
         if epoch is not None and self._result:
             so_far = self._frames.request(self._result, partial(replay.frames, self._result)) or ()
             wanted = next((each for each in reversed(so_far) if each.model.settings.epochs <= epoch), None)

@@ -4,7 +4,7 @@ from weakref import WeakSet
 
 from PySide6.QtCore import QObject, Signal
 
-from krr_gui.core.validation.checks import HeldOutChecks
+from krr_gui.core.uncertainty.checks import HeldOutChecks
 from krr_gui.session.runs import Runs
 from krr_gui.session.tasks import Runner
 

@@ -27,7 +27,8 @@ _CONDITION_NAME = re.compile(r"(?i)age|years?|months?|weeks?|days?|hours?|date|d
 
 
 def _is_identifier(table: Table, column: int) -> bool:
-    values, name = table.numbers(column), table.names[column]
+    values = table.numbers(column)
+    name = table.names[column]
     if name in table.spelling.units:
         return False
     counts_rows = len(values) >= 3 and values[0] in (0, 1) and values[-1] == values[0] + len(values) - 1
@@ -115,7 +116,8 @@ def with_role(roles: Sequence[str], columns: Sequence[int], role: str) -> tuple[
     """A new target leaves the old one out, since it may give the answer away."""
     changed = list(roles)
     if role in ONE_OF_EACH and columns:
-        changed, columns = [ONE_OF_EACH[role] if old == role else old for old in roles], columns[:1]
+        changed = [ONE_OF_EACH[role] if old == role else old for old in roles]
+        columns = columns[:1]
     for column in columns:
         changed[column] = role
     return tuple(changed)

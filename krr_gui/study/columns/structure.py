@@ -11,7 +11,9 @@ from krr_gui.core.numerics.copies import first_copies
 from krr_gui.core.types import Floats, Indices
 from krr_gui.tables.table import NUMERIC, Table, unnamed
 
-LEAST_GROUPS, LEAST_TIMES, LEAST_CHANNELS = 5, 10, 50
+LEAST_GROUPS = 5
+LEAST_TIMES = 10
+LEAST_CHANNELS = 50
 _SUBJECTS = (
     "subject|subj|patient|participant|individual|respondent|volunteer|donor|operator|speaker|animal|mouse|rat|chick|"
     "cow|pig|dog|bird|tree|plant|seed|specimen|sample|batch|wafer|plate|site|station|plot|hospital|clinic|cluster"
@@ -35,7 +37,8 @@ def group_numbers(table: Table, column: int) -> Indices:
 
 def names_subjects(table: Table, column: int) -> bool:
     """It is named like a subject or an id, and labels a good many sets of rows."""
-    kind, name = table.kinds[column], table.names[column]
+    kind = table.kinds[column]
+    name = table.names[column]
     if kind == "date" or not (
         _GROUP_NAME.fullmatch(name) or (kind != "number" and re.fullmatch(_ALSO_AMOUNTS, name.lower()))
     ):
@@ -61,7 +64,8 @@ def has_one_row_each(times: Floats, sets: Sequence[Any]) -> bool:
 
 def _tells_the_time(table: Table, column: int) -> bool:
     """A date other than a birthday, years such as 1958.2027, or a spreadsheet's or a computer's count for a date."""
-    name, kind = table.names[column], table.kinds[column]
+    name = table.names[column]
+    kind = table.kinds[column]
     if kind != "number":
         return kind == "date" and not _BIRTH_NAME.search(name)
     values = table.numbers(column)

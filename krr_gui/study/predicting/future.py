@@ -16,7 +16,8 @@ DAYS_A_MONTH = 365.25 / 12
 def future_times(times: Floats, is_date: bool, ahead: float, most: int) -> Floats:
     """At the record's usual step, which for dates may be a number of calendar months."""
     known = np.unique(times[np.isfinite(times)])
-    steps, last = np.diff(known), known[-1]
+    steps = np.diff(known)
+    last = known[-1]
     usual = float(np.quantile(steps, 0.5, method="lower")) if len(steps) else ahead
     step = float(steps[np.abs(steps - usual) <= 0.11 * usual].mean()) if len(steps) else usual
     counts = np.arange(1, np.clip(round(ahead / step), 1, most) + 1)
@@ -33,7 +34,8 @@ def future_times(times: Floats, is_date: bool, ahead: float, most: int) -> Float
 def future_rows(dataset: Dataset, row: Floats, ahead: float) -> str:
     """As CSV, with the other inputs as in `row`."""
     assert dataset.time is not None
-    inputs, time = dataset.inputs, dataset.time
+    inputs = dataset.inputs
+    time = dataset.time
     cells = list(map(value_text, inputs, row))
     writer = csv.writer(out := io.StringIO(), lineterminator="\n")
     writer.writerow(item.name for item in inputs)

@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from krr_gui.core.model import Forecast, TrainedModel
 from krr_gui.core.monitor import UNWATCHED, Monitor
 from krr_gui.core.numerics.parallel import spans
 from krr_gui.core.scaling.preparation import Input
+from krr_gui.core.trained import Forecast, TrainedModel
 from krr_gui.core.types import Flags, Floats, KrrError
 from krr_gui.study.columns.matching import are_names, coded, conformed, match_columns
 from krr_gui.study.columns.targets import target_values
@@ -72,9 +72,11 @@ def reading_for(model: TrainedModel, reading: Reading) -> Reading:
 
 def predict_table(model: TrainedModel, table: Table, level: float = 0.9, monitor: Monitor = UNWATCHED) -> Predictions:
     """The table must have kept its cells."""
-    columns, target = match_columns(table, model.inputs, model.target, model.columns, model.spelling)
+    columns, target = match_columns(table, model.inputs, model.target.name, model.columns, model.spelling)
     outcome = (
-        Input(model.target, "category", tuple(map(str, model.classes))) if model.is_labelled else Input(model.target)
+        Input(model.target.name, "category", tuple(map(str, model.target.classes)))
+        if model.target.is_labelled
+        else Input(model.target.name)
     )
     wanted = model.inputs if target is None else (*model.inputs, outcome)
     values = conformed(table, columns if target is None else [*columns, target], wanted, model.spelling, monitor)
@@ -99,8 +101,9 @@ def _predict(model: TrainedModel, table: Table, level: float, monitor: Monitor) 
         X = coded(table, found, model.inputs, rows)
         for name, values in vars(model.forecast(X, level, monitor)).items():
             getattr(forecast, name)[rows] = values
-        cells[rows, 0], cells[rows, 1] = np.packbits(np.isnan(X), axis=1), np.packbits(model.out_of_range(X), axis=1)
-    actual = target_values(table, len(found), model.classes) if len(table.names) > len(found) else None
+        cells[rows, 0] = np.packbits(np.isnan(X), axis=1)
+        cells[rows, 1] = np.packbits(model.out_of_range(X), axis=1)
+    actual = target_values(table, len(found), model.target.classes) if len(table.names) > len(found) else None
     return Predictions(model, table, table, level, forecast, actual, table.notes, cells)
 
 
@@ -111,7 +114,8 @@ def row_of(found: Predictions, place: int) -> Floats:
 
 
 def typical_row(model: TrainedModel) -> Floats:
-    fill, is_date = model.preparation.fill, [item.kind == "date" for item in model.inputs]
+    fill = model.preparation.fill
+    is_date = [item.kind == "date" for item in model.inputs]
     unit = 10 ** np.floor(np.log10((model.preparation.high - model.preparation.low).clip(1e-200)) - 3)
     plain = np.where(model.preparation.constant, fill, np.round(fill / unit) * unit)
     return np.where(model.is_whole | is_date, fill.round(), plain)
@@ -128,7 +132,8 @@ def cells_of(model: TrainedModel, row: Floats) -> list[str]:
 
 def split_typed(text: str, model: TrainedModel) -> list[str]:
     """The cells of a typed vector, by whichever separator gives one for each input."""
-    text, count = text.strip().strip("[]()"), len(model.inputs)
+    text = text.strip().strip("[]()")
+    count = len(model.inputs)
     options = [
         [cell.strip() for cell in next(csv.reader([text], delimiter=mark, skipinitialspace=True), [])]
         for mark in "\t;, "

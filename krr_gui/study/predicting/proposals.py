@@ -8,8 +8,8 @@ import numpy as np
 
 from krr_gui.core.asking.optimum import Proposals
 from krr_gui.core.asking.region import Limit
-from krr_gui.core.model import TrainedModel
 from krr_gui.core.scaling.preparation import Input
+from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import Floats, KrrError
 from krr_gui.study.descriptions import value_text
 from krr_gui.tables.names import find_levels, find_names
@@ -18,7 +18,8 @@ from krr_gui.wording import brief, number, shortened
 
 def limits_of(model: TrainedModel, bounds: Mapping[Any, Any] | None) -> dict[int, Limit]:
     """Keys are names or positions. A pair gives a number's ends, and one value fixes it. A category takes levels."""
-    names, limits = [item.name for item in model.inputs], {}
+    names = [item.name for item in model.inputs]
+    limits = {}
     if not isinstance(bounds or {}, Mapping):
         raise KrrError('bounds must be a dictionary, such as {"cement": (100, 300), "age": 28}.')
     for key, given in (bounds or {}).items():
@@ -27,7 +28,8 @@ def limits_of(model: TrainedModel, bounds: Mapping[Any, Any] | None) -> dict[int
         )
         if place is None:
             raise KrrError(f"There is no input {key!r}. The inputs are {shortened(', '.join(names), 200)}.")
-        item, values = model.inputs[place], list(given) if np.ndim(given) else [given]
+        item = model.inputs[place]
+        values = list(given) if np.ndim(given) else [given]
         if item.levels:
             codes = find_levels(item.levels, list(map(str, values)))
             if None in codes or not codes:
@@ -63,7 +65,8 @@ def as_given(model: TrainedModel, X: Floats) -> Any:
 
 def request_text(found: Proposals) -> str:
     """What was asked for, as a sentence."""
-    model, conditions = found.model, []
+    model = found.model
+    conditions = []
     aim = {"max": "the highest", "min": "the lowest"}.get(str(found.goal)) or f"{number(float(found.goal))} as the"
     for place, limit in found.limits.items():
         item = model.inputs[place]
@@ -71,15 +74,16 @@ def request_text(found: Proposals) -> str:
         ends = f"from {low} to {high}" if low and high else f"at least {low}" if low else f"at most {high}"
         allowed = " or ".join(item.levels[code] for code in limit.codes) or (low if low == high else ends)
         conditions.append(f"{brief(item.name, 30)} {allowed}")
-    return f"For {aim} {model.response_name}{''.join(f'; {each}' for each in (*conditions, *found.totals))}."
+    return f"For {aim} {model.target.response_name}{''.join(f'; {each}' for each in (*conditions, *found.totals))}."
 
 
 def as_table(found: Proposals) -> tuple[list[str], Callable[[int, int], str]]:
     """The headings, and the cell in a row and a column."""
-    model, forecast = found.model, found.forecast
+    model = found.model
+    forecast = found.forecast
     results = {"Predicted": forecast.prediction, f"{found.level:.0%} low": forecast.low, "high": forecast.high}
-    if model.classes:
-        results = {f"Chance of {model.classes[1]}": model.probability(forecast.prediction)}
+    if model.target.is_binary:
+        results = {f"Chance of {model.target.classes[1]}": model.probability(forecast.prediction)}
 
     def cell(row: int, column: int) -> str:
         if (place := column - len(results)) < 0:

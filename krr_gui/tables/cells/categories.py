@@ -13,13 +13,15 @@ def keep_as_text(column: Column, text: pl.Series, wanted: str | None) -> None:
         text = _one_case(column, text)
     known = text.drop_nulls()
     repeats = known.n_unique() <= 2 or 2 * known.is_duplicated().sum() >= len(known)
-    column.kind, column.text = wanted or ("category" if repeats else "text"), text
+    column.kind = wanted or ("category" if repeats else "text")
+    column.text = text
 
 
 def _without_missing(column: Column, text: pl.Series) -> pl.Series:
     reading = column.cells.reading
     words = text.str.to_lowercase().is_in([*MISSING_TEXT, *map(str.lower, reading.missing)]).fill_null(True)
-    blank, missing = text.fill_null("") == "", words & ~text.is_in(reading.keep).fill_null(False)
+    blank = text.fill_null("") == ""
+    missing = words & ~text.is_in(reading.keep).fill_null(False)
     if (written_na := text.filter(missing) == "NA").any():
         are_codes = text.filter(~missing).str.contains("^[A-Z]{2,4}$").all()  # such as EU and APAC
         if blank.any() or are_codes:
@@ -33,7 +35,8 @@ def _without_missing(column: Column, text: pl.Series) -> pl.Series:
 def _one_case(column: Column, text: pl.Series) -> pl.Series:
     """Male, male and MALE are one category. Short codes, such as the genotypes Aa and aa, are not."""
     commonest: dict[str, str] = {}
-    changes, keep = {}, column.cells.reading.keep
+    changes = {}
+    keep = column.cells.reading.keep
     for level, _ in sorted(text.drop_nulls().rename("level").value_counts().rows(), key=lambda row: (-row[1], row[0])):
         if len(level) > 2 and commonest.setdefault(folded(level), level) != level and level not in keep:
             changes[level] = commonest[folded(level)]

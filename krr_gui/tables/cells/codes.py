@@ -34,10 +34,12 @@ def _sighting(column: Column, value: float) -> _Sighting | None:
         return None
     is_it = column.values == value
     rest = np.unique(column.values[~is_it][:: 1 + len(is_it) // 20_000])
-    rest, count = rest[~np.isnan(rest)], int(is_it.sum())
+    rest = rest[~np.isnan(rest)]
+    count = int(is_it.sum())
     if len(rest) < 2 or rest[0] < value < rest[-1]:
         return None
-    gap, spread = float(np.abs(rest - value).min()), float(np.ptp(rest))
+    gap = float(np.abs(rest - value).min())
+    spread = float(np.ptp(rest))
     alone_negative = value < 0 <= rest[0] and gap > 3 * np.median(np.diff(rest))
     if not (alone_negative or gap > spread / 2):
         return None
@@ -60,16 +62,19 @@ def find_missing_codes(
             if f"{end:.10g}" not in reading.keep and (seen := _sighting(column, end)):
                 sightings[end].append(seen)
     codes: dict[str, tuple[float, ...]] = {}
-    notes, questions = [], []
+    notes = []
+    questions = []
     for value, found in sightings.items():
-        code, doubtful = f"{value:.10g}", [seen for seen in found if seen.doubtful]
+        code = f"{value:.10g}"
+        doubtful = [seen for seen in found if seen.doubtful]
         keep = {"keep": (*reading.keep, code)}
         # The same large negative number at the far end of several columns is no accident either.
         if any(seen.unmistakable for seen in found) or (value <= -50 and len(doubtful) > 1):
             for seen in found:
                 seen.column.values[seen.column.values == value] = np.nan
                 codes[seen.column.name] = (*codes.get(seen.column.name, ()), value)
-            cells, names = counted(sum(seen.count for seen in found), "cell"), [seen.column.name for seen in found]
+            cells = counted(sum(seen.count for seen in found), "cell")
+            names = [seen.column.name for seen in found]
             notes.append(
                 Note("respelled", f"{code} is taken to mean missing, in {cells} of {listed(names)}.", "", keep)
             )
@@ -91,7 +96,9 @@ def point_out_slips(columns: list[Column]) -> None:
         sizes = np.sort(sizes[sizes > 0])
         if len(sizes) < LEAST_ROWS or found >= MOST_SLIPS:
             continue
-        usual, low, high = sizes[len(sizes) // 2], np.fmin.reduce(column.values), np.fmax.reduce(column.values)
+        usual = sizes[len(sizes) // 2]
+        low = np.fmin.reduce(column.values)
+        high = np.fmax.reduce(column.values)
         if max(-low, high) < 100 * usual and not 0 < low < usual / 200:
             continue
         sizes = np.abs(column.values)

@@ -25,7 +25,8 @@ _MONTH_NAME = re.compile(r"(?i).*(date|month|period|yyyymm).*|ym")
 
 
 def type_columns(name: str, cells: Cells, monitor: Monitor, keep_text: bool = False) -> Table:
-    reading, usual = cells.reading, cells.reading.usual or Spelling()
+    reading = cells.reading
+    usual = cells.reading.usual or Spelling()
     given = cells.header or [*reading.names, *[""] * len(cells.columns)][: len(cells.columns)]
     original = unique_names(given)
     names = unique_names([reading.renamed.get(each, each) for each in original])
@@ -86,7 +87,8 @@ def _parse_all(cells: Cells, monitor: Monitor) -> dict[int, Parsed]:
         whole = parse_numbers(pl.concat(series, rechunk=len(series) > 1), cells.reading.missing)
         return [Parsed(whole.values[at], whole.stray[at], whole.comma[at]) for at in spans(len(whole.values), rows)]
 
-    batches, parsed = [], dict[int, Parsed]()
+    batches = []
+    parsed = dict[int, Parsed]()
     for is_text in (False, True):
         alike = [index for index, series in enumerate(cells.columns) if (series.dtype == pl.String) == is_text]
         batches += [alike[part] for part in spans(len(alike), BATCH_CELLS // rows)]
@@ -110,7 +112,8 @@ def _from_dtype(series: pl.Series) -> Parsed:
 
 
 def _find_kind(column: Column, wanted: str | None, usual: Spelling) -> None:
-    series, unit = column.series, usual.units.get(column.name)
+    series = column.series
+    unit = usual.units.get(column.name)
     if wanted in ("category", "text"):
         text = series.cast(pl.String)
         text = text.str.strip_suffix(".0") if series.dtype.is_float() else text.str.strip_chars()
@@ -122,7 +125,8 @@ def _find_kind(column: Column, wanted: str | None, usual: Spelling) -> None:
     if series.dtype in (pl.Duration, pl.Time):
         column.unit = "d" if series.dtype == pl.Duration else HOURS
         if unit and (factor := conversion(column.unit, unit)) > 0:
-            column.unit, column.parsed.values = unit, column.values * factor
+            column.unit = unit
+            column.parsed.values = column.values * factor
     elif series.dtype.is_temporal():
         column.kind = wanted or "date"
     elif wanted == "date" or (wanted is None and 180_001 <= column.values[0] <= 21_001_231):
@@ -130,7 +134,8 @@ def _find_kind(column: Column, wanted: str | None, usual: Spelling) -> None:
         if days is None and (wanted or _MONTH_NAME.fullmatch(column.name)):
             days = compact_dates(column.values, months=True)
         if wanted or days is not None:
-            column.kind, column.parsed.values = "date", column.values if days is None else days
+            column.kind = "date"
+            column.parsed.values = column.values if days is None else days
     return column.report_unreadable(column.parsed.stray, "a number")
 
 
@@ -142,7 +147,8 @@ def _are_bands(text: pl.Series) -> bool:
 
 def _from_words(column: Column, text: pl.Series, wanted: str | None, usual: Spelling) -> None:
     """A column in which some cells are neither bare numbers nor missing."""
-    strays, unit = text.filter(column.parsed.stray), usual.units.get(column.name)
+    strays = text.filter(column.parsed.stray)
+    unit = usual.units.get(column.name)
     sample = strays.gather_every(1 + len(strays) // 200)
     outnumbered = len(strays) < np.count_nonzero(~np.isnan(column.values))
 
@@ -153,7 +159,9 @@ def _from_words(column: Column, text: pl.Series, wanted: str | None, usual: Spel
         readings = parse_dates(text, usual.middles.get(column.name))
         read = max(np.count_nonzero(~np.isnan(days)) for days in readings.values())
         if wanted or read > (0.9 if mostly(DURATION) else 0.5) * len(strays):
-            column.kind, column.series, column.date_readings = "date", text, readings
+            column.kind = "date"
+            column.series = text
+            column.date_readings = readings
             return
     if mostly(DURATION) or (wanted and unit and strays.str.contains(DURATION).any()):
         _read_durations(column, text, unit)
@@ -172,7 +180,8 @@ def _from_words(column: Column, text: pl.Series, wanted: str | None, usual: Spel
 
 
 def _mostly_numbers(parsed: Parsed, text: pl.Series) -> bool:
-    strays, numbers = np.count_nonzero(parsed.stray), np.count_nonzero(~np.isnan(parsed.values))
+    strays = np.count_nonzero(parsed.stray)
+    numbers = np.count_nonzero(~np.isnan(parsed.values))
     if strays >= max(5, numbers / 4) and text.n_unique() <= 10:
         return False  # a scale such as 2, 3, 4, "5 or more"
     return bool(numbers > strays or numbers == strays == 1)
@@ -196,7 +205,10 @@ def _read_quantities(column: Column, text: pl.Series, unit: str | None, insist: 
     are_classes = (found.below | found.above).any() and len(np.unique(exact)) < 3
     if not insist and (are_classes or (found.unit and parsed.stray.sum() > len(exact) / 5)):
         return
-    column.series, column.parsed, column.unit, column.factors = found.bare, parsed, found.unit, found.factors
+    column.series = found.bare
+    column.parsed = parsed
+    column.unit = found.unit
+    column.factors = found.factors
     as_missing = (*column.cells.reading.missing, *text.filter(found.below).unique().sort().head(100))
     if found.below.any():
         column.note("respelled", f"read as half the limit: {column.examples(found.below, 1)}", missing=as_missing)

@@ -12,12 +12,14 @@ from krr_gui.tables.cells.column import Column
 from krr_gui.tables.cells.numbers import BATCH_CELLS, MISSING_NUMBER, marks
 from krr_gui.tables.table import Cells, Question
 
-MARKS, ORDERS = frozenset({"point", "comma"}), frozenset({"day-first", "month-first"})
+MARKS = frozenset({"point", "comma"})
+ORDERS = frozenset({"day-first", "month-first"})
 
 
 class Conventions:
     def __init__(self, cells: Cells) -> None:
-        self._cells, self._reading = cells, cells.reading
+        self._cells = cells
+        self._reading = cells.reading
         self.evidence = dict(cells.reading.evidence)
         self.questions: list[Question] = []
         if cells.decimal_seen:
@@ -41,7 +43,8 @@ class Conventions:
         return frozenset({given}) if given else among & self.evidence.get(column.name, frozenset()) or rest
 
     def settle_decimal_mark(self, columns: list[Column]) -> None:
-        reading, usual = self._reading, self._reading.usual and self._reading.usual.decimal
+        reading = self._reading
+        usual = self._reading.usual and self._reading.usual.decimal
         numeric = [column for column in columns if column.kind == "number" and column.series.dtype == pl.String]
         continental = reading.separator == "semicolon" or "comma" in (reading.decimal, usual, *self._in_file(MARKS))
         surely_points = reading.separator == "comma" or reading.decimal or self._in_file(MARKS)
@@ -50,10 +53,12 @@ class Conventions:
             return
         batches = [numeric[part] for part in spans(len(numeric), BATCH_CELLS // len(columns[0].series))]
         doubts = [flags for found in in_order(self._examine, batches, blas=False) for flags in found]
-        elsewhere, unsettled = self._in_file(MARKS) or MARKS & {usual}, []
+        elsewhere = self._in_file(MARKS) or MARKS & {usual}
+        unsettled = []
         for column, doubtful in zip(numeric, doubts, strict=True):
             options = self._options(column, reading.decimal, MARKS, elsewhere) if doubtful.any() else {"point"}
-            values, comma = column.values, column.parsed.comma
+            values = column.values
+            comma = column.parsed.comma
             if options != {"comma"} and not comma[doubtful].any():
                 # 7.715 beside 507 may well be two whole numbers.
                 beside_whole = reading.separator != "comma" and not np.isnan(values[~doubtful]).all()
@@ -79,7 +84,8 @@ class Conventions:
         return [doubtful[part] for part in parts]
 
     def _ask_about_mark(self, column: Column, row: int, affected: tuple[int, ...]) -> None:
-        cell, small = column.written(row), column.values[row]
+        cell = column.written(row)
+        small = column.values[row]
         point, comma = (small * 1000, small) if "," in cell else (small, small * 1000)
         text = (
             f"“{cell}” in “{column.name}”, {column.place(row)}, is ambiguous: is the decimal mark a point or a comma?"
@@ -88,7 +94,8 @@ class Conventions:
         self.questions.append(Question(text, answers, affected))
 
     def settle_date_order(self, columns: list[Column]) -> None:
-        reading, dated = self._reading, [column for column in columns if column.date_readings]
+        reading = self._reading
+        dated = [column for column in columns if column.date_readings]
         for column in dated:
             day, month = (~np.isnan(days) for days in column.date_readings.values())
             dotted = column.series.str.contains(r"^\s*\d\d?\. ?\d\d?\.").any()  # nobody writes month.day.year
@@ -97,7 +104,8 @@ class Conventions:
             self._saw(column.name, {order for order, found in shown.items() if found})
         elsewhere = self._in_file(ORDERS) or ORDERS & {reading.usual and reading.usual.dates}
         for column in dated:
-            options, readings = self._options(column, reading.dates, ORDERS, elsewhere), column.date_readings
+            options = self._options(column, reading.dates, ORDERS, elsewhere)
+            readings = column.date_readings
             column.parsed.values = readings[min(options, default="day-first")]
             differing = np.abs(readings["day-first"] - readings["month-first"]) > 0
             if len(options) != 1 and differing.any():

@@ -67,7 +67,8 @@ def compact_dates(values: Floats, months: bool = False) -> Floats | None:
 def are_days_without_a_year(cells: pl.Series) -> bool:
     """Jan-19 is a month, unless the number is what moves from row to row, as in Jan-19, Jan-20, Jan-21."""
     parts = cells.drop_nulls().unique(maintain_order=True).str.extract_groups(r"^([A-Za-z]+)[-/ ](\d\d)$").struct
-    months, numbers = parts[0], parts[1].cast(pl.Int64).to_numpy()
+    months = parts[0]
+    numbers = parts[1].cast(pl.Int64).to_numpy()
     return (
         not months.has_nulls()
         and 1 < months.n_unique() <= 1 + months.rle().len() < len(months) / 4
@@ -111,12 +112,14 @@ def _quarters_as_months(cells: pl.Series) -> pl.Series:
 
 
 def _read(spelled: pl.Series, some: Indices, dates: tuple[str, ...], middle: float | None) -> Floats:
-    days, sample = np.full(len(spelled), np.nan), spelled.gather(some)
+    days = np.full(len(spelled), np.nan)
+    sample = spelled.gather(some)
     short = np.zeros(len(spelled), bool)
     for pattern in (date + time for date in dates for time in (_TIMES if sample.str.contains(":").any() else [""])):
         todo = np.flatnonzero(np.isnan(days))
         if len(todo) and not np.isnan(_days(sample, pattern)).all():
-            days[todo], short[todo] = _days(spelled.gather(todo), pattern), "%y" in pattern
+            days[todo] = _days(spelled.gather(todo), pattern)
+            short[todo] = "%y" in pattern
     short &= ~np.isnan(days)
     if short.any():
         days[short] = _in_their_century(days[short], middle)

@@ -7,13 +7,15 @@ import polars as pl
 
 from krr_gui.core.types import Floats
 
-HOURS, MINUTES = "h:mm:ss", "m:ss"  # their units; 13:48 is 13.8 in either
+HOURS = "h:mm:ss"
+MINUTES = "m:ss"  # their units; 13:48 is 13.8 in either
 _AMOUNT = r"(\d+(?:[.,]\d+)?)"
 _CLOCK = (
     r"(?i)^(-)?(?:(\d+) ?d(?:ays?)?,? )?(\d+):([0-5]\d(?:[.,]\d+)?)(?::([0-5]\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)?$"
 )
 _DOTTED = r"^([012]?\d)\.([0-5]\d)\.([0-5]\d)$"
-_FRENCH, _PRIMED = r"^([012]?\d) ?h ?([0-5]\d)$", r"^(\d+)['′] ?([0-5]\d)(?:[\"″]|'')$"  # 8h30, and 3'45"
+_FRENCH = r"^([012]?\d) ?h ?([0-5]\d)$"
+_PRIMED = r"^(\d+)['′] ?([0-5]\d)(?:[\"″]|'')$"  # 8h30, and 3'45"
 _SPELLED = (
     rf"(?i)^(?:PT?)?(?:{_AMOUNT} ?d(?:ays?)?,? ?T?)?(?:{_AMOUNT} ?h(?:ours?|rs?)?,? ?)?"
     rf"(?:{_AMOUNT} ?m(?:inutes?|ins?)?,? ?)?(?:{_AMOUNT} ?s(?:econds?|ecs?)?)?$"

@@ -86,7 +86,9 @@ def parse_numbers(cells: pl.Series, missing: tuple[str, ...]) -> Parsed:
     def keep(still: Flags) -> None:
         nonlocal todo, rest, factor
         if not still.all():
-            todo, rest, factor = todo[still], rest.filter(still), factor[still]
+            todo = todo[still]
+            rest = rest.filter(still)
+            factor = factor[still]
 
     def take(candidates: pl.Series, comma: Flags | bool) -> None:
         found = _floats(candidates)

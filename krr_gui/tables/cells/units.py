@@ -33,7 +33,8 @@ def _singular(unit: str) -> str:
 
 def conversion(unit: str, wanted: str) -> float:
     """How many of the wanted unit make one of the other, or NaN if that is not known."""
-    unit, wanted = _singular(unit), _singular(wanted)
+    unit = _singular(unit)
+    wanted = _singular(wanted)
     for family in _FAMILIES:
         if unit in family and wanted in family:
             return family[unit] / family[wanted]

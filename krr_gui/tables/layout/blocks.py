@@ -20,7 +20,10 @@ def _is_new_heading(cells: Row) -> bool:
 
 def end_of_main_block(rows: list[Row]) -> int:
     """Where another table starts beneath the first large one, so that it does not shape that one's layout."""
-    starts, sizes, headings, apart = [0], [0], [], False
+    starts = [0]
+    sizes = [0]
+    headings = []
+    apart = False
     for index, row in enumerate(rows):
         values = sum(map(is_value, row[:40]))
         if sum(map(bool, row)) <= 1 and not values:

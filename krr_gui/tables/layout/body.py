@@ -86,7 +86,8 @@ def table_body(
     kept = [columns[index] for index in used]
     if not keep.all():
         mask = pl.Series(keep)
-        kept, lines = [column.filter(mask) for column in kept], lines[keep]
+        kept = [column.filter(mask) for column in kept]
+        lines = lines[keep]
     cells = Cells(
         [header[index] for index in used] if layout.header else None,
         kept,
@@ -162,7 +163,8 @@ def _remarks(columns: list[pl.Series], counts: Indices, records: Flags, layout: 
     """Rows of words: at the end, or alone on their line."""
     if not layout.numeric or len(used) < 2:
         return []
-    remarks, first = [], columns[used[0]]
+    remarks = []
+    first = columns[used[0]]
     among_numbers = used[0] in layout.numeric
     if among_numbers or len(used) > 2:
         lone = _lone_words(first, counts)

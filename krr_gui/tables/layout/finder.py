@@ -97,7 +97,9 @@ def _are_years(values: list[float]) -> bool:
 
 class _Finder:
     def __init__(self, rows: list[Row], skip: int) -> None:
-        self.rows, self.skip, self.width = rows, skip, usual_width(rows[skip:])
+        self.rows = rows
+        self.skip = skip
+        self.width = usual_width(rows[skip:])
         full = [row for row in rows[skip:] if len(row) == self.width and any(map(is_value, row))]
         # The later rows say more about the columns: the earlier ones may be notes.
         body = full[len(full) // 3 :]
@@ -154,9 +156,11 @@ class _Finder:
         while lowest - first < 5 and self._has_names(first - 1) and len(self.rows[first - 1]) == len(self.rows[lowest]):
             first -= 1
         top = first + names_row(self.rows[first : lowest + 1], self.used)
-        names, passed = self.rows[top], tuple((i, self.rows[i]) for i in range(top + 1, lowest + 1))
+        names = self.rows[top]
+        passed = tuple((i, self.rows[i]) for i in range(top + 1, lowest + 1))
         while top > first and (joined := with_groups(names, self.rows[top - 1], self.used)):
-            names, top = joined, top - 1
+            names = joined
+            top = top - 1
         return Layout(names, top, start, self.width, self.numeric, passed=passed)
 
     def _is_row_without_numbers(self, row: Row) -> bool:
@@ -188,7 +192,8 @@ class _Finder:
         ):
             return self.layout(first, first + 1)
         for position, index in enumerate(above):
-            row, higher = self.rows[index], above[position + 1 : position + 2]
+            row = self.rows[index]
+            higher = above[position + 1 : position + 2]
             headed = any(self._is_all_words(self.rows[i]) and len(self.rows[i]) == len(row) for i in higher)
             values = sum(map(is_value, self._under_numbers(row)))
             under_names = self._has_names(index - 1) and len(self.rows[index - 1]) == len(row)

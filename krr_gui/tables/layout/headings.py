@@ -69,7 +69,8 @@ def with_groups(names: Row, above: Row, used: list[int]) -> Row | None:
     merged = any(left and left == right for left, right in itertools.pairwise(above))
     if not merged and _names_each(names, used[1:]):
         return None
-    joined, group = [], ""
+    joined = []
+    group = ""
     for upper, lower in zip(above, names, strict=True):
         group = upper or (group if lower and not merged else "")  # saved as text, a group stands over its first column
         joined.append(lower if group == lower else f"{group} {lower}".strip())

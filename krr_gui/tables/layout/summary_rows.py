@@ -84,10 +84,12 @@ class _Summaries:
 
     def _agreeing(self, row: int, above: Indices, statistics: Sequence[Statistic]) -> list[tuple[float, Floats]]:
         """Each number in the row with those above it, if every one of them is such a statistic."""
-        cells, pairs = row_cells(self.columns, row), []
+        cells = row_cells(self.columns, row)
+        pairs = []
         for index in self.numeric:
             if is_value(cells[index]) and not is_label(cells[index]):
-                value, others = self._numbers(index)[row], self._numbers(index)[above]
+                value = self._numbers(index)[row]
+                others = self._numbers(index)[above]
                 others = others[~np.isnan(others)]
                 if len(others) < 2 or not np.isfinite(value):
                     return []
@@ -126,9 +128,11 @@ class _Summaries:
 
     def at_the_end(self, rows: Indices, subtotals: set[int]) -> list[int]:
         """The last rows, from the first one that is surely a summary."""
-        start, unexplained = len(rows), 0
+        start = len(rows)
+        unexplained = 0
         for place in range(len(rows) - 1, max(0, len(rows) - 20), -1):
-            row, above = int(rows[place]), rows[:place]
+            row = int(rows[place])
+            above = rows[:place]
             cells = row_cells(self.columns, row)
             apart = row > above[-1] + 1 and (row - 1 in subtotals or above[-1] - above[0] < 1.2 * len(above))
             label = self._label(cells)
@@ -165,7 +169,8 @@ class _Summaries:
         """Whether a row holds sums or means so exactly that it cannot be chance."""
         if len(above) < (3 if apart else 5):
             return False
-        chance, witnesses = 1.0, 0
+        chance = 1.0
+        witnesses = 0
         for value, others in self._agreeing(row, above, _CENTRES):
             outside = not others.min() <= value <= others.max()
             # The centre point of a designed experiment is a mean of a few levels, and is a real row.

@@ -16,7 +16,8 @@ Reader = Callable[[bytes, Reading, Monitor], Cells]
 
 def in_child(reader: Reader, data: bytes, reading: Reading, monitor: Monitor) -> Cells:
     """Only our own objects are pickled between the two processes. The file crosses as plain bytes."""
-    command, pipe = [sys.executable, "-P", "-m", __name__], subprocess.PIPE
+    command = [sys.executable, "-P", "-m", __name__]
+    pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as child, ThreadPoolExecutor(1) as pool:
         talk = pool.submit(child.communicate, pickle.dumps((reader, data, reading)))
         try:

@@ -24,7 +24,9 @@ _WORD = Foreign("a Word document", _COPY)
 _POWERPOINT = Foreign("a PowerPoint presentation", _COPY)
 _NUMBERS = Foreign("an Apple Numbers, Pages or Keynote document")
 _PICKLE = Foreign("a file of pickled Python objects", "Opening one could run code. Save the table as CSV or Parquet.")
-_JMP, _MINITAB, _ORIGIN = Foreign("a JMP file"), Foreign("a Minitab file"), Foreign("an Origin project")
+_JMP = Foreign("a JMP file")
+_MINITAB = Foreign("a Minitab file")
+_ORIGIN = Foreign("an Origin project")
 _PRISM = Foreign("a GraphPad Prism project")
 _SIGNATURES = {
     rb"%PDF-\d": Foreign("a PDF document", _COPY),

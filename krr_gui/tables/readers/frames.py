@@ -38,7 +38,10 @@ def from_frame(frame: pl.DataFrame, reading: Reading) -> Cells:
 
 def from_columns(named: Sequence[pl.Series], reading: Reading, notes: Iterable[Note] = ()) -> Cells:
     """Columns that have their types already. Their names may repeat."""
-    header, columns, notes, kinds = [], [], list(notes), {}
+    header = []
+    columns = []
+    notes = list(notes)
+    kinds = {}
     for name, column in zip(unique_names([column.name for column in named]), named, strict=True):
         if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object):
             notes.append(left_out(name, f"{column.dtype.base_type()} values"))

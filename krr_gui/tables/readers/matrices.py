@@ -62,7 +62,8 @@ def read_npz(data: bytes, reading: Reading, monitor: Monitor) -> Cells:
             for member, (shape, dtype) in plain.items()
             if dtype.kind in "SU" and len(shape) == 1 and re.search("(?i)names|col|feature|header", member)
         ]
-    arrays, others = {}, []
+    arrays = {}
+    others = []
     for member, (shape, dtype) in headers.items():
         name = member.removesuffix(".npy")
         if dtype.names and member in plain and len(shape) == 1:
@@ -157,7 +158,8 @@ def array_choices(arrays: Mapping[str, Array]) -> dict[str, list[str]]:
 
 def from_arrays(arrays: Mapping[str, Array], others: Sequence[str], reading: Reading) -> Cells:
     """`others` names the file's variables that are not arrays."""
-    choices, extents = array_choices(arrays), _extents(arrays)
+    choices = array_choices(arrays)
+    extents = _extents(arrays)
     chosen = chosen_part(reading.sheet, choices, "variable") or next(iter(choices))
     names = choices[chosen]
     limits.check_shape(extents[names[0]][0], sum(extents[name][1] for name in names))

@@ -27,7 +27,8 @@ class _Object:
 
     def __init__(self, parsed: Any) -> None:
         self.parsed = parsed.referenced_object or parsed
-        self.kind, self.value = self.parsed.info.type.name, self.parsed.value
+        self.kind = self.parsed.info.type.name
+        self.value = self.parsed.value
         self.attributes = _pairs(self.parsed.attributes)
 
     def texts(self) -> list[str | None]:
@@ -128,7 +129,8 @@ def read_r(data: bytes, reading: Reading, monitor: Monitor) -> Cells:
 
 def _columns(name: str, table: _Object) -> tuple[list[pl.Series], list[str]]:
     """The columns of a data frame or a time series, and the names of those that are not plain values."""
-    columns, nested = [], []
+    columns = []
+    nested = []
     if table.kind != "VEC" and len(span := table.attributes["tsp"].numbers()) == 3:
         columns.append(pl.Series("time", np.linspace(span[0], span[1], table.shape()[0])))
     if row_names := table.words("row.names"):
@@ -147,7 +149,8 @@ def _columns(name: str, table: _Object) -> tuple[list[pl.Series], list[str]]:
 
 
 def _vector(item: _Object) -> pl.Series:
-    values, classes = pl.Series(item.numbers(), nan_to_null=True), item.words("class")
+    values = pl.Series(item.numbers(), nan_to_null=True)
+    classes = item.words("class")
     if "factor" in classes:
         levels = dict(enumerate(item.words("levels"), 1))
         return pl.Series([levels.get(code) for code in values], dtype=pl.String).cast(pl.Categorical)

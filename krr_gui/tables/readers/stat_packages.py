@@ -37,7 +37,8 @@ def read_dataset(data: bytes, reading: Reading, monitor: Monitor) -> Cells:
     with library_reading():  # values that the file declares missing arrive as nulls
         frame, about = read(io.BytesIO(data), **options)
     limits.check_shape(*frame.shape)
-    columns, notes = [], []
+    columns = []
+    notes = []
     for column in frame.get_columns():
         if (labels := about.variable_value_labels.get(column.name)) and reading.kinds.get(column.name) != "number":
             column, note = _labelled(column, labels, reading)
@@ -48,7 +49,8 @@ def read_dataset(data: bytes, reading: Reading, monitor: Monitor) -> Cells:
 
 def _labelled(column: pl.Series, labels: Mapping[Any, str], reading: Reading) -> tuple[pl.Series, Note | None]:
     """A measure with a few labelled values, such as an age with “90 or over”, stays a number."""
-    name, present = column.name, set(column.drop_nulls().unique().to_list()) - {""}
+    name = column.name
+    present = set(column.drop_nulls().unique().to_list()) - {""}
     used = {value: label for value, label in labels.items() if value in present}
     if not used:
         return column, None

@@ -67,7 +67,8 @@ def _fill_merged(rows: Grid, sheet: Any) -> None:
     """A merged range holds its value only in its first cell."""
     shift = sheet.end[1] + 1 - len(rows[-1])  # the reader leaves out empty columns on the left
     for (top, left), (bottom, right) in sheet.merged_cell_ranges:
-        left, right = left - shift, min(right - shift + 1, len(rows[-1]))
+        left = left - shift
+        right = min(right - shift + 1, len(rows[-1]))
         if top >= len(rows) or not 0 <= left < right:
             continue
         is_title = left == 0 and right > 1 and not any(rows[top][1:])

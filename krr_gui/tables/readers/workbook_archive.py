@@ -43,7 +43,8 @@ def inspect_archive(data: bytes, monitor: Monitor) -> dict[str, Formulas]:
         raise KrrError("It is a krr-gui model or project, where a table is needed.")
     formulas: dict[str, Formulas] = {}
     for member in archive.infolist():
-        size, rest = 0, b""
+        size = 0
+        rest = b""
         for block in _unpacked(archive, member):
             monitor.check()
             if member.filename.startswith("xl/worksheets/"):

@@ -17,9 +17,11 @@ ROWS_IN_VIEW = 3.5
 class AttemptsPanel(QWidget):
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__()
-        self._trainer, self._theme = session.trainer, theme
+        self._trainer = session.trainer
+        self._theme = theme
         self._standing: Standing | None = None
-        self.table, self._grid = table_view("What Auto-tune tried"), GridModel(self)
+        self.table = table_view("What Auto-tune tried")
+        self._grid = GridModel(self)
         describe(self.table, "What Auto-tune tried", "Click one to make it a run.")
         self._grid.colour = self._colour
         self._grid.fill(("Click for a run", "RMSE"), 0, self._cell, bool)

@@ -24,8 +24,10 @@ STRUCTURE = {"group": "Rows of one group stay together.", "time": "Rows are pred
 class DataPanel(QWidget):
     def __init__(self, session: Session, choose_test_file: Callable[[], object]) -> None:
         super().__init__()
-        self._workspace, self._choose_test_file = session.workspace, choose_test_file
-        self.name, self.rows = ElidedLabel("strong"), ElidedLabel("hint")
+        self._workspace = session.workspace
+        self._choose_test_file = choose_test_file
+        self.name = ElidedLabel("strong")
+        self.rows = ElidedLabel("hint")
         self.target = Choice("Target", "The column to predict: numbers, or two classes.")
         self.inputs = button(
             "Inputs", "Choose the columns to learn from, in the Data tab.", lambda: session.view_wanted.emit("Data")
@@ -38,7 +40,8 @@ class DataPanel(QWidget):
         self.shuffle = button("Shuffle", "Draw another random set of test rows.", self._shuffle)
         self._share_line = box(row(label("Held back (%)"), STRETCH, self.shuffle, self.share))
         self._count_line = box(row(label("Train on the first"), STRETCH, self.count))
-        self._sketch, self.recipe = session.sketch, RecipeForm(session)
+        self._sketch = session.sketch
+        self.recipe = RecipeForm(session)
         self.structure = {}
         for role, tip in STRUCTURE.items():
             choice = Choice(role.capitalize(), tip)
@@ -84,7 +87,8 @@ class DataPanel(QWidget):
         self.refresh()
 
     def refresh(self) -> None:
-        selection, study = self._workspace.selection, self._workspace.study
+        selection = self._workspace.selection
+        study = self._workspace.study
         self.setEnabled(selection is not None)
         kind = selection.split.kind if selection else ""
         self.recipe.setVisible(self._sketch.is_generated)

@@ -11,7 +11,8 @@ from krr_gui.wording import duration, number
 class DualityNote(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._analysis = session, session.analyses.duality
+        self._session = session
+        self._analysis = session.analyses.duality
         self.compare = button(
             "Compare primal and dual", "Solve both systems, and show how far their answers differ.", self._request
         )

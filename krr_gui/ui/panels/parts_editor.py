@@ -27,14 +27,16 @@ MEANINGS = {
 class PartsEditor(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._parts = session, tuple[Part, ...]()
+        self._session = session
+        self._parts = tuple[Part, ...]()
         self.chosen = Choice("Added parts", "Kernels that are added to the model's own. Choose one to change it.")
         self.chosen.chosen.connect(self._edit)
         self.setLayout(column(field("Added parts", self.chosen)))
         self.display(())
 
     def display(self, parts: tuple[Part, ...]) -> None:
-        study, self._parts = self._session.workspace.study, parts
+        study = self._session.workspace.study
+        self._parts = parts
         texts = [part_text(part, study.dataset.inputs if study else ()) for part in parts]
         summary = ", ".join(part.kind for part in parts) or "none"
         self.chosen.offer({None: summary.capitalize(), **dict(enumerate(texts)), len(parts): "Add a part…"})
@@ -54,7 +56,10 @@ class PartDialog(QDialog):
         self, parent: QWidget, session: Session, inputs: tuple[Input, ...], parts: tuple[Part, ...], place: int
     ) -> None:
         super().__init__(parent)
-        self._trainer, self._inputs, self._parts, self._place = session.trainer, inputs, parts, place
+        self._trainer = session.trainer
+        self._inputs = inputs
+        self._parts = parts
+        self._place = place
         self._old = old = parts[place] if place < len(parts) else Part(LINEAR)
         self.setWindowTitle("A part of the kernel")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -72,7 +77,8 @@ class PartDialog(QDialog):
         self.period = NumberBox("Period", "In the input's own units.", lambda _: None)
         self.weight.setText(f"{old.weight:.10g}")
         self.period.setText(f"{old.period:.10g}" if old.period else "")
-        self._period_line, self._meaning = field("Period", self.period), label(style="muted", wrap=True)
+        self._period_line = field("Period", self.period)
+        self._meaning = label(style="muted", wrap=True)
         self.problem = label(style="error", wrap=True)
         remove = button("Remove", "Take this part out of the kernel.", partial(self._use, ()))
         done = button("OK", "Use this part.", self._confirm)
@@ -93,7 +99,8 @@ class PartDialog(QDialog):
         say(self.problem, "")
 
     def _confirm(self) -> None:
-        kind, places = self.kind.value, sorted(index.row() for index in self.inputs.selectedIndexes())
+        kind = self.kind.value
+        places = sorted(index.row() for index in self.inputs.selectedIndexes())
         try:
             weight = parse_number(self.weight.text())
             period = (parse_number(self.period.text()) or 0) if kind == PERIODIC else 0

@@ -23,12 +23,16 @@ WIDTHS = (2.2, 12.5, 0, 6.5, 6.1, 8.2, 5, 6.1, 4.6, 4.8)  # in line heights; 0 t
 class RunsPanel(QWidget):
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__()
-        self._session, self._theme = session, theme
+        self._session = session
+        self._theme = theme
         self.runs: list[Run] = []  # in the table's order
         self._values: list[tuple[Value, ...]] = []
         self._updating = False
-        self.table, self._grid = table_view("Runs"), GridModel(self)
-        self._grid.colour, self._grid.editable, self._grid.edited = self._colour, (NAME,), self._rename
+        self.table = table_view("Runs")
+        self._grid = GridModel(self)
+        self._grid.colour = self._colour
+        self._grid.editable = (NAME,)
+        self._grid.edited = self._rename
         self._grid.fill(HEADINGS, 0, self._cell, lambda column: column > max(TEXT_COLUMNS))
         self.table.setModel(self._grid)
         self.table.setFrameShape(QTableView.Shape.NoFrame)
@@ -92,15 +96,18 @@ class RunsPanel(QWidget):
             self._session.runs.rename(self.runs[place].number, name)
 
     def _refill(self) -> None:
-        runs, header = self._session.runs.all, self.table.horizontalHeader()
-        letters, by = data_letters(runs), header.sortIndicatorSection()
+        runs = self._session.runs.all
+        header = self.table.horizontalHeader()
+        letters = data_letters(runs)
+        by = header.sortIndicatorSection()
         descending = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
         rows = [(run, values_of(run, letters)) for run in runs]
         rows.sort(key=lambda pair: _sort_key(pair[1][by], descending), reverse=descending)
         if by > max(TEXT_COLUMNS):  # errors are ranked only among runs on the same data
             rows.sort(key=lambda pair: str(pair[1][HEADINGS.index("Data")]).split(":")[0])
         self._updating = True
-        self.runs, self._values = [run for run, _ in rows], [values for _, values in rows]
+        self.runs = [run for run, _ in rows]
+        self._values = [values for _, values in rows]
         self._grid.fill(HEADINGS, len(rows), self._cell, self._grid.is_numeric)
         self._updating = False
         self._show_selection()
@@ -124,7 +131,8 @@ class RunsPanel(QWidget):
         if self._updating:
             return
         self._updating = True
-        chosen, selection = QItemSelection(), self.table.selectionModel()
+        chosen = QItemSelection()
+        selection = self.table.selectionModel()
         for run in self._session.runs.selected:
             index = self._grid.index(self.runs.index(run), 0)
             chosen.select(index, index.siblingAtColumn(len(HEADINGS) - 1))

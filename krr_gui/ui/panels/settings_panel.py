@@ -54,12 +54,15 @@ NOTICEABLE_SECONDS = 2
 class SettingsPanel(QWidget):
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__()
-        self._session, self._theme, self._trainer = session, theme, session.trainer
+        self._session = session
+        self._theme = theme
+        self._trainer = session.trainer
         self.controls: dict[str, Any] = {}
         self._lines: dict[str, QWidget] = {}
         for name in (*MODEL, *TRAINING, *MORE):
             self._lines[name] = self._line(name)
-        self.like_ridge, self.cost = ElidedLabel("hint"), label(style="hint", wrap=True)
+        self.like_ridge = ElidedLabel("hint")
+        self.cost = label(style="hint", wrap=True)
         self.like_ridge.setToolTip("With enough epochs, SGD settles near the closed form with this ridge.")
         self.overlay = QCheckBox("Show it")
         describe(self.overlay, "Show the closed form", "Draw the exact solution with this ridge, which SGD approaches.")
@@ -105,7 +108,8 @@ class SettingsPanel(QWidget):
         self._lesson = ""
 
     def _line(self, name: str) -> QWidget:
-        title, rule = setting_title(name), RULES[name]
+        title = setting_title(name)
+        rule = RULES[name]
         control: Any
         line: QWidget
         if name in SLIDERS:
@@ -162,7 +166,9 @@ class SettingsPanel(QWidget):
             self.refresh()
 
     def _refresh_sliders(self) -> None:
-        settings, run, study = self._trainer.settings, self._session.shown, self._session.workspace.study
+        settings = self._trainer.settings
+        run = self._session.shown
+        study = self._session.workspace.study
         dataset = study.dataset if study else None
         for name in filter(settings.applies, SLIDERS):
             chosen = run.chosen(name) if run and run.is_on(study) else None
@@ -172,8 +178,10 @@ class SettingsPanel(QWidget):
 
     def refresh(self) -> None:
         self._refresh_sliders()
-        settings, planned = self._trainer.settings, self._trainer.outlook.planned
-        full, lesson = not self._theme.presenting, self._session.course.lesson
+        settings = self._trainer.settings
+        planned = self._trainer.outlook.planned
+        full = not self._theme.presenting
+        lesson = self._session.course.lesson
         kept = (*SLIDERS, "epochs", *(lesson.controls if lesson else ()))
         for name, control in self.controls.items():
             wanted = self.more.isChecked() and full if name in MORE else full or name in kept
@@ -201,7 +209,8 @@ class SettingsPanel(QWidget):
         return "like a ridge" if ridge is None else f"like ridge {number(ridge, 2)}"
 
     def _cost_hint(self, planned: Settings) -> str:
-        hints, expected = [], self._trainer.outlook.cost
+        hints = []
+        expected = self._trainer.outlook.cost
         if (study := self._session.workspace.study) and (text := approximation_text(planned, *study.dataset.shape)):
             hints.append(text)
         if expected and expected.seconds > NOTICEABLE_SECONDS:

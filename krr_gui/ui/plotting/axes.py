@@ -133,5 +133,7 @@ def _roomy(arrays: list[Floats], axis: Axis) -> Range:
         low, step = max(low, high - 70, min(high, 0) - 16), 0.5 if high - low > 1 else 0.1
     else:
         span = max(high - low, 1e-9 * abs(high)) if high > low else abs(high) or 1.0
-        low, high, step = low - 0.03 * span, high + 0.03 * span, 2.0 ** math.floor(math.log2(span / 8))
+        low = low - 0.03 * span
+        high = high + 0.03 * span
+        step = 2.0 ** math.floor(math.log2(span / 8))
     return math.floor(low / step - 0.1) * step, math.ceil(high / step + 0.1) * step

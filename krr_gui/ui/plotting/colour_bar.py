@@ -10,11 +10,9 @@ from krr_gui.ui.plotting.items import colour_map
 class ColourBar(pg.GraphicsWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.scale, self._box, self._image = (
-            PlainAxis("right"),
-            pg.ViewBox(enableMouse=False, enableMenu=False),
-            pg.ImageItem(),
-        )
+        self.scale = PlainAxis("right")
+        self._box = pg.ViewBox(enableMouse=False, enableMenu=False)
+        self._image = pg.ImageItem()
         self._box.addItem(self._image)
         self._box.setFixedWidth(12)
         self.scale.linkToView(self._box)

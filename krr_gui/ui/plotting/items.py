@@ -62,8 +62,10 @@ class Canvas:
 
     def pixels(self, x: Any, y: Any) -> tuple[Floats, Floats]:
         """From positions. Qt draws lines to points far out of view very slowly, so those are brought nearer."""
-        (left, right), (bottom, top) = self.across, self.up
-        across, down = np.subtract(x, left) / (right - left), np.subtract(top, y) / (top - bottom)
+        left, right = self.across
+        bottom, top = self.up
+        across = np.subtract(x, left) / (right - left)
+        down = np.subtract(top, y) / (top - bottom)
         return np.clip(across, -200, 200) * self.width, np.clip(down, -20, 20) * self.height
 
 
@@ -83,7 +85,8 @@ class LineItem(_Strokes):
             first, last = np.searchsorted(x, canvas.across)
             first = max(first - 1, 0)
             kept = first + extremes(y[first : last + 1], max(1, int(canvas.width / 4)))
-            x, y = x[kept], y[kept]
+            x = x[kept]
+            y = y[kept]
         pen = canvas.pen(line.colour, line.width, line.dash, line.opacity)
         if not line.dash and line.opacity == 1:
             pen.setCapStyle(Qt.PenCapStyle.SquareCap)
@@ -140,10 +143,8 @@ class PointsItem(pg.ItemGroup):
 
     def fill(self, points: Points, canvas: Canvas) -> None:
         x, y = canvas.positions(points.x, points.y)
-        stemmed, crowded = (
-            points.style in ("stem", "bar"),
-            len(x) > MOST_DOTS and np.count_nonzero(~np.isnan(y)) > MOST_DOTS,
-        )
+        stemmed = points.style in ("stem", "bar")
+        crowded = len(x) > MOST_DOTS and np.count_nonzero(~np.isnan(y)) > MOST_DOTS
         rim = "base" if points.style in ("star", "diamond") else points.colour if points.values is not None else None
         shown = {"stems": stemmed, "dots": not stemmed, "cloud": crowded and not stemmed, "rims": rim}
         for name, part in self._parts.items():
@@ -161,7 +162,8 @@ class PointsItem(pg.ItemGroup):
         if points.values is not None:
             scale = next(layer.scale for layer in canvas.figure.layers if isinstance(layer, Field))
             brush = _shade_brushes()[np.interp(points.values[kept], scale.range or (0, 1), (0, 31)).round().astype(int)]
-        at, zoom = canvas.pixels(x[kept], y[kept]), canvas.look.zoom
+        at = canvas.pixels(x[kept], y[kept])
+        zoom = canvas.look.zoom
         self._part("dots").place(at, symbol, size * zoom, brush)
         if rim:
             self._part("rims").place(
@@ -170,10 +172,12 @@ class PointsItem(pg.ItemGroup):
 
     def _fill_stems(self, x: Floats, y: Floats, points: Points, canvas: Canvas) -> None:
         if points.style == "bar":
-            pitch, most = canvas.height / (canvas.up[1] - canvas.up[0]), 22
+            pitch = canvas.height / (canvas.up[1] - canvas.up[0])
+            most = 22
             ends = np.column_stack([np.zeros(len(x)), x]).ravel(), y.repeat(2)
         else:
-            pitch, most = canvas.width / (canvas.across[1] - canvas.across[0]), 60
+            pitch = canvas.width / (canvas.across[1] - canvas.across[0])
+            most = 60
             first, last = np.searchsorted(x, canvas.across)
             kept = first + extremes(y[first:last], max(1, int(canvas.width)))
             ends = x[kept].repeat(2), np.column_stack([np.zeros(len(kept)), y[kept]]).ravel()
@@ -226,7 +230,8 @@ class FieldItem(pg.ImageItem):
 class NoteItem(pg.ItemGroup):
     def __init__(self) -> None:
         super().__init__()
-        self.rule, self.text = _Strokes(), QGraphicsTextItem(self)
+        self.rule = _Strokes()
+        self.text = QGraphicsTextItem(self)
         self.rule.setParentItem(self)
 
     def fill(self, note: Note, canvas: Canvas) -> None:

@@ -11,7 +11,8 @@ def extremes(y: Floats, buckets: int) -> Indices:
     if size < 3:
         return np.arange(len(y))
     whole = len(y) // size * size
-    stretches, starts = y[:whole].reshape(-1, size), np.arange(0, whole, size)
+    stretches = y[:whole].reshape(-1, size)
+    starts = np.arange(0, whole, size)
     rest = whole + extremes(y[whole:], 1) if len(y) - whole > 2 else np.arange(whole, len(y))
     return np.unique(
         np.concatenate([[0, len(y) - 1], starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1), rest])
@@ -22,7 +23,8 @@ def density(
     x: Floats, y: Floats, across: tuple[float, float], up: tuple[float, float], shape: tuple[int, int]
 ) -> tuple[Indices, Indices]:
     """The points that lie so far from others that they should be drawn, after counts of the rest on a grid."""
-    i, j = (x - across[0]) * (shape[0] / (across[1] - across[0])), (y - up[0]) * (shape[1] / (up[1] - up[0]))
+    i = (x - across[0]) * (shape[0] / (across[1] - across[0]))
+    j = (y - up[0]) * (shape[1] / (up[1] - up[0]))
     inside = np.flatnonzero((i >= 0) & (i < shape[0]) & (j >= 0) & (j < shape[1]))
     cells = i[inside].astype(np.int32) * shape[1] + j[inside].astype(np.int32)
     counts = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)

@@ -30,7 +30,8 @@ class PlotView(pg.GraphicsView):
         self.figure: Figure | None = None
         super().__init__()
         # Not a `PlotItem`, which spends most of its time building menus and axes that are never shown
-        self.plot, self.box = pg.GraphicsWidget(), pg.ViewBox(enableMenu=False)
+        self.plot = pg.GraphicsWidget()
+        self.box = pg.ViewBox(enableMenu=False)
         self.axes = {side: PlainAxis(side) for side in ("left", "bottom")}
         self.grid = QGraphicsGridLayout(self.plot)
         self.grid.setSpacing(0)
@@ -45,7 +46,8 @@ class PlotView(pg.GraphicsView):
         self.setCentralItem(self.plot)
         self.setMinimumSize(120, 90)
         self.box.disableAutoRange()
-        self._heading, self._message = QGraphicsTextItem(self.plot), QGraphicsTextItem(self.plot)
+        self._heading = QGraphicsTextItem(self.plot)
+        self._message = QGraphicsTextItem(self.plot)
         self._sheet = pg.ItemGroup()
         self._sheet.setParentItem(self.box)
         self._items: list[Any] = []
@@ -67,7 +69,8 @@ class PlotView(pg.GraphicsView):
 
     def draw(self, figure: Figure, hold: bool = False) -> None:
         """With `hold`, the axes stay as they are, so that the eye can see what moves."""
-        before, self.figure = self.figure, figure
+        before = self.figure
+        self.figure = figure
         same_axes = bool(before and before.layers and (before.x.name, before.y.name) == (figure.x.name, figure.y.name))
         self._zoomed = self._zoomed and same_axes
         self._dress(figure)
@@ -119,12 +122,15 @@ class PlotView(pg.GraphicsView):
     def _place_text(self) -> None:
         self._heading.setTextWidth(self.width() - 32 * self.look.zoom)
         self._heading.setPos(8, 0)
-        top, right, bottom = self._heading.boundingRect().height() + 3, 16 * self.look.zoom, 2.0
+        top = self._heading.boundingRect().height() + 3
+        right = 16 * self.look.zoom
+        bottom = 2.0
         if self.figure and self.figure.square:
             bar = self._colour_bar.preferredWidth() if self._colour_bar and self._colour_bar.isVisible() else 0
             wide = self.width() - 4 - right - self.axes["left"].fixedWidth - bar
             high = self.height() - top - bottom - self.axes["bottom"].fixedHeight
-            right, bottom = right + max(0, wide - high), bottom + max(0, high - wide)
+            right = right + max(0, wide - high)
+            bottom = bottom + max(0, high - wide)
         self.grid.setContentsMargins(4, top, right, bottom)
         for side, room in (("bottom", self.width() - right), ("left", self.height() - top - bottom)):
             item = self.axes[side]
@@ -177,7 +183,8 @@ class PlotView(pg.GraphicsView):
         across, up = map(tuple, self.box.viewRange())
         size = max(self.box.width(), 1), max(self.box.height(), 1)
         canvas = Canvas(self.figure, self.look, self.text_font(), across, up, *size)
-        spare, self._items = self._items, []
+        spare = self._items
+        self._items = []
         for depth, layer in enumerate(self.figure.layers):
             item = next((item for item in spare if type(item) is ITEMS[type(layer)]), None)
             if item is None:

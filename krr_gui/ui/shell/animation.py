@@ -16,7 +16,9 @@ from krr_gui.storage.atomic import write_bytes
 from krr_gui.ui.tabs.page import Page
 from krr_gui.ui.widgets.file_dialogs import ask_to_save
 
-WIDEST, FRAME_MS, LAST_FRAME_MS = 1400, 100, 1500
+WIDEST = 1400
+FRAME_MS = 100
+LAST_FRAME_MS = 1500
 
 
 def save_animation(page: Page, session: Session, name: str) -> None:
@@ -30,8 +32,11 @@ class Camera(QProgressDialog):
 
     def __init__(self, page: Page, session: Session, name: str, path: Path) -> None:
         super().__init__(page.window())
-        self._page, self._session, self._path = page, session, path
-        self._film, self._images = Film(session, name), list[QImage]()
+        self._page = page
+        self._session = session
+        self._path = path
+        self._film = Film(session, name)
+        self._images = list[QImage]()
         self.setWindowTitle("Saving an animation")
         self.setLabelText("Drawing the frames…")
         self.setRange(0, len(self._film.values))
@@ -63,7 +68,8 @@ class Camera(QProgressDialog):
             self.deleteLater()
 
     def _picture(self, caption: str) -> QImage:
-        area, look = self._page.area, self._page.theme.look
+        area = self._page.area
+        look = self._page.theme.look
         for button in (buttons := [button for button in area.buttons if button.isVisible()]):
             button.hide()
         plots = area.grab().toImage()
@@ -71,7 +77,8 @@ class Camera(QProgressDialog):
             button.show()
         font = QFont(area.font())
         font.setBold(True)
-        strip, scale = 1.8 * area.fontMetrics().height(), min(plots.devicePixelRatio(), WIDEST / area.width())
+        strip = 1.8 * area.fontMetrics().height()
+        scale = min(plots.devicePixelRatio(), WIDEST / area.width())
         image = QImage(round(area.width() * scale), round((area.height() + strip) * scale), QImage.Format.Format_RGB888)
         image.fill(QColor(look.base))
         with QPainter(image) as painter:
@@ -88,7 +95,8 @@ def write_gif(images: Sequence[QImage], path: Path, monitor: Monitor) -> None:
     from PIL import Image
 
     def opened(image: QImage) -> Image.Image:
-        size, pixels = (image.width(), image.height()), bytes(image.constBits())
+        size = (image.width(), image.height())
+        pixels = bytes(image.constBits())
         return Image.frombytes("RGB", size, pixels, "raw", "RGB", image.bytesPerLine())
 
     # One palette for all the frames, or the colours would flicker.
@@ -96,7 +104,8 @@ def write_gif(images: Sequence[QImage], path: Path, monitor: Monitor) -> None:
     sheet = Image.new("RGB", (samples[0].width, 3 * samples[0].height))
     for place, sample in enumerate(samples):
         sheet.paste(sample, (0, place * sample.height))
-    palette, frames = sheet.quantize(255, Image.Quantize.MAXCOVERAGE), []
+    palette = sheet.quantize(255, Image.Quantize.MAXCOVERAGE)
+    frames = []
     for done, image in enumerate(images):
         monitor.progress(done / len(images), f"Saving {path.name}")
         frames.append(opened(image).quantize(palette=palette, dither=Image.Dither.NONE))

@@ -16,7 +16,8 @@ class Banner(QFrame):
     def __init__(self, notices: Notices, theme: Theme) -> None:
         super().__init__()
         self.setObjectName("banner")
-        self._notices, self._theme = notices, theme
+        self._notices = notices
+        self._theme = theme
         self.shows_passing = True
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)

@@ -16,7 +16,8 @@ Condition = Callable[[], object]
 class Commands(QObject):
     def __init__(self, window: QMainWindow, theme: Theme) -> None:
         super().__init__(window)
-        self._window, self._theme = window, theme
+        self._window = window
+        self._theme = theme
         self.actions: dict[str, QAction] = {}
         self._enabled_when: dict[QAction, Condition] = {}
         self._checked_when: dict[QAction, Condition] = {}
@@ -86,7 +87,8 @@ class Commands(QObject):
     def fit_toolbar(self) -> None:
         """In a narrow window, the buttons whose pictures everyone knows lose their words, a player's first."""
         names = ("pause", "step", "stop", "continue", "present", "export", "open")
-        with_words, without = Qt.ToolButtonStyle.ToolButtonTextBesideIcon, Qt.ToolButtonStyle.ToolButtonIconOnly
+        with_words = Qt.ToolButtonStyle.ToolButtonTextBesideIcon
+        without = Qt.ToolButtonStyle.ToolButtonIconOnly
         for wordless in ((), names[:4], names):
             for name in names:
                 if isinstance(made := self.toolbar.widgetForAction(self.actions[name]), QToolButton):

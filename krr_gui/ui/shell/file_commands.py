@@ -14,12 +14,14 @@ from krr_gui.storage.atomic import write_text
 from krr_gui.tables.table import Reading, Source
 from krr_gui.ui.widgets.file_dialogs import TABLES, ask_to_open, ask_to_save
 
-Button, Role = QMessageBox.StandardButton, QMessageBox.ButtonRole
+Button = QMessageBox.StandardButton
+Role = QMessageBox.ButtonRole
 
 
 class FileCommands:
     def __init__(self, parent: QWidget, session: Session) -> None:
-        self._parent, self._session = parent, session
+        self._parent = parent
+        self._session = session
         session.document.consent_wanted.connect(self.with_consent)
         session.document.conflicted.connect(self._ask_about_conflict)
         session.paste_at_risk.connect(self._ask_about_paste)
@@ -83,7 +85,8 @@ class FileCommands:
 
     def with_consent(self, proceed: Callable[[], object]) -> None:
         """Go ahead once any unsaved work, and any run under way, has been saved or knowingly given up."""
-        document, trainer = self._session.document, self._session.trainer
+        document = self._session.document
+        trainer = self._session.trainer
 
         def discard() -> None:
             trainer.cancel()

@@ -14,8 +14,11 @@ class LessonBar(QFrame):
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__()
         self.setObjectName("lesson")
-        self._course, self._views, self._theme = session.course, session.views, theme
-        self.count, self.text = label(style="muted"), label(wrap=True)
+        self._course = session.course
+        self._views = session.views
+        self._theme = theme
+        self.count = label(style="muted")
+        self.text = label(wrap=True)
         self.back = button("Back", "The step before (Page Up).", partial(self._course.move, -1))
         self.next = button("Next", "The next step (Page Down).", partial(self._course.move, 1))
         self.next.setObjectName("primary")
@@ -31,7 +34,8 @@ class LessonBar(QFrame):
         self.hide()
 
     def refresh(self) -> None:
-        lesson, step = self._course.lesson, self._course.step
+        lesson = self._course.lesson
+        step = self._course.step
         if (step, self._theme.look) == self._shown:
             return
         self._shown = step, self._theme.look

@@ -23,7 +23,9 @@ class MathsDialog(QDialog):
         self._session = session
         self.setWindowTitle("The maths")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.heading, self.explanation, self.script = label(style="figure", wrap=True), QLabel(), QPlainTextEdit()
+        self.heading = label(style="figure", wrap=True)
+        self.explanation = QLabel()
+        self.script = QPlainTextEdit()
         self.explanation.setTextFormat(Qt.TextFormat.RichText)
         self.explanation.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.script.setReadOnly(True)

@@ -45,7 +45,9 @@ class Menus:
     wants_runs: Callable[[], bool]
 
     def build(self) -> None:
-        bar, commands, session = self.window.menuBar(), self.commands, self.session
+        bar = self.window.menuBar()
+        commands = self.commands
+        session = self.session
         export = self._file(bar.addMenu("&File"))
         self._edit(bar.addMenu("&Edit"))
         self._examples(examples := bar.addMenu("E&xamples"))
@@ -82,7 +84,8 @@ class Menus:
 
     def _file(self, menu: QMenu) -> QMenu:
         """Returns the Export menu."""
-        add, files = partial(self.commands.add, menu), self.files
+        add = partial(self.commands.add, menu)
+        files = self.files
 
         def list_recent() -> None:
             recent.clear()
@@ -94,10 +97,12 @@ class Menus:
         add("open", "&Open…", "Open a table, a model or a project.", files.open, keys=Key.Open)
         recent = menu.addMenu("Open &recent")
         menu.aboutToShow.connect(list_recent)
-        tip, session = "Read the open file again, keeping the roles and settings.", self.session
+        tip = "Read the open file again, keeping the roles and settings."
+        session = self.session
         add("reload", "Re&load the file", tip, session.reload, when=lambda: session.can_reload, keys="Ctrl+Shift+R")
         menu.addSeparator()
-        save_as, leave = partial(files.save_project, ask=True), partial(files.with_consent, self.window.close)
+        save_as = partial(files.save_project, ask=True)
+        leave = partial(files.with_consent, self.window.close)
         add("save_project", "&Save project", "Keep the data and runs in one file.", files.save_project, keys=Key.Save)
         add("save_project_as", "Save project &as…", "Save under another name.", save_as, keys="Ctrl+Shift+S")
         self._export(export := menu.addMenu("&Export"))
@@ -106,7 +111,9 @@ class Menus:
         return export
 
     def _export(self, menu: QMenu) -> None:
-        add, files, session = partial(self.commands.add, menu), self.files, self.session
+        add = partial(self.commands.add, menu)
+        files = self.files
+        session = self.session
 
         def usable() -> object:
             return session.usable
@@ -118,8 +125,11 @@ class Menus:
                     plots.addAction(f"{view.figure.title}…".replace("&", "&&"), partial(save_plot, session, view))
             plots.setEnabled(not plots.isEmpty())
 
-        model, numbers, trained = files.save_model, files.save_numbers, self._has_trained_run
-        runs, report = partial(files.save_runs, self.runs_panel.text), self._ask_for_report
+        model = files.save_model
+        numbers = files.save_numbers
+        trained = self._has_trained_run
+        runs = partial(files.save_runs, self.runs_panel.text)
+        report = self._ask_for_report
         add("save_model", "&Model…", PRIVACY_NOTE, partial(model, "krr"), when=usable, keys="Ctrl+E")
         add("save_script", "Model as a &Python script…", "It needs only numpy.", partial(model, "py"), when=usable)
         add("save_onnx", "Model as &ONNX…", "For onnxruntime, in any language.", partial(model, "onnx"), when=usable)
@@ -136,7 +146,8 @@ class Menus:
         )
 
     def _animations(self, menu: QMenu) -> None:
-        session, trainer = self.session, self.session.trainer
+        session = self.session
+        trainer = self.session.trainer
 
         def can_film(name: str) -> bool:
             if self.tabs.current_title not in ("Training", "Explore") or not trainer.can_train:
@@ -156,7 +167,9 @@ class Menus:
             self.commands.add(menu, f"animate_{name}", title, tip, partial(film, name), when=partial(can_film, name))
 
     def _edit(self, menu: QMenu) -> None:
-        add, session, panel = partial(self.commands.add, menu), self.session, self.runs_panel
+        add = partial(self.commands.add, menu)
+        session = self.session
+        panel = self.runs_panel
         for name, action, keys in (
             ("undo", session.history.createUndoAction(menu), Key.Undo),
             ("redo", session.history.createRedoAction(menu), Key.Redo),
@@ -217,7 +230,9 @@ class Menus:
                 self.commands.add(menu, f"example_{name}", example.title, plain_tip(example.advice), opening)
 
     def _run(self, menu: QMenu) -> None:
-        add, session, trainer = partial(self.commands.add, menu), self.session, self.session.trainer
+        add = partial(self.commands.add, menu)
+        session = self.session
+        trainer = self.session.trainer
 
         def ready() -> bool:
             return trainer.can_train
@@ -252,12 +267,14 @@ class Menus:
         add("lab", "Fill the ridge &lab table", tip, session.fill_lab_table, when=ready)
 
     def _view(self, menu: QMenu) -> None:
-        add, theme = partial(self.commands.add, menu), self.theme
+        add = partial(self.commands.add, menu)
+        theme = self.theme
         for number, title in enumerate(self.tabs.titles, 1):
             showing = partial(self.tabs.show_page, title)
             add(f"view_{title.lower()}", title, f"Show the {title} tab.", showing, keys=f"Ctrl+{number}")
         menu.addSeparator()
-        views, course = self.session.views, self.session.course
+        views = self.session.views
+        course = self.session.course
         add(
             "side_panel",
             "&Side panel",
@@ -276,16 +293,19 @@ class Menus:
             checked=lambda: not self.runs_panel.isHidden(),
         )
         for name, by, key in (("back", -1, "PgUp"), ("next", 1, "PgDown")):  # as a presenter's remote sends them
-            text, moving = f"{name.capitalize()} in the lesson", partial(course.move, by)
+            text = f"{name.capitalize()} in the lesson"
+            moving = partial(course.move, by)
             add(f"lesson_{name}", text, "", moving, when=partial(course.can_move, by), keys=key)
         menu.addSeparator()
-        tip, keys = "Fill the screen with just the plots and sliders; Esc comes back.", "F11 Ctrl+Shift+P"
+        tip = "Fill the screen with just the plots and sliders; Esc comes back."
+        keys = "F11 Ctrl+Shift+P"
         add("present", "P&resent", tip, self.toggle_presenting, keys=keys, checked=lambda: theme.presenting)
         leave = QShortcut(Qt.Key.Key_Escape, self.window, self.toggle_presenting)  # not Cancel: on a Mac that is Stop
         theme.changed.connect(lambda: leave.setEnabled(theme.presenting))
         appearance = menu.addMenu("&Appearance")
         for title in APPEARANCES:
-            name, chosen = f"appearance_{title.split()[-1].lower()}", partial(self._has_appearance, title)
+            name = f"appearance_{title.split()[-1].lower()}"
+            chosen = partial(self._has_appearance, title)
             self.commands.add(appearance, name, title, "", partial(self._set_appearance, title), checked=chosen)
 
     def _help(self, menu: QMenu) -> None:

@@ -57,7 +57,9 @@ def _figures(run: Run, found: Findings) -> list[tuple[str, Figure]]:
 
 
 def _write(session: Session, run: Run, path: Path) -> None:
-    runs, notes, proposals = session.runs.all, session.notes, session.questions.proposals_for(run.model)
+    runs = session.runs.all
+    notes = session.notes
+    proposals = session.questions.proposals_for(run.model)
     images: list[tuple[str, str, QImage]] = []
 
     def draw(found: Findings, figures: list[tuple[str, Figure]]) -> None:

@@ -15,7 +15,9 @@ class StatusBar(QStatusBar):
         super().__init__()
         self._session = session
         self._runners = session.foreground
-        self.text, self.time_left, self.bar = ElidedLabel("muted"), ElidedLabel("muted"), QProgressBar()
+        self.text = ElidedLabel("muted")
+        self.time_left = ElidedLabel("muted")
+        self.bar = QProgressBar()
         self.bar.setRange(0, 1000)
         self.bar.setTextVisible(False)
         self.bar.setFixedWidth(200)
@@ -48,7 +50,8 @@ class StatusBar(QStatusBar):
             )
             self.time_left.setText("")
             return
-        self._confirmation, left = "", job.seconds_left()
+        self._confirmation = ""
+        left = job.seconds_left()
         self.bar.setValue(round(1000 * job.fraction))
         self.text.setText(job.text)
         state = "stopping" if job.stopping else "paused" if job.paused else ""

@@ -26,7 +26,8 @@ from krr_gui.ui.theme import APPEARANCES, Theme
 from krr_gui.ui.widgets.basics import reporting
 from krr_gui.ui.widgets.layout import STRETCH, box, column
 
-USUAL_SIZE, TITLE_BAR = QSize(1360, 860), 28
+USUAL_SIZE = QSize(1360, 860)
+TITLE_BAR = 28
 TALL_ENOUGH_FOR_RUNS = 780
 FULL_SCREEN = Qt.WindowState.WindowFullScreen
 
@@ -131,7 +132,9 @@ class MainWindow(QMainWindow):
         self.banner.refresh()
 
     def _show_parts(self) -> None:
-        presenting, state, lesson = self.theme.presenting, self.session.views.state, self.session.course.lesson
+        presenting = self.theme.presenting
+        state = self.session.views.state
+        lesson = self.session.course.lesson
         runs = self._wants_runs() and self.tabs.has_runs and not presenting
         parts = (presenting, state.side_panel, runs, state.lesson, state.step, len(self.session.runs.all))
         if parts == self._parts:

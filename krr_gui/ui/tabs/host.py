@@ -34,7 +34,8 @@ class Tabs(QTabWidget):
 
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__()
-        self._session, self._theme = session, theme
+        self._session = session
+        self._theme = theme
         self._pages: dict[str, Page] = {}
         self._holders = {title: column() for title in PAGES}
         self.setMinimumWidth(560)  # a crowded tab squeezes its controls, and never pushes the window off the screen
@@ -81,7 +82,8 @@ class Tabs(QTabWidget):
         self.page(self.current_title)
 
     def _mark_stale(self) -> None:
-        text, measure = self._session.staleness(), self.stale.fontMetrics()
+        text = self._session.staleness()
+        measure = self.stale.fontMetrics()
         room = self.width() - self.tabBar().sizeHint().width() - 13 * measure.height()  # beside the corner's buttons
         say(self.stale, measure.elidedText(text, Qt.TextElideMode.ElideRight, room))
         self.stale.setToolTip(text)

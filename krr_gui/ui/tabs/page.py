@@ -28,7 +28,8 @@ class Page(QWidget):
         super().__init__()
         self.setObjectName("page")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-        self.session, self.theme = session, theme
+        self.session = session
+        self.theme = theme
         # For the banner. A tab puts it where it takes room from plots or rows, and moves no control.
         self.messages = column(spacing=0)
         self.area = PlotArea(theme, self)

@@ -42,7 +42,8 @@ class PlotArea(QWidget):
 
     def arrange(self, arrangement: Arrangement, filled: int | None) -> None:
         if (arrangement, filled) != (self._arrangement, self._filled):
-            self._arrangement, self._filled = arrangement, filled
+            self._arrangement = arrangement
+            self._filled = filled
             self._restyle()
 
     def _toggle(self, place: int) -> None:
@@ -62,7 +63,8 @@ class PlotArea(QWidget):
         self._lay_out()
 
     def _lay_out(self) -> None:
-        width, height = self.width(), self.height()
+        width = self.width()
+        height = self.height()
         places = {index: place for index, place in enumerate(self._arrangement(height / max(width, 1))) if place}
         several = len(places) > 1
         if self._filled is not None and self._filled in places:

@@ -4,7 +4,9 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from krr_gui.core.scaling.transform import Transform
 from krr_gui.core.settings import Settings
+from krr_gui.core.target import Target
 from krr_gui.study.descriptions import score_texts, validation_text
 from krr_gui.study.run import Run
 from krr_gui.ui.theme import Theme
@@ -32,12 +34,14 @@ class ScoresStrip(QWidget):
 
     def display_run(self, run: Run | None, settings: Settings) -> None:
         train, test = (run.result.train, run.result.test) if run and run.result else (None, None)
-        closeness, found = run.model.closeness if run else settings.closeness(), run.validation if run else None
-        rows = {"train": score_texts(train, closeness), "test": score_texts(test, closeness)}
+        target = run.model.target if run else settings.target_with(Target(""), Transform())
+        found = run.validation if run else None
+        rows = {"train": score_texts(train, target), "test": score_texts(test, target)}
         validation = (validation_text(found), found.method if found else "")
         if (rows, validation) == (self.rows, self.validation):
             return
-        self.rows, self.validation = rows, validation
+        self.rows = rows
+        self.validation = validation
         self._hollow = [
             part for part, scores in (("train", train), ("test", test)) if scores and scores.accuracy_is_hollow
         ]
@@ -53,10 +57,13 @@ class ScoresStrip(QWidget):
         return QSize(24 * self.fontMetrics().height(), self.sizeHint().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        look, plain, strong = self._theme.look, self.font(), QFont(self.font())
+        look = self._theme.look
+        plain = self.font()
+        strong = QFont(self.font())
         strong.setWeight(QFont.Weight.DemiBold)
         strong.setPointSizeF(plain.pointSizeF() * 1.08)
-        line, margin = self.height() / 3, QFontMetricsF(strong).horizontalAdvance("Train") * 1.5
+        line = self.height() / 3
+        margin = QFontMetricsF(strong).horizontalAdvance("Train") * 1.5
         widths = WIDTHS if self.width() >= 48 * self.fontMetrics().height() else NARROW_WIDTHS
         width = (self.width() - margin) / sum(widths)
         lefts = [margin + width * sum(widths[:place]) for place in range(len(widths))]

@@ -13,8 +13,10 @@ from krr_gui.ui.widgets.layout import row
 class TimelineBar(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._timeline = session, session.timeline
-        self.slider, self.epoch = QSlider(Qt.Orientation.Horizontal), ElidedLabel("muted")
+        self._session = session
+        self._timeline = session.timeline
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.epoch = ElidedLabel("muted")
         describe(self.slider, "Timeline", "Drag back through the epochs of this run.")
         self.slider.valueChanged.connect(self._slid)
         self.keep = button("Stop here", "Make a run that ends at this epoch.", self._timeline.keep)
@@ -28,7 +30,9 @@ class TimelineBar(QWidget):
             self._timeline.go_to(self._timeline.stops[place])
 
     def display(self) -> None:
-        session, stops, run = self._session, self._timeline.stops, self._session.shown
+        session = self._session
+        stops = self._timeline.stops
+        run = self._session.shown
         self.setVisible(session.trainer.settings.method.by_epoch)
         wanted = session.views.state.epoch
         self.slider.blockSignals(True)

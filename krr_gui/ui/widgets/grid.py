@@ -21,7 +21,8 @@ _DISPLAY, _TIP, _ALIGN, _COLOUR = (
         Qt.ItemDataRole.ForegroundRole,
     )
 )
-_EDIT, _USUAL = int(Qt.ItemDataRole.EditRole), Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+_EDIT = int(Qt.ItemDataRole.EditRole)
+_USUAL = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 _LEFT, _RIGHT = (
     int(side | Qt.AlignmentFlag.AlignVCenter) for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
 )
@@ -44,7 +45,10 @@ class GridModel(QAbstractTableModel):
         self, names: Sequence[str], count: int, cell: Callable[[int, int], str], is_numeric: Callable[[int], bool]
     ) -> None:
         self.beginResetModel()
-        self.names, self.count, self.cell, self.is_numeric = names, count, cell, is_numeric
+        self.names = names
+        self.count = count
+        self.cell = cell
+        self.is_numeric = is_numeric
         self.endResetModel()
 
     def rowCount(self, parent: Index = ROOT) -> int:

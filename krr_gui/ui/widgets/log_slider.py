@@ -27,7 +27,8 @@ class LogSlider(QWidget):
 
     def __init__(self, name: str, title: str, can_be_automatic: bool) -> None:
         super().__init__()
-        self._name, self._can_be_automatic = name, can_be_automatic
+        self._name = name
+        self._can_be_automatic = can_be_automatic
         self._automatic: float | None = None
         tip = RULES[name].help
         self.slider = _Slider(Qt.Orientation.Horizontal)

@@ -37,7 +37,8 @@ class NumberBox(QLineEdit):
     def __init__(self, name: str, tip: str, accept: Callable[[float | None], object], whole: bool = False) -> None:
         super().__init__()
         describe(self, name, tip)
-        self._accept, self._whole = accept, whole
+        self._accept = accept
+        self._whole = whole
         self._shown = ""
         self.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)

@@ -50,7 +50,9 @@ def read_arff(data: bytes, reading: Reading, monitor: Monitor) -> Cells:
     monitor.check()
     if rows.is_empty():
         raise KrrError("It holds no rows of data.")
-    words, line_numbers, notes = rows["words"], rows["line"].to_numpy().astype(np.intp), []
+    words = rows["words"]
+    line_numbers = rows["line"].to_numpy().astype(np.intp)
+    notes = []
     weighted = (words.list.len() > 3) & words.list.get(-3, null_on_oob=True).eq_missing("{")
     if weighted.any():
         kept = words.list.len().cast(pl.Int64) - pl.Series(np.where(weighted, 3, 0))
@@ -80,8 +82,10 @@ def _attributes(head: list[str]) -> list[_Attribute]:
 
 def _by_attribute(rows: pl.Series, attributes: list[_Attribute], lines: Indices) -> list[pl.Series]:
     """Put each word in its column. A sparse row is written {column value, column value}."""
-    width, words = len(attributes), rows.explode(empty_as_null=False)
-    lengths, sparse = rows.list.len().to_numpy().astype(int), (rows.list.first() == "{").to_numpy()
+    width = len(attributes)
+    words = rows.explode(empty_as_null=False)
+    lengths = rows.list.len().to_numpy().astype(int)
+    sparse = (rows.list.first() == "{").to_numpy()
     if (misfits := ~sparse & (lengths != width)).any():
         wrong = misfits.argmax()
         raise KrrError(f"Line {lines[wrong]} has {counted(lengths[wrong], 'value')}, where {width} are declared.")

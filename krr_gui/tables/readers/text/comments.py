@@ -67,7 +67,8 @@ def without_comments(
             return b"\n"
         if keep_rows:
             return match[0]
-        line, position = line + match.string.count(b"\n", position, match.start()), match.start()
+        line = line + match.string.count(b"\n", position, match.start())
+        position = match.start()
         rows.append((line, text))
         return b"\n"
 

@@ -22,7 +22,9 @@ from krr_gui.tables.readers.text.delimited_body import Body, blank_lines, parse_
 from krr_gui.tables.table import ENCODINGS, SEPARATORS, Cells, Question, Reading, unique_names
 from krr_gui.wording import counted
 
-HEAD_LINES, HEAD_BYTES, LEAST_LINES = 400, 30_000, 12
+HEAD_LINES = 400
+HEAD_BYTES = 30_000
+LEAST_LINES = 12
 # Spaces and commas also occur inside cells, so they need more evidence.
 _PRIOR = {"tab": 1.06, "semicolon": 1.04, "bar": 1.02, "comma": 1.0, "spaces": 0.7}
 _GLUED = re.compile(r"[-+\d.,eE]*\d[.]?(?:[;|\t ]+[-+\d.,eE?]+)+")
@@ -43,7 +45,8 @@ def read_delimited(data: bytes, reading: Reading, monitor: Monitor, keep_text: b
     name = reading.separator or _choose_separator(
         [line for line in lines[reading.skip or 0 :] if not re.match(comments.SPACED_COMMENT, line)]
     )
-    separator, reading = SEPARATORS[name], replace(reading, separator=name)
+    separator = SEPARATORS[name]
+    reading = replace(reading, separator=name)
     limits.check_shape(
         1,
         max(line.count(separator) for line in lines) if name != "spaces" else max(len(line.split()) for line in lines),
@@ -87,7 +90,8 @@ def _plain_columns(
             continue
         bare = re.compile(rf"(?:-?\d*{sign}?\d+(?:[eE][-+]?\d+)?)?")
         decimals = re.compile(rf"-?(?:0{sign}\d+|\d+{sign}(?:\d\d?|\d{{4,}}))")
-        plain, settled = [], reading.decimal is not None
+        plain = []
+        settled = reading.decimal is not None
         for column, kind in kinds.items():
             cells = [row[column] for row in rows if row[column]]
             if kind not in (None, "number") or not all(map(bare.fullmatch, cells)):
@@ -136,7 +140,8 @@ def _head(data: bytes, skip: int) -> list[str]:
         lines.append(line.decode().rstrip("\n"))
         if len(lines) > skip and line.strip(b" \t\n,;") and not line.startswith(b"# "):
             mostly_digits = 3 * len(line.translate(None, b"0123456789")) < 2 * len(line)
-            counted_lines, size = counted_lines + 1, size + len(line) // (1 if mostly_digits else 5)
+            counted_lines = counted_lines + 1
+            size = size + len(line) // (1 if mostly_digits else 5)
         if counted_lines >= HEAD_LINES or (size > HEAD_BYTES and counted_lines >= LEAST_LINES):
             break
     if not counted_lines:
@@ -172,7 +177,8 @@ def _choose_separator(lines: list[str]) -> str:
         except KrrError:
             return 0
         width = usual_width(rows)
-        total, first = 0.0, None
+        total = 0.0
+        first = None
         for index, row in enumerate(rows):
             if len(row) == width:
                 digits = [sum(map(str.isdigit, cell)) for cell in row[:40]]
@@ -247,7 +253,10 @@ def _find_table(lines: list[str], separator: str, reading: Reading) -> tuple[str
 
 def _check_row_lengths(body: Body, found: Found) -> None:
     """A row with a cell too many or too few may have its values under the wrong columns."""
-    columns, numbers, cells, in_body = body.columns, body.lines, found.cells, found.records
+    columns = body.columns
+    numbers = body.lines
+    cells = found.cells
+    in_body = found.records
     for row in np.flatnonzero(filled(columns[-1]) & in_body)[:1000].tolist():
         if row_cells(columns[-1:], row)[0]:
             raise KrrError(

@@ -52,10 +52,12 @@ def row_reader(lines: Iterable[str], separator: str, strict: bool = False) -> An
 def _single_spaced(data: bytes) -> bytes:
     """One space between cells and none around them."""
     codes = np.frombuffer(data.replace(b"\t", b" "), np.uint8)
-    pieces, start = [], 0
+    pieces = []
+    start = 0
     while start < len(codes):  # a piece at a time stays in the processor's cache
         stop = data.find(b"\n", start + 200_000) + 1 or len(codes)
-        piece, start = codes[start:stop], stop
+        piece = codes[start:stop]
+        start = stop
         for spaces, neighbours in ((np.s_[:-1], np.s_[1:]), (np.s_[1:], np.s_[:-1])):  # before a gap, then after one
             blank = piece == 32
             blank[spaces] &= piece[neighbours] <= 32
@@ -67,8 +69,10 @@ def _single_spaced(data: bytes) -> bytes:
 def _rewritten(data: bytes, separator: str, first_line: int, monitor: Monitor) -> bytes:
     """Standard CSV from text with loose quoting, which Python's reader forgives and polars' does not."""
     text = re.sub(rf'" +(?=[\n{separator}])', '"', data.decode()) if separator != " " else data.decode()
-    reader, out = row_reader(io.StringIO(text), separator, strict=True), io.StringIO()
-    writer, line = csv.writer(out, lineterminator="\n"), 0
+    reader = row_reader(io.StringIO(text), separator, strict=True)
+    out = io.StringIO()
+    writer = csv.writer(out, lineterminator="\n")
+    line = 0
     try:
         for row in reader:
             monitor.check()
@@ -111,7 +115,8 @@ def parse_body(
             raise_if_empty=False,
         )
 
-    quoted, frame = b'"' in data, None
+    quoted = b'"' in data
+    frame = None
     if separator == " " and not quoted:
         data = _single_spaced(data)
     if not quoted or (separator != " " and f'{separator} "'.encode() not in data and b'\n "' not in data):
@@ -121,7 +126,8 @@ def parse_body(
                 frame = parse(floats)
                 break
     if frame is None:
-        data, separator = _rewritten(data, separator, first_line, monitor), ","
+        data = _rewritten(data, separator, first_line, monitor)
+        separator = ","
         with library_reading():
             frame = parse([])
     lines = first_line + above + np.arange(frame.height)

@@ -73,7 +73,10 @@ def _read(data: bytes, reading: Reading, monitor: Monitor) -> Cells:
 
 def _parsed(text: str) -> Any:
     """Several documents, one after another, are the rows of one table."""
-    text, decoder, documents, end = text.rstrip(), json.JSONDecoder(strict=False), [], 0
+    text = text.rstrip()
+    decoder = json.JSONDecoder(strict=False)
+    documents = []
+    end = 0
     while end < len(text):
         space = _SPACE.match(text, end)
         try:
@@ -130,7 +133,8 @@ def _from_rows(rows: list[list[Any]], names: list[str] | None, reading: Reading)
     if names is None and rows:
         words = all(isinstance(cell, str) and not re.fullmatch(r"[-+\d.,:/ ]+", cell) for cell in rows[0])
         if words if reading.header is None else reading.header:
-            names, rows = [str(cell) for cell in rows[0]], rows[1:]
+            names = [str(cell) for cell in rows[0]]
+            rows = rows[1:]
     width = len(names) if names is not None else max(map(len, rows), default=0)
     limits.check_shape(len(rows), width)
     for number, row in enumerate(rows, 1):
@@ -171,7 +175,8 @@ def _keyed(value: dict[str, Any]) -> _Found | None:
     parts = list(value.values())
     if not parts or not all(isinstance(part, dict) for part in parts):
         return None
-    outer, inner = list(value), list(dict.fromkeys(itertools.chain.from_iterable(parts)))
+    outer = list(value)
+    inner = list(dict.fromkeys(itertools.chain.from_iterable(parts)))
     alike = 2 * sum(map(len, parts)) > len(outer) * len(inner)
     holds_tables = any(_types(list(part.values())) & {list, dict} for part in parts)
     if not _are_row_labels(outer) and (not alike or (holds_tables and len(outer) < 4 and not _are_row_labels(inner))):

@@ -10,7 +10,8 @@ from krr_gui.study.account import Line
 from krr_gui.ui.widgets.basics import button, label
 from krr_gui.ui.widgets.layout import STRETCH, box, column, row
 
-MOST_LINES, LINES_IN_VIEW = 60, 5
+MOST_LINES = 60
+LINES_IN_VIEW = 5
 
 
 class AccountView(QScrollArea):

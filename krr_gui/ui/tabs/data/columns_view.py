@@ -41,7 +41,8 @@ class _Histograms(QStyledItemDelegate):
         option.text = "" if len(counts) else option.text
         style = option.widget.style()
         style.drawControl(style.ControlElement.CE_ItemViewItem, option, painter, option.widget)
-        area, colour = QRectF(option.rect).adjusted(8, 3, -4, -3), QColor(self._view.theme.look.muted)
+        area = QRectF(option.rect).adjusted(8, 3, -4, -3)
+        colour = QColor(self._view.theme.look.muted)
         width = area.width() / max(len(counts), BARS / 3)
         for place in np.flatnonzero(counts).tolist():
             height = max(1.0, counts[place] / counts.max() * area.height())
@@ -51,16 +52,19 @@ class _Histograms(QStyledItemDelegate):
 class ColumnsView(QWidget):
     def __init__(self, workspace: Workspace, theme: Theme) -> None:
         super().__init__()
-        self._workspace, self.theme = workspace, theme
+        self._workspace = workspace
+        self.theme = theme
         self._selection: Selection | None = None
         self.summaries: Summaries | None = None
         self.search = QLineEdit()
         self.search.setPlaceholderText("Select by name or number, such as fp_ or 3-527")
         describe(self.search, "Select columns", "Select every column whose name contains this, or a range of numbers.")
         self.search.textEdited.connect(self._select_matching)
-        self.list, self._grid = table_view("Columns"), GridModel(self)
+        self.list = table_view("Columns")
+        self._grid = GridModel(self)
         self._grid.colour = self._colour
-        self._grid.editable, self._grid.edited = (1,), lambda place, _, name: workspace.rename(place, name)
+        self._grid.editable = (1,)
+        self._grid.edited = lambda place, _, name: workspace.rename(place, name)
         self.list.setModel(self._grid)
         self.list.setEditTriggers(QTableView.EditTrigger.DoubleClicked | QTableView.EditTrigger.EditKeyPressed)
         self.list.verticalHeader().hide()
@@ -77,7 +81,9 @@ class ColumnsView(QWidget):
         self.setLayout(column(row(self.search, self.kind), row(*self.roles.values(), spacing=4), self.list))
 
     def display(self, selection: Selection | None, summaries: Summaries | None) -> None:
-        before, self._selection, self.summaries = self._selection, selection, summaries
+        before = self._selection
+        self._selection = selection
+        self.summaries = summaries
         if (before and before.table.names) != (selection and selection.table.names):
             self.search.clear()
             self._grid.fill(
@@ -96,7 +102,8 @@ class ColumnsView(QWidget):
 
     def _cell(self, place: int, column: int) -> str:
         assert self._selection
-        table, found = self._selection.table, self.summaries
+        table = self._selection.table
+        found = self.summaries
         glance = (f"{found.missing[place]:,.0f}", found.extent(place)) if found and column > 3 else ("", "")
         return (str(place + 1), table.names[place], self._selection.roles[place], table.kinds[place], *glance)[column]
 
@@ -109,7 +116,8 @@ class ColumnsView(QWidget):
     def _select_matching(self, text: str) -> None:
         if self._selection is None:
             return
-        text, names = text.strip().casefold(), self._selection.table.names
+        text = text.strip().casefold()
+        names = self._selection.table.names
         first, _, last = text.partition("-")
         by_number = first.isdecimal() and (last.isdecimal() or not last)
         wanted = [
@@ -129,7 +137,8 @@ class ColumnsView(QWidget):
             self.list.scrollTo(self._grid.index(edges[0], 0))
 
     def _enable(self) -> None:
-        places, table = self.selected(), self._selection and self._selection.table
+        places = self.selected()
+        table = self._selection and self._selection.table
         kinds = {table.kinds[place] for place in places} if table else set()
         for role, control in self.roles.items():
             suits = role == "group" or kinds <= {*NUMERIC, *(["category"] if role == "target" else [])}
@@ -142,7 +151,8 @@ class ColumnsView(QWidget):
             places = self.selected()
             if len(places) > 1:  # selecting everything should not cost the target
                 places = [place for place in places if self._selection.roles[place] != "target"]
-            table, roles = self._selection.table, self._selection.roles
+            table = self._selection.table
+            roles = self._selection.roles
             if role == "target":
                 self._workspace.select(roles=with_target(table, roles, places[0]))
             elif role == "input":

@@ -102,7 +102,8 @@ class ReadingDialog(QDialog):
     def __init__(self, parent: QWidget, name: str, reading: Reading) -> None:
         super().__init__(parent)
         self.setWindowTitle(f"How to read {name}")
-        self.reading, self.form = reading, ReadingForm()
+        self.reading = reading
+        self.form = ReadingForm()
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Open | QDialogButtonBox.StandardButton.Cancel)
         self.setLayout(column(self.form, buttons, margins=(14, 14, 14, 14), spacing=14))
         self.form.display(reading)

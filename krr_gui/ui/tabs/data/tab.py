@@ -31,14 +31,17 @@ class DataTab(Page):
         self._followed: tuple[RowChoice, ...] = ()
         self._following = False
         self.watch(session.analyses.summaries)
-        self.reading, self.columns = ReadingForm(), ColumnsView(session.workspace, theme)
+        self.reading = ReadingForm()
+        self.columns = ColumnsView(session.workspace, theme)
         self.account = AccountView(session.workspace)
         self.follow(session.analyses.account.changed)
         self.which = Segments(
             "Show the rows of the training file or of the test file.", {False: "Training file", True: "Test file"}
         )
-        self.rows, self._grid = table_view("Rows"), GridModel(self)
-        self._grid.colour, self._grid.row_name = self._colour, self._row_name
+        self.rows = table_view("Rows")
+        self._grid = GridModel(self)
+        self._grid.colour = self._colour
+        self._grid.row_name = self._row_name
         self.rows.setModel(self._grid)
         self.rows.selectionModel().selectionChanged.connect(self._rows_picked)
         self.offer_exclusion(self.rows)
@@ -53,7 +56,9 @@ class DataTab(Page):
         self.follow(self.which.chosen)
 
     def refresh(self) -> None:
-        selection, study, chosen = self._workspace.selection, self._workspace.study, self.session.chosen.rows
+        selection = self._workspace.selection
+        study = self._workspace.study
+        chosen = self.session.chosen.rows
         self.reading.setVisible(bool(selection and selection.table.source))
         if selection is None:
             self.account.display([Line("source", "Open a table, drop one here, or paste cells from a spreadsheet.")])
@@ -80,7 +85,8 @@ class DataTab(Page):
 
     def _follow(self, study: Study | None) -> None:
         """Select the highlighted rows."""
-        selection, last = QItemSelection(), self._grid.columnCount() - 1
+        selection = QItemSelection()
+        last = self._grid.columnCount() - 1
         for place, test in self._followed[-MOST_SELECTED:]:
             if study and study.selection.table_of(test) is self._table:
                 first = self._grid.index(int((study.test_rows if test else study.train_rows)[place]), 0)

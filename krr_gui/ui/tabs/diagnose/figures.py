@@ -28,7 +28,7 @@ def residuals(found: Diagnosis, rows: Rows) -> Figure:
     for test, actual, errors in _parts(found):
         predicted = actual - errors
         layers += rows.points(predicted, errors, test, partial(outcome, actual, predicted), validated=True)
-    return Figure(TITLES[0], Axis(f"Predicted {found.result.dataset.target}"), Axis(RESIDUAL), layers)
+    return Figure(TITLES[0], Axis(f"Predicted {found.result.dataset.target.name}"), Axis(RESIDUAL), layers)
 
 
 def _outline(edges: Floats, heights: Floats, colour: str, legend: str) -> Line:
@@ -58,7 +58,7 @@ def _chances(found: Diagnosis) -> list[tuple[str, Floats, Floats]]:
 
 
 def _chance_axis(found: Diagnosis) -> Axis:
-    return Axis(f"Chance of {shortened(str(found.result.dataset.classes[1]), 14)} (%)", range=(-3, 103))
+    return Axis(f"Chance of {shortened(str(found.result.dataset.target.classes[1]), 14)} (%)", range=(-3, 103))
 
 
 def reliability(found: Diagnosis) -> Figure:
@@ -74,7 +74,7 @@ def reliability(found: Diagnosis) -> Figure:
 def chances(found: Diagnosis) -> Figure:
     part, actual, given = _chances(found)[0]
     layers: list[Layer] = []
-    for code, name in enumerate(found.result.dataset.classes):
+    for code, name in enumerate(found.result.dataset.target.classes):
         counts, edges = np.histogram(given[actual == code], 10, (0, 100))
         layers.append(_outline(edges, counts.astype(float), part if code else "muted", shortened(str(name), 10)))
     return Figure("By actual class", _chance_axis(found), Axis("Rows, in validation"), layers)
@@ -114,6 +114,6 @@ def importance(found: Diagnosis) -> Figure:
 
 
 def all_figures(found: Diagnosis, rows: Rows) -> list[Figure]:
-    if found.result.dataset.classes:
+    if found.result.dataset.target.is_binary:
         return [reliability(found), chances(found), baselines(found)]
     return [residuals(found, rows), histogram(found), baselines(found)]

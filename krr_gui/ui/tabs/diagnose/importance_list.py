@@ -20,7 +20,9 @@ class ImportanceList(QStyledItemDelegate):
     def __init__(self, theme: Theme) -> None:
         view = table_view("Inputs that matter")
         super().__init__(view)
-        self.view, self._theme, self._grid = view, theme, GridModel(view)
+        self.view = view
+        self._theme = theme
+        self._grid = GridModel(view)
         self._listed: tuple[Importance, ...] = ()
         view.setModel(self._grid)
         view.verticalHeader().hide()
@@ -43,7 +45,8 @@ class ImportanceList(QStyledItemDelegate):
         self.view.setColumnWidth(2, 5 * self.view.fontMetrics().height())
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        bar, largest = QRectF(option.rect).adjusted(4, 6, -6, -6), self._listed[0].rise
+        bar = QRectF(option.rect).adjusted(4, 6, -6, -6)
+        largest = self._listed[0].rise
         if (rise := self._listed[index.row()].rise) > 0:
             bar.setWidth(max(1, bar.width() * rise / largest))
             painter.fillRect(bar, QColor(self._theme.look.validation))

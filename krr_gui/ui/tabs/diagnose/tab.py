@@ -38,11 +38,14 @@ class DiagnoseTab(Page):
         self.follow(session.activity_changed)
         self._listed: Diagnosis | None = None
         self._drawn: object = None
-        self.verdict, self.importance = VerdictView(session), ImportanceList(theme)
-        self.level, self.coverage = LevelChoice(session), ElidedLabel()
+        self.verdict = VerdictView(session)
+        self.importance = ImportanceList(theme)
+        self.level = LevelChoice(session)
+        self.coverage = ElidedLabel()
         for _ in diagnosis.TITLES:
             self.add_plot()
-        self.worst, self._grid = table_view("Worst-predicted rows"), GridModel(self)
+        self.worst = table_view("Worst-predicted rows")
+        self._grid = GridModel(self)
         self.worst.setModel(self._grid)
         self.worst.verticalHeader().hide()
         self.worst.horizontalHeader().setStretchLastSection(True)
@@ -53,25 +56,33 @@ class DiagnoseTab(Page):
         lists = row(self.worst, self.importance.view, margins=(8, 0, 8, 0), spacing=8)
         lists.setStretch(0, 5)
         lists.setStretch(1, 3)
-        self._lists, self._intervals, top = box(lists), box(intervals), row(self.verdict, margins=(8, 0, 8, 0))
+        self._lists = box(lists)
+        self._intervals = box(intervals)
+        top = row(self.verdict, margins=(8, 0, 8, 0))
         layout = column(top, self.messages, self.area, self._lists, self._intervals, margins=(4, 6, 4, 6), spacing=4)
         layout.setStretch(2, 3)
         layout.setStretch(3, 2)
         self.setLayout(layout)
 
     def refresh(self) -> None:
-        session, run, analyses = self.session, self.session.selected, self.session.analyses
-        found, findings, covered, message = None, [], "", "Train a model to check it here."
+        session = self.session
+        run = self.session.selected
+        analyses = self.session.analyses
+        found = None
+        findings = []
+        covered = ""
+        message = "Train a model to check it here."
         if run and run.result and run.study:
             found = analyses.diagnosis_of(run.result, run.study)
             message = analyses.diagnosis.problem or "Checking the model…"
             if found:  # by now the residuals that it needs are there
                 coverage = analyses.coverage_of(run.result, session.level)
                 if not analyses.coverage.runner.busy:
-                    findings, covered = verdict(run.study, found, coverage), self._coverage_text(coverage)
+                    findings = verdict(run.study, found, coverage)
+                    covered = self._coverage_text(coverage)
         self.arrange(_places)
         self._lists.setVisible(self.filled is None)
-        self._intervals.setVisible(not (run and run.model.classes))
+        self._intervals.setVisible(not (run and run.model.target.is_binary))
         self.coverage.setText(covered)
         self.verdict.display(
             findings, message, bool(run and run.is_on(session.workspace.study)) and session.trainer.can_train
@@ -100,25 +111,28 @@ class DiagnoseTab(Page):
     def _list(self, found: Diagnosis, study: Study) -> None:
         if self._listed and self._listed.worst is found.worst:
             return
-        self._listed, model = found, found.result.model
+        self._listed = found
+        model = found.result.model
 
         def cell(place: int, column: int) -> str:
             miss = found.worst[place]
             judged = ("test, outside" if miss.outside else "test") if miss.test else "validation"
             similar = ";\n".join(
-                f"{target_text(study.dataset.classes, study.dataset.y[other])} for {study.row_name(other)}"
+                f"{target_text(study.dataset.target, study.dataset.y[other])} for {study.row_name(other)}"
                 for other in miss.similar
             )
             name = study.row_name(miss.place, miss.test)
             predicted = (
-                f"{model.probability(np.array(miss.predicted)):.0%}" if model.classes else number(miss.predicted)
+                f"{model.probability(np.array(miss.predicted)):.0%}"
+                if model.target.is_binary
+                else number(miss.predicted)
             )
-            return (name, judged, target_text(model.classes, miss.actual), predicted, similar)[column]
+            return (name, judged, target_text(model.target, miss.actual), predicted, similar)[column]
 
         checked = np.count_nonzero(~np.isnan(found.left_out)) + len(study.dataset.y_test)
         rows = len(study.dataset.y) + len(study.dataset.y_test)
         title = HEADINGS[0] + (f" of {checked:,}" if checked < rows else "")
-        said = f"Chance of {shortened(str(model.classes[1]), 10)}" if model.classes else HEADINGS[3]
+        said = f"Chance of {shortened(str(model.target.classes[1]), 10)}" if model.target.is_binary else HEADINGS[3]
         self._grid.fill(
             (title, *HEADINGS[1:3], said, HEADINGS[4]), len(found.worst), cell, lambda column: column in (2, 3)
         )

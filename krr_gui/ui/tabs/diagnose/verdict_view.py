@@ -14,7 +14,8 @@ from krr_gui.ui.widgets.layout import box, column, row
 class VerdictView(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._layout = session, column(spacing=2)
+        self._session = session
+        self._layout = column(spacing=2)
         self._shown: object = None
         self.findings: list[Finding] = []
         self.setLayout(self._layout)
@@ -23,7 +24,8 @@ class VerdictView(QWidget):
         """The message stands in for findings that are not ready."""
         if (state := (findings or message, can_act)) == self._shown:
             return
-        self._shown, self.findings = state, findings
+        self._shown = state
+        self.findings = findings
         while (item := self._layout.takeAt(0)) and (old := item.widget()):
             old.hide()
             old.deleteLater()

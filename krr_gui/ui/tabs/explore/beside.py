@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 from krr_gui.core.analysis.slices import Cut
 from krr_gui.core.analysis.sweeps import ErrorMap, Sweep
-from krr_gui.core.model import TrainedModel
 from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.settings import Settings
+from krr_gui.core.trained import TrainedModel
 from krr_gui.session.session import Session
 from krr_gui.session.tasks import Analysis
 from krr_gui.study.descriptions import setting_title
@@ -64,7 +64,9 @@ def _waiting(title: str, message: str, plots: int = 1) -> Shown:
 
 class Beside:
     def __init__(self, session: Session, memo: Memo) -> None:
-        self._session, self._memo, self._teaching = session, memo, session.teaching
+        self._session = session
+        self._memo = memo
+        self._teaching = session.teaching
 
     def show(self, view: str, result: TrainingResult | None, study: Study | None, cut: Cut | None) -> Shown:
         """`result` is of the run on show, if that was trained on `study`."""
@@ -99,7 +101,8 @@ class Beside:
         return Shown(figures, self._memo(why.wave, wave, pointed))
 
     def _breakdown(self, result: TrainingResult, study: Study, cut: Cut | None) -> Shown:
-        analyses, run = self._session.analyses, self._session.shown
+        analyses = self._session.analyses
+        run = self._session.shown
         if cut is None or cut.inputs != (result.dataset.time,):
             return self._memo(_waiting, "Its parts", "Draw the model along the time alone to see this.", 2)
         # Earlier forecasts need refits of their own, so they wait until the run is finished.
@@ -117,8 +120,10 @@ class Beside:
         return Shown(self._memo(why.kernel_matrix, found, study, pointed), lit)
 
     def _bias(self, result: TrainingResult, study: Study, cut: Cut | None) -> Shown:
-        session, used = self._session, result.model.settings
-        settings, name = session.trainer.settings, session.views.state.dragged
+        session = self._session
+        used = result.model.settings
+        settings = session.trainer.settings
+        name = session.views.state.dragged
         if not (name in explore.ENDS and settings.applies(name)):
             name = next(each for each in explore.ENDS if settings.applies(each))
         recipe = session.sketch.recipe
@@ -144,8 +149,11 @@ class Beside:
         return Shown(self._memo(why.weights_updated, found), over, found.after, why.update_text(found))
 
     def _sweep(self, view: str) -> Shown:
-        session, plots = self._session, 1 if view in (MAP, EPOCHS) else 2
-        study, settings, run = session.workspace.study, session.trainer.settings, session.shown
+        session = self._session
+        plots = 1 if view in (MAP, EPOCHS) else 2
+        study = session.workspace.study
+        settings = session.trainer.settings
+        run = session.shown
         if study is None:
             return self._memo(_waiting, "Error", "Open a table or an example first.", plots)
         varied = ("gamma", "decay" if settings.method.by_epoch else "ridge") if view == MAP else (view,)

@@ -31,7 +31,7 @@ def _input_axis(item: Input, span: tuple[float, float]) -> Axis:
 
 def _values_text(dataset: Dataset, cut: Cut, X: Floats, y: Floats, index: int) -> str:
     inputs = [f"{dataset.inputs[i].name} = {cell_text(X[index, i], dataset.inputs[i].kind)}" for i in cut.inputs]
-    return ", ".join([*inputs, f"{dataset.target} = {target_text(dataset.classes, y[index])}"])
+    return ", ".join([*inputs, f"{dataset.target.name} = {target_text(dataset.target, y[index])}"])
 
 
 def _row_points(rows: Rows, cut: Cut, shaded: bool = False) -> list[Layer]:
@@ -65,8 +65,8 @@ def model_figure(
     across = _input_axis(inputs[cut.inputs[0]], cut.spans[0])
     dataset = rows.study.dataset if rows else None
     known = dataset.y if dataset else found.values if found else np.zeros(1)
-    if dataset and dataset.classes not in ((), (0, 1)):
-        target = f"{target}: 0 is {dataset.classes[0]}, 1 is {dataset.classes[1]}"
+    if dataset and dataset.target.is_labelled:
+        target = f"{target}: 0 is {dataset.target.classes[0]}, 1 is {dataset.target.classes[1]}"
     layers: list[Layer] = []
     if len(cut.inputs) == 2:
         if found:
@@ -80,7 +80,7 @@ def model_figure(
                     describe=lambda i, j: f"predicted {number(found.values[i, j])}",
                 )
             )
-            if found.model.classes:
+            if found.model.target.is_binary:
                 layers.append(Line(*boundary(found), "wave", "boundary", width=2.2))
         if rows:
             layers += _row_points(rows, cut, shaded=found is not None)
@@ -107,7 +107,8 @@ def model_figure(
             layers.append(Line(found.axes[0], found.exact, "exact", "closed form", width=2.4, dash=1))
     # The range follows the rows, not the curve, so that a wild fit is seen to leave it.
     tested = dataset.y_test if dataset else known
-    low, high = float(tested.min(initial=known.min())), float(tested.max(initial=known.max()))
+    low = float(tested.min(initial=known.min()))
+    high = float(tested.max(initial=known.max()))
     if found and dataset and dataset.times is not None and cut.inputs == (dataset.time,):
         reach = [found.forecast.low, found.forecast.high] if found.forecast else [found.values]
         seen = np.concatenate([*reach, known[dataset.times >= cut.spans[0][0]], tested])
@@ -118,7 +119,8 @@ def model_figure(
 
 
 def sweep_figures(found: Sweep, current: float | None) -> list[Figure]:
-    x, (train, validation, size) = found.values, found.outcomes.T
+    x = found.values
+    train, validation, size = found.outcomes.T
     across = Axis(setting_title(found.name), log=True, range=(x[0], x[-1]))
     now: list[Layer] = [Note("", current, colour="text")] if current else []
     errors: list[Layer] = [
@@ -130,7 +132,8 @@ def sweep_figures(found: Sweep, current: float | None) -> list[Figure]:
     # The training error can fall without end, and room at the top keeps the names of the ends off the curves.
     up = Axis("MSE", log=True)
     if len(known):
-        low, high = max(np.nanmin(train), known.min() / 300) / 1.5, min(known.max(), known.min() * 1e4)
+        low = max(np.nanmin(train), known.min() / 300) / 1.5
+        high = min(known.max(), known.min() * 1e4)
         up = Axis("MSE", log=True, range=(min(low, known.min() / 1.5), high * 1.3 * max(high / low, 2) ** 0.22))
     return [
         Figure(
@@ -142,7 +145,8 @@ def sweep_figures(found: Sweep, current: float | None) -> list[Figure]:
 
 def epochs_figure(found: Sweep, epoch: int | None, is_training: bool) -> Figure:
     """Drawn as far as the epoch on show, so that a run can be stopped by it."""
-    x, (train, validation, _) = found.values, found.outcomes.T
+    x = found.values
+    train, validation, _ = found.outcomes.T
     seen = x <= (epoch or np.inf)
     layers: list[Layer] = [
         Line(x[seen], train[seen], "train", "train"),

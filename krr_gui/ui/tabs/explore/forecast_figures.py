@@ -12,15 +12,17 @@ SEASON_COLOURS = ("wave", "exact", "muted")
 def breakdown_figures(found: Breakdown) -> list[Figure]:
     dataset = found.result.dataset
     assert dataset.time is not None and dataset.times is not None
-    time, x = dataset.inputs[dataset.time], found.times
-    is_date, level = time.kind == "date", float(found.trend.mean())
+    time = dataset.inputs[dataset.time]
+    x = found.times
+    is_date = time.kind == "date"
+    level = float(found.trend.mean())
     parts: list[Layer] = [
         Line(x, level + values, SEASON_COLOURS[place % 3], f"{period_text(period, is_date)} season", width=1.2)
         for place, (period, values) in enumerate(found.seasons.items())
     ]
     parts += [Line(x, found.trend, "text", "trend", width=2.4), Note("", float(dataset.times.max()))]
     title = "Its parts" if found.seasons else "Its trend; it has no season"
-    figures = [Figure(title, Axis(time.name, range=(x[0], x[-1]), dates=is_date), Axis(dataset.target), parts)]
+    figures = [Figure(title, Axis(time.name, range=(x[0], x[-1]), dates=is_date), Axis(dataset.target.name), parts)]
     if not found.earlier:
         return [*figures, Figure("Earlier forecasts", message="There are too few rows.")]
     shown = found.earlier[::-1][:: 2 if len(found.earlier) > 4 else 1]
@@ -32,4 +34,4 @@ def breakdown_figures(found: Breakdown) -> list[Figure]:
         Line(times, values, "validation", "forecast", width=1.6),
         *(Note("", float(times[0])) for times, _ in shown),
     ]
-    return [*figures, Figure("Earlier forecasts", Axis(time.name, dates=is_date), Axis(dataset.target), layers)]
+    return [*figures, Figure("Earlier forecasts", Axis(time.name, dates=is_date), Axis(dataset.target.name), layers)]

@@ -22,9 +22,11 @@ LOOKS_BACK = 5  # times as far as ahead
 class HorizonBox(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._views = session, session.views
+        self._session = session
+        self._views = session.views
         self._unit = self._length = self._ahead = 1.0
-        self.box, self._name = NumberBox("Forecast ahead", "How far past the last training row.", self._enter), label()
+        self.box = NumberBox("Forecast ahead", "How far past the last training row.", self._enter)
+        self._name = label()
         self.box.refused.connect(session.notices.refuse)
         listing = button("As a table", "List the forecast with its interval, to copy or save.", self._list)
         self.setLayout(row(label("Ahead"), self.box, self._name, listing))
@@ -32,14 +34,17 @@ class HorizonBox(QWidget):
     def span(self, dataset: Dataset) -> tuple[float, float]:
         """Show the horizon for this data, and give the stretch of time to draw."""
         assert dataset.time is not None
-        item, times = dataset.inputs[dataset.time], dataset.X[:, dataset.time]
-        first, last = float(np.nanmin(times)), float(np.nanmax(times))
+        item = dataset.inputs[dataset.time]
+        times = dataset.X[:, dataset.time]
+        first = float(np.nanmin(times))
+        last = float(np.nanmax(times))
         self._length = last - first
         names = [name for name, days in UNITS.items() if self._length > 4 * days] or ["hours"]
         self._unit = UNITS[names[0]] if item.kind == "date" else 1.0
         self._name.setText(names[0] if item.kind == "date" else "")
         tested = float(np.fmax.reduce(dataset.X_test[:, dataset.time], initial=last)) - last
-        usual, chosen = max(tested, self._length / 5), self._views.state.horizon
+        usual = max(tested, self._length / 5)
+        chosen = self._views.state.horizon
         self.box.display(chosen and chosen / self._unit, usual / self._unit)
         self._ahead = chosen or usual
         return max(first, last - LOOKS_BACK * self._ahead) - self._length / 100, last + self._ahead

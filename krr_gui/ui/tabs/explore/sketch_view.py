@@ -40,7 +40,8 @@ class SketchView(PlotView):
     @reporting
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._holding and self.sketch:
-            (x, y), (across, up) = self.data_position(event.position()), self.box.viewRange()
+            x, y = self.data_position(event.position())
+            across, up = self.box.viewRange()
             self.sketch.move(min(max(x, across[0]), across[1]), min(max(y, up[0]), up[1]))
             return
         super().mouseMoveEvent(event)

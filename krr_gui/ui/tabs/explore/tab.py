@@ -45,13 +45,17 @@ class ExploreTab(Page):
 
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__(session, theme)
-        self._slices, self._views, self._memo = session.analyses.slice, session.views, Memo()
+        self._slices = session.analyses.slice
+        self._views = session.views
+        self._memo = Memo()
         self.watch(self._slices, session.analyses.sweep, session.analyses.breakdown, *session.teaching.all)
         self._beside = Beside(session, self._memo)
         self._spans: dict[int, tuple[float, float]] = {}
         self._framed: object = None
         self._drawn: dict[PlotView, tuple[Figure, bool]] = {}
-        self.scores, self.timeline, self.updates = ScoresStrip(theme), TimelineBar(session), UpdateBar(session)
+        self.scores = ScoresStrip(theme)
+        self.timeline = TimelineBar(session)
+        self.updates = UpdateBar(session)
         self.view = self.adopt_plot(SketchView(theme.look))
         self.upper_plot, self.lower_plot = self.add_plot(), self.add_plot()
         self.first = Choice("First input", "The input along the bottom of the plot.", letters=9)
@@ -60,10 +64,12 @@ class ExploreTab(Page):
         tip = "Average over the rows as they are, or hold the other inputs at the row that is in the Predict tab."
         self.others = Choice("The other inputs", tip, {False: "Average effect", True: "Through a row"}, letters=11)
         self.others.chosen.connect(lambda sliced: self._views.change(sliced=sliced, bumps=False, interval=False))
-        self.bumps, self.interval = QCheckBox("Bumps"), QCheckBox("Interval")
+        self.bumps = QCheckBox("Bumps")
+        self.interval = QCheckBox("Interval")
         describe(self.bumps, "Bumps", "Show each row's weighted kernel; together they add up to the curve.")
         describe(self.interval, "Interval", "Show the band in which new values are expected to fall.")
-        self.level, self.horizon = LevelChoice(session), HorizonBox(session)
+        self.level = LevelChoice(session)
+        self.horizon = HorizonBox(session)
         self.pin = button("Pin curve", "Keep this curve, to compare the next ones against it.", self._pin)
         self.unpin = button("Unpin", "Remove the pinned curves.", partial(self._views.change, pinned=()))
         self.beside = Choice("Beside the model", "Show why the model is as it is, or sweep a setting.", letters=15)
@@ -87,7 +93,9 @@ class ExploreTab(Page):
             self.refresh_soon()
 
     def refresh(self) -> None:
-        session, run, state = self.session, self.session.shown, self._views.state
+        session = self.session
+        run = self.session.shown
+        state = self._views.state
         self.scores.display_run(run, session.trainer.settings)
         self.timeline.display()
         self.bumps.setChecked(state.bumps)
@@ -137,7 +145,7 @@ class ExploreTab(Page):
             latest = self.session.analyses.slice_of(beside.model or run.model, wanted, exact)
             found = latest if latest and (latest.cut.inputs, latest.model.inputs) == (cut.inputs, inputs) else None
         self.pin.setEnabled(found is not None)
-        target = study.dataset.target if study else run.model.target if run else ""
+        target = study.dataset.target.name if study else run.model.target.name if run else ""
         rows = Rows.of(self.session, study) if study else None
         figure = self._memo(
             explore.model_figure, inputs, target, cut, rows=rows, found=found, pinned=pinned, over=beside.over_model
@@ -160,7 +168,8 @@ class ExploreTab(Page):
             return None
         # Intervals need refits of their own, so they wait until the run is finished.
         level = self.session.level if run and run.number else None
-        state, has_others = self._views.state, len(inputs) > len(chosen)
+        state = self._views.state
+        has_others = len(inputs) > len(chosen)
         held = self.session.questions.row_for(run.model).tobytes() if run and state.row and has_others else b""
         if study and _is_forecast(chosen, study):
             return Cut(chosen, (self.horizon.span(study.dataset),), level=level, row=held)
@@ -173,7 +182,8 @@ class ExploreTab(Page):
         if study and study.selection.table.source is None and self.session.sketch.is_editable:
             return padded(-REACH, REACH, 0.08)
         if (study or run) is not self._framed:
-            self._framed, self._spans = study or run, {}
+            self._framed = study or run
+            self._spans = {}
         if place not in self._spans:
             if study:
                 values = np.concatenate([study.dataset.X[:, place], study.dataset.X_test[:, place]])

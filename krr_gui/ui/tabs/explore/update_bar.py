@@ -10,7 +10,8 @@ from krr_gui.ui.widgets.layout import row
 class UpdateBar(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._views = session, session.views
+        self._session = session
+        self._views = session.views
         self.formula = label(style="strong")
         self.formula.setMinimumWidth(1)
         self.next = button("Next row", "Visit the next row.", self._next)

@@ -21,8 +21,10 @@ def _sampled(shown: int, rows: int) -> str:
 
 
 def spectrum(found: Filter, pointed: int | None) -> list[Figure]:
-    settings, values = found.result.model.settings, found.directions.values
-    x, ridge = np.arange(1.0, len(values) + 1), settings.ridge or 0
+    settings = found.result.model.settings
+    values = found.directions.values
+    x = np.arange(1.0, len(values) + 1)
+    ridge = settings.ridge or 0
     is_long = len(x) > 80  # on a plain axis, its few strong directions would be lost
     ends = np.array([0.85, 1.1 * len(x)] if is_long else [0, len(x) + 1])
     across = Axis("Direction, from smooth to fast", log=is_long, range=(ends[0], ends[1]), whole=True)
@@ -66,7 +68,8 @@ def wave(found: Slice, direction: int) -> tuple[Layer, ...]:
 
 
 def kernel_matrix(found: KernelMatrix, study: Study, pointed: int | None) -> list[Figure]:
-    count, values = len(found.rows), found.values
+    count = len(found.rows)
+    values = found.values
     places = np.arange(float(count))
 
     def describe(i: int, j: int) -> str:
@@ -83,7 +86,8 @@ def kernel_matrix(found: KernelMatrix, study: Study, pointed: int | None) -> lis
 
 
 def _rows_at(study: Study, cut: Cut, rows: Indices) -> tuple[Floats, Floats]:
-    X, y = study.dataset.X[rows], study.dataset.y[rows]
+    X = study.dataset.X[rows]
+    y = study.dataset.y[rows]
     return X[:, cut.inputs[0]], X[:, cut.inputs[1]] if len(cut.inputs) == 2 else y
 
 
@@ -95,7 +99,8 @@ def neighbours(found: KernelMatrix, study: Study, cut: Cut, pointed: int) -> tup
 
 
 def other_fits(found: Fits) -> tuple[Layer, ...]:
-    x, count = found.world.X[:, 0], len(found.values)
+    x = found.world.X[:, 0]
+    count = len(found.values)
     broken = np.pad(found.values, ((0, 0), (0, 1)), constant_values=np.nan).ravel()
     return (
         Line(np.tile(np.append(x, np.nan), count), broken, "variance", f"{count} other fits", width=1, opacity=0.4),
@@ -105,7 +110,9 @@ def other_fits(found: Fits) -> tuple[Layer, ...]:
 
 
 def tradeoff(found: Tradeoff, fits: Fits | None, now: float | None) -> list[Figure]:
-    x, (bias, variance), noise = found.values, found.parts.T, found.world.noise
+    x = found.values
+    bias, variance = found.parts.T
+    noise = found.world.noise
     layers: list[Layer] = [
         Line(x, np.full(len(x), noise), "muted", "noise", width=1.6, dash=2),
         Line(x, bias, "wave", "bias²"),
@@ -124,7 +131,8 @@ def tradeoff(found: Tradeoff, fits: Fits | None, now: float | None) -> list[Figu
 
 
 def weights_updated(found: Update) -> list[Figure]:
-    old, new = found.old_weights, found.new_weights
+    old = found.old_weights
+    new = found.new_weights
     x = np.arange(1.0, len(new) + 1)
     changed = slice(None) if found.row is None else [found.row]
     layers: list[Layer] = [
@@ -140,13 +148,14 @@ def weights_updated(found: Update) -> list[Figure]:
 
 
 def one_error(found: Update, before: Slice, study: Study) -> tuple[Layer, ...]:
-    is_curve, layers = len(before.axes) == 1, list[Layer]()
+    is_curve = len(before.axes) == 1
+    layers = list[Layer]()
     if is_curve:
         layers.append(Line(before.axes[0], before.values, "muted", "before", width=1.8, dash=1))
     if found.row is not None:
         x, y = _rows_at(study, before.cut, np.array([found.row]))
         if is_curve:
-            predicted = found.before.transform.restore(found.prediction)
+            predicted = found.before.target.decode(found.prediction)
             layers.append(Line(x.repeat(2), np.array([y[0], predicted]), "wave", "error", width=3))
         layers.append(Points(x, y, "wave", style="ring"))
     return tuple(layers)
@@ -160,8 +169,10 @@ def update_text(found: Update) -> str:
     if found.row is None:
         decay = found.after.settings.decay
         return f"The epoch ends.\nEvery w ← w × (1 − decay) = w × {1 - decay:.10g}"
-    y, row = found.before.transform.apply(found.result.dataset.y), found.row
-    error, w = found.prediction - y[row], "w" + str(row + 1).translate(str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"))
+    y = found.before.target.encode(found.result.dataset.y)
+    row = found.row
+    error = found.prediction - y[row]
+    w = "w" + str(row + 1).translate(str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"))
     return (
         "error = prediction − y = "
         f"{shown(found.prediction).strip('()')} − {shown(y[row])} = {shown(error).strip('()')}\n"

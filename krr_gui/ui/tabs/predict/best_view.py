@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QApplication, QCheckBox, QHeaderView, QTableView, QWidget
 
 from krr_gui.core.asking.optimum import Goal, Proposals
-from krr_gui.core.model import TrainedModel
+from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import KrrError
 from krr_gui.export.spreadsheets import as_pasteable
 from krr_gui.session.session import Session
@@ -27,10 +27,13 @@ HEADINGS = ("Input", "At least", "At most", "Fixed at", "Trained on")
 class BestView(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._views, self._questions = session, session.views, session.questions
+        self._session = session
+        self._views = session.views
+        self._questions = session.questions
         self._model: TrainedModel | None = None
         self._found: Proposals | None = None
-        self.goal, self._what = Choice("Goal", "What to aim for.", GOALS, letters=11), ElidedLabel()
+        self.goal = Choice("Goal", "What to aim for.", GOALS, letters=11)
+        self._what = ElidedLabel()
         self.goal.chosen.connect(lambda goal: self._views.change(goal=goal))
         self.value = NumberBox("Value to hit", "The prediction to aim for.", lambda aim: self._views.change(aim=aim))
         self.count = NumberBox("Experiments", "How many to suggest.", lambda _: None, whole=True)
@@ -41,8 +44,10 @@ class BestView(QWidget):
         self.near = QCheckBox("Stay near the data")
         describe(self.near, "Stay near the data", "Far from every training row, a prediction is only a guess.")
         self.near.clicked.connect(lambda on: self._views.change(near_data=on))
-        self.bounds, self._bounds = table_view("Bounds"), GridModel(self)
-        self._bounds.editable, self._bounds.edited = (1, 2, 3), self._edited
+        self.bounds = table_view("Bounds")
+        self._bounds = GridModel(self)
+        self._bounds.editable = (1, 2, 3)
+        self._bounds.edited = self._edited
         self.bounds.setModel(self._bounds)
         self.bounds.verticalHeader().hide()
         self.bounds.setSelectionBehavior(QTableView.SelectionBehavior.SelectItems)
@@ -53,8 +58,10 @@ class BestView(QWidget):
         tip = "Copy these rows in the order of your table's columns, to paste below its last row."
         self.copy = button("Copy rows", tip, self._copy)
         self.reload = button("Reload the file", "Read it again with its new results, and train.", session.reload)
-        self.summary, self.problem = label(style="muted", wrap=True), label(style="error", wrap=True)
-        self.rows, self._rows = table_view("Proposed rows"), GridModel(self)
+        self.summary = label(style="muted", wrap=True)
+        self.problem = label(style="error", wrap=True)
+        self.rows = table_view("Proposed rows")
+        self._rows = GridModel(self)
         self.rows.setModel(self._rows)
         self.rows.clicked.connect(lambda index: self._show_row(index.row()))
         goal = row(self.goal, self._what, self.value, STRETCH, self.near)
@@ -65,8 +72,10 @@ class BestView(QWidget):
         self.setLayout(layout)
 
     def display(self, model: TrainedModel | None) -> None:
-        state, found = self._views.state, self._questions.proposals_for(model)
-        is_new, self._model = (model and model.inputs) != (self._model and self._model.inputs), model
+        state = self._views.state
+        found = self._questions.proposals_for(model)
+        is_new = (model and model.inputs) != (self._model and self._model.inputs)
+        self._model = model
         self.setEnabled(model is not None)
         if is_new:
             self._bounds.fill(HEADINGS, len(model.inputs) if model else 0, self._cell, lambda _: False)
@@ -74,7 +83,7 @@ class BestView(QWidget):
                 self.bounds.horizontalHeader().setSectionResizeMode(place, QHeaderView.ResizeMode.Stretch)
         self.bounds.viewport().update()
         self.goal.display(state.goal)
-        self._what.setText(model.response_name if model else "")
+        self._what.setText(model.target.response_name if model else "")
         self.value.setVisible(state.goal == "hit")
         self.value.display(state.aim)
         self.near.setChecked(state.near_data)
@@ -86,7 +95,8 @@ class BestView(QWidget):
         )
         self.summary.setText(request_text(found) if found else waiting)
         if found is not self._found:
-            self._found, (names, cell) = found, as_table(found) if found else ([], self._rows.cell)
+            self._found = found
+            names, cell = as_table(found) if found else ([], self._rows.cell)
             self._rows.fill(names, len(found.rows) if found else 0, cell, lambda _: True)
             fit_columns(self.rows, self._rows, widest=84)
 
@@ -100,14 +110,16 @@ class BestView(QWidget):
         return (*self._bound(place), range_text(self._model.preparation, place))[column]
 
     def _edited(self, place: int, column: int, text: str) -> None:
-        old, text = self._bound(place), text.strip()
+        old = self._bound(place)
+        text = text.strip()
         if text != old[column]:  # a fixed value and a pair of ends replace each other
             ends = old._replace(**{old._fields[column]: text})._replace(fixed="")
             others = (each for each in self._views.state.bounds if each.name != old.name)
             self._views.change(bounds=(*others, Bound(old.name, fixed=text) if column == 3 else ends))
 
     def _search(self, for_experiments: bool) -> None:
-        model, state = self._model, self._views.state
+        model = self._model
+        state = self._views.state
         if model is None:
             return
         try:
@@ -122,7 +134,8 @@ class BestView(QWidget):
 
     def _typed(self, place: int) -> object:
         assert self._model
-        item, (_, low, high, fixed) = self._model.inputs[place], self._bound(place)
+        item = self._model.inputs[place]
+        _, low, high, fixed = self._bound(place)
         if item.levels:
             return [text for text in (low, high, fixed) if text]
         read = parse_number if item.kind == "number" else lambda text: text or None

@@ -4,8 +4,8 @@ import numpy as np
 
 from krr_gui.core.asking.profile import Profile
 from krr_gui.core.asking.shapley import Explanation
-from krr_gui.core.model import TrainedModel
 from krr_gui.core.scaling.preparation import Input
+from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import Floats
 from krr_gui.study.descriptions import value_text
 from krr_gui.ui.plotting.figure import Axis, Band, Figure, Layer, Line, Note, Points, Range, padded
@@ -22,19 +22,24 @@ def _axis(item: Input, x: Floats) -> Axis:
 
 def profile_range(found: Profile, before: Range | None) -> Range:
     """Shared by the curves. It stays as it was while they fit, so that the eye can see what moves."""
-    if found.model.classes:
+    if found.model.target.is_binary:
         return -0.04, 1.04
     parts = [found.at_row, *(curve.forecast for curve in found.curves)]
     values = np.concatenate([found.at_row.low, found.at_row.high, *(part.prediction for part in parts)])
-    low, high = float(values.min()), float(values.max())
+    low = float(values.min())
+    high = float(values.max())
     fits = before and before[0] <= low and high <= before[1] and high - low > 0.25 * (before[1] - before[0])
     return before if before and fits else padded(low, high, 0.2)
 
 
 def profile_figures(found: Profile, span: Range) -> list[Figure]:
-    figures, height = [], found.at_row.prediction if found.chance is None else np.array([found.chance])
+    figures = []
+    height = found.at_row.prediction if found.chance is None else np.array([found.chance])
     for curve in found.curves:
-        item, value, x, along = found.model.inputs[curve.place], found.row[curve.place], curve.x, curve.forecast
+        item = found.model.inputs[curve.place]
+        value = found.row[curve.place]
+        x = curve.x
+        along = curve.forecast
         layers: list[Layer]
         if item.levels:
             ends = np.column_stack([along.low, along.high, np.full(len(x), np.nan)]).ravel()
@@ -60,7 +65,8 @@ def profile_figures(found: Profile, span: Range) -> list[Figure]:
 def effect_figures(model: TrainedModel, effects: dict[int, tuple[Floats, Floats]]) -> list[Figure]:
     """On one scale, so that they can be compared."""
     heights = np.concatenate([values for _, values in effects.values()])
-    up, figures = Axis(model.response_name, range=padded(float(heights.min()), float(heights.max()))), []
+    up = Axis(model.target.response_name, range=padded(float(heights.min()), float(heights.max())))
+    figures = []
     for place, (x, values) in effects.items():
         item = model.inputs[place]
         layer = Points(x, values, "text") if item.levels or len(x) < 3 else Line(x, values, "text")
@@ -69,7 +75,8 @@ def effect_figures(model: TrainedModel, effects: dict[int, tuple[Floats, Floats]
 
 
 def waterfall(found: Explanation) -> Figure:
-    model, order = found.model, np.argsort(-np.abs(found.parts), kind="stable").tolist()
+    model = found.model
+    order = np.argsort(-np.abs(found.parts), kind="stable").tolist()
     named = order if len(order) <= MOST_STEPS else order[: MOST_STEPS - 1]
     names = [
         f"{brief(model.inputs[place].name, 12)} = {value_text(model.inputs[place], found.row[place], 4) or 'missing'}"
@@ -77,11 +84,14 @@ def waterfall(found: Explanation) -> Figure:
     ]
     steps = found.parts[named].tolist()
     if rest := order[len(named) :]:
-        names, steps = [*names, counted(len(rest), "other input")], [*steps, float(found.parts[rest].sum())]
+        names = [*names, counted(len(rest), "other input")]
+        steps = [*steps, float(found.parts[rest].sum())]
     levels = found.baseline + np.cumsum([0, *steps])
-    top, layers = len(steps) + 1, list[Layer]()
+    top = len(steps) + 1
+    layers = list[Layer]()
     for place, step in enumerate(steps):
-        ends, height = levels[place : place + 2], np.full(2, top - 1.0 - place)
+        ends = levels[place : place + 2]
+        height = np.full(2, top - 1.0 - place)
         layers += [
             Line(ends[[0, 0]], height + np.array([1, 0]), "faint", width=1),
             Band(ends, height - 0.33, height + 0.33, "exact" if step > 0 else "wave", opacity=0.85),
@@ -92,6 +102,6 @@ def waterfall(found: Explanation) -> Figure:
         layers.append(Points(np.array([level]), np.array([float(height_of_end)]), "text"))
         layers.append(Note(f" {number(level)}", level, height_of_end, colour="text"))
     low, high = padded(float(levels.min()), float(levels.max()))
-    across = Axis(model.response_name, range=(low, high + 0.14 * (high - low)))
+    across = Axis(model.target.response_name, range=(low, high + 0.14 * (high - low)))
     up = Axis(range=(-0.6, top + 0.6), names=["This row", *names[::-1], "The average"])
     return Figure("From the average to this row", across, up, layers)

@@ -31,7 +31,8 @@ def _sorted_by(found: Predictions, place: int, descending: bool) -> Indices:
     """Blanks go last either way."""
     import polars as pl
 
-    added, table = list(_shown_columns(found).values()), found.table
+    added = list(_shown_columns(found).values())
+    table = found.table
     own = place - len(added) - 1
     values = added[place] if own < -1 else found.forecast.outside | found.filled if own < 0 else table.columns[own]
     return np.asarray(pl.Series(values, nan_to_null=True).arg_sort(descending=descending, nulls_last=True))
@@ -40,14 +41,18 @@ def _sorted_by(found: Predictions, place: int, descending: bool) -> Indices:
 class ManyRows(QWidget):
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__()
-        self._session, self._theme, self._batch = session, theme, session.batch
+        self._session = session
+        self._theme = theme
+        self._batch = session.batch
         self._shown: Predictions | None = None
         self._order: Analysis[Indices] = Analysis(session)
         self.open = button("Open rows…", "Predict every row of a file.", self._open)
         self.paste = button("Paste cells", "Predict rows copied from a spreadsheet.", self._paste)
         self.save = button("Save predictions…", "Save the rows with their predictions, as CSV or xlsx.", self._save)
-        self.summary, self.problem = label(style="muted", wrap=True), label(style="error", wrap=True)
-        self.rows, self._grid = table_view("Predictions"), GridModel(self)
+        self.summary = label(style="muted", wrap=True)
+        self.problem = label(style="error", wrap=True)
+        self.rows = table_view("Predictions")
+        self._grid = GridModel(self)
         self._grid.row_name = lambda place: str(self._row(place) + 1)
         self.rows.setModel(self._grid)
         self.rows.clicked.connect(lambda index: self._ask_about(self._row(index.row())))
@@ -60,7 +65,8 @@ class ManyRows(QWidget):
         self.setLayout(column(row(self.open, self.paste, STRETCH, self.save), self.summary, self.problem, self.rows))
 
     def display(self) -> None:
-        run, batch = self._session.selected, self._batch
+        run = self._session.selected
+        batch = self._batch
         batch.follow(run, self._session.level)
         found = batch.found
         self.open.setEnabled(run is not None)
@@ -99,8 +105,10 @@ class ManyRows(QWidget):
         if found is None:
             self._grid.fill((), 0, lambda place, column: "", lambda _: False)
             return
-        table, added = found.table, _shown_columns(found)
-        results, care = list(added.values()), len(added)
+        table = found.table
+        added = _shown_columns(found)
+        results = list(added.values())
+        care = len(added)
 
         def cell(place: int, column: int) -> str:
             place = self._row(place)

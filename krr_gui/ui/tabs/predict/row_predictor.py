@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QTableView, QWidget
 
 from krr_gui.core.asking.profile import Profile
-from krr_gui.core.model import TrainedModel
+from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import KrrError
 from krr_gui.session.session import Session
 from krr_gui.study.descriptions import range_text
@@ -19,7 +19,8 @@ from krr_gui.wording import brief, number
 class RowPredictor(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._questions, self._views = session.questions, session.views
+        self._questions = session.questions
+        self._views = session.views
         self._model: TrainedModel | None = None
         self._cells: list[str] = []
         self._shown: object = None
@@ -28,8 +29,10 @@ class RowPredictor(QWidget):
         self.vector.setPlaceholderText("Type all the values, or edit them below")
         describe(self.vector, "Input vector", "One value for each input, separated by commas or spaces.")
         self.vector.textEdited.connect(self._typed)
-        self.values, self._grid = table_view("Input values"), GridModel(self)
-        self._grid.editable, self._grid.edited = (1,), self._edited
+        self.values = table_view("Input values")
+        self._grid = GridModel(self)
+        self._grid.editable = (1,)
+        self._grid.edited = self._edited
         self.values.setModel(self._grid)
         self.values.verticalHeader().hide()
         self.values.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -38,7 +41,8 @@ class RowPredictor(QWidget):
         self.values.setSelectionBehavior(QTableView.SelectionBehavior.SelectItems)
         self.values.setEditTriggers(QTableView.EditTrigger.AllEditTriggers)
         self.answer = ElidedLabel("figure", Qt.TextElideMode.ElideMiddle)
-        self.interval, self.remark = ElidedLabel("muted"), label(style="warning", wrap=True)
+        self.interval = ElidedLabel("muted")
+        self.remark = label(style="warning", wrap=True)
         self.remark.setFixedHeight(2 * self.fontMetrics().height())  # so that no drag moves the table
         self.remark.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.whose = ElidedLabel("hint")
@@ -47,10 +51,12 @@ class RowPredictor(QWidget):
         self.setLayout(column(top, self.answer, self.interval, self.remark, self.vector, self.values, spacing=3))
 
     def display(self, model: TrainedModel | None, found: Profile | None) -> None:
-        is_new, self._model = (model and model.inputs) != (self._model and self._model.inputs), model
+        is_new = (model and model.inputs) != (self._model and self._model.inputs)
+        self._model = model
         self.setEnabled(model is not None)
         self._show_cells(is_new)
-        problem, state = self._questions.typing_problem, self._views.state
+        problem = self._questions.typing_problem
+        state = self._views.state
         is_typical = not (model and state.row and state.row_of == model.names)
         self.whose.setText(f"For {'a typical row' if is_typical else state.row_title or 'this row'}")
         if problem or found is None:
@@ -58,11 +64,16 @@ class RowPredictor(QWidget):
             self.interval.setText("" if model else "Train or open a model first.")
             self._caution(problem or (self._questions.profile.problem if model else ""))
             return
-        model, at_row = found.model, found.at_row
-        value = model.classes[int(at_row.prediction[0] > 0.5)] if model.is_labelled else number(at_row.prediction[0], 5)
-        self.answer.setText(f"{brief(model.target, 12)} = {value}")
+        model = found.model
+        at_row = found.at_row
+        value = (
+            model.target.labels(at_row.prediction[0]) if model.target.is_labelled else number(at_row.prediction[0], 5)
+        )
+        self.answer.setText(f"{brief(model.target.name, 12)} = {value}")
         ends = f"{found.level:.0%} interval: {number(at_row.low[0])} to {number(at_row.high[0])}"
-        self.interval.setText(ends if found.chance is None else f"Chance of {model.classes[1]}: {found.chance:.1%}")
+        self.interval.setText(
+            ends if found.chance is None else f"Chance of {model.target.classes[1]}: {found.chance:.1%}"
+        )
         self._caution(caution(model, np.isnan(found.row), found.beyond, at_row.outside[0]))
 
     def _caution(self, text: str) -> None:
@@ -70,7 +81,8 @@ class RowPredictor(QWidget):
         self.remark.setToolTip(plain_tip(text))
 
     def _show_cells(self, is_new: bool) -> None:
-        model, shown = self._model, (self._views.state.row, self._model)
+        model = self._model
+        shown = (self._views.state.row, self._model)
         if not is_new and (shown == self._shown or (self.vector.hasFocus() and self.vector.text())):
             return
         self._shown, self._cells = shown, cells_of(model, self._questions.row_for(model)) if model else []

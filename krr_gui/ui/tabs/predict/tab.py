@@ -7,7 +7,7 @@ import numpy as np
 
 from krr_gui.core.asking.profile import Profile
 from krr_gui.core.asking.shapley import Explanation
-from krr_gui.core.model import TrainedModel
+from krr_gui.core.trained import TrainedModel
 from krr_gui.session.session import Session
 from krr_gui.study.descriptions import target_text, value_text
 from krr_gui.study.display import BEST, MANY, PROFILER, WHY
@@ -50,22 +50,28 @@ class PredictTab(Page):
 
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__(session, theme)
-        self._questions, self._views = session.questions, session.views
+        self._questions = session.questions
+        self._views = session.views
         self._profile: Profile | None = None
         self._span: Range | None = None
         self._explained: object = ()
-        self.model_name, self.level = ElidedLabel("muted"), LevelChoice(session)
+        self.model_name = ElidedLabel("muted")
+        self.level = LevelChoice(session)
         self.views = Segments("What to ask the model.", VIEWS)
         self.views.chosen.connect(lambda view: self._views.change(asking=view))
-        self.one_row, self.best, self.many = RowPredictor(session), BestView(session), ManyRows(session, theme)
+        self.one_row = RowPredictor(session)
+        self.best = BestView(session)
+        self.many = ManyRows(session, theme)
         self.one_row.setFixedWidth(18 * self.fontMetrics().height())
-        self.waterfall, self.curves = self.add_plot(), list[ProfileView]()
+        self.waterfall = self.add_plot()
+        self.curves = list[ProfileView]()
         self.page = Choice("Inputs in view", "The inputs that matter most come first.", letters=13)
         self.page.chosen.connect(lambda first: self._views.change(first_curve=first))
         self._hint = ElidedLabel("hint")
         self._footer = box(footer := row(self._hint, self.page))
         footer.setStretch(0, 1)
-        self.similar, self._similar = table_view("Most similar training rows"), GridModel(self)
+        self.similar = table_view("Most similar training rows")
+        self._similar = GridModel(self)
         self.similar.setModel(self._similar)
         self.similar.verticalHeader().hide()
         self.similar.setFixedHeight(6 * self.similar.verticalHeader().defaultSectionSize() + 20)
@@ -81,7 +87,8 @@ class PredictTab(Page):
         self.follow(session.batch.changed, self._questions.changed, self._questions.searcher.changed)
 
     def refresh(self) -> None:
-        run, view = self.session.selected, self._views.state.asking
+        run = self.session.selected
+        view = self._views.state.asking
         model = run.model if run else None
         self.model_name.setText(f"Run {run.number}: {run.title}" if run else "No model is selected")
         self.views.display(view)
@@ -105,7 +112,8 @@ class PredictTab(Page):
             self._show_profile(found)
 
     def _places(self, model: TrainedModel) -> tuple[int, ...]:
-        count, most = len(model.inputs), MOST_CURVES if self.height() > 30 * self.fontMetrics().height() else 6
+        count = len(model.inputs)
+        most = MOST_CURVES if self.height() > 30 * self.fontMetrics().height() else 6
         pages = {first: f"Inputs {first + 1} to {min(first + most, count)}" for first in range(0, count, most)}
         first = self._views.state.first_curve if self._views.state.first_curve in pages else 0
         self.page.offer(pages)
@@ -121,16 +129,18 @@ class PredictTab(Page):
         self.arrange(_in_a_grid(len(found.curves)))
         if found is not self._profile:
             before = self._span if self._profile and self._profile.model is found.model else None
-            self._profile, self._span = found, figures.profile_range(found, before)
+            self._profile = found
+            self._span = figures.profile_range(found, before)
             for view, figure in zip(self.curves, figures.profile_figures(found, self._span), strict=False):
                 view.draw(figure)
         self._hint.setText(
-            f"Drag any input to see {brief(found.model.response_name, 30)} change. Dotted: no data nearby."
+            f"Drag any input to see {brief(found.model.target.response_name, 30)} change. Dotted: no data nearby."
         )
 
     def _drag(self, index: int, value: float) -> None:
         if (found := self._profile) and index < len(found.curves):
-            model, curve = found.model, found.curves[index]
+            model = found.model
+            curve = found.curves[index]
             step = 1 if model.is_whole[curve.place] else 10.0 ** math.floor(math.log10(np.ptp(curve.x) or 1) - 2.3)
             self._questions.move(
                 model, curve.place, float(np.clip(round(value / step) * step, curve.x[0], curve.x[-1]))
@@ -155,7 +165,8 @@ class PredictTab(Page):
         if run is None or found is None:
             self._similar.fill((), 0, self._similar.cell, bool)
             return
-        model, study = found.model, None if found.model.settings.method.approximate else run.study
+        model = found.model
+        study = None if found.model.settings.method.approximate else run.study
         X = study.dataset.X[found.similar] if study else model.preparation.rows(model.centers[found.similar])
 
         def cell(place: int, column: int) -> str:
@@ -164,7 +175,7 @@ class PredictTab(Page):
             index = int(found.similar[place])
             if study is None:
                 return (f"Centre {index + 1}", "")[column]
-            return (study.row_name(index), target_text(model.classes, study.dataset.y[index]))[column]
+            return (study.row_name(index), target_text(model.target, study.dataset.y[index]))[column]
 
-        self._similar.fill(("Most similar rows", model.target, *model.names), len(X), cell, bool)
+        self._similar.fill(("Most similar rows", model.target.name, *model.names), len(X), cell, bool)
         fit_columns(self.similar, self._similar, widest=130)

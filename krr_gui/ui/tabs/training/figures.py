@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from krr_gui.core.metrics import allowance
 from krr_gui.core.pipeline import TrainingResult
 from krr_gui.study.descriptions import accuracy_name
 from krr_gui.study.run import Run
@@ -22,7 +21,8 @@ def curves(
 ) -> Figure:
     """`measure` is "mse" or "accuracy". `others` are overlaid, and must share the run's data and kind of step."""
     assert run.result
-    settings, history = run.model.settings, run.result.history
+    settings = run.model.settings
+    history = run.result.history
     factor = 100 if measure == "accuracy" else 1
     layers: list[Layer] = []
     ends = [last_epoch if settings.method.by_epoch else len(run.result.dataset.y)]
@@ -58,9 +58,7 @@ def curves(
                 np.array([0.0, end]), np.full(2, 100 * judged.accuracy_of_mean), "muted", "the mean", width=1.4, dash=2
             )
         )
-    return Figure(
-        f"Accuracy, {accuracy_name(run.model.closeness).lower()}", x, Axis("Rows (%)", range=(-3, 104)), layers
-    )
+    return Figure(f"Accuracy, {accuracy_name(run.model.target).lower()}", x, Axis("Rows (%)", range=(-3, 104)), layers)
 
 
 def row_weights(run: Run, rows: Rows | None, exact: TrainingResult | None = None) -> Figure:
@@ -95,24 +93,33 @@ def input_weights(run: Run) -> Figure:
 
 
 def predicted_against_actual(result: TrainingResult, rows: Rows) -> Figure:
-    dataset, closeness = result.dataset, result.model.closeness
+    dataset = result.dataset
+    target = result.model.target
     span = padded(dataset.y_test.min(initial=dataset.y.min()), dataset.y_test.max(initial=dataset.y.max()))
     line = np.unique([*span, np.clip(0, *span)])
-    room = allowance(line, closeness)
+    room = target.allowance(line)
     layers: list[Layer] = [
         Band(line, line - room, line + room, "muted"),
-        Note(f"Shaded: {accuracy_name(closeness).lower()}"),
+        Note(f"Shaded: {accuracy_name(target).lower()}"),
         Line(line, line, "muted", width=1, frames=False),
     ]
     for test, actual, predicted in ((False, dataset.y, result.fitted), (True, dataset.y_test, result.predicted)):
         layers += rows.points(actual, predicted, test, partial(outcome, actual, predicted))
     return Figure(
-        "Predicted against actual", Axis(f"Actual {dataset.target}", range=span), Axis("Predicted"), layers, square=True
+        "Predicted against actual",
+        Axis(f"Actual {dataset.target.name}", range=span),
+        Axis("Predicted"),
+        layers,
+        square=True,
     )
 
 
 def outcomes(result: TrainingResult, rows: Rows) -> list[Figure]:
-    return [roc(result), confusion(result)] if result.dataset.classes else [predicted_against_actual(result, rows)]
+    return (
+        [roc(result), confusion(result)]
+        if result.dataset.target.is_binary
+        else [predicted_against_actual(result, rows)]
+    )
 
 
 def comparable(run: Run, others: Sequence[Run]) -> list[Run]:

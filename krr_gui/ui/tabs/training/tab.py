@@ -25,7 +25,8 @@ def _places(shape: float) -> list[Place]:
         left = 1 - shape
         return [(0, 0, left / 2, 0.55), (left / 2, 0, left / 2, 0.55), (0, 0.55, left, 0.45), (left, 0, shape, 1)]
     side = min(0.62 * shape + 0.03, 0.36)
-    wide, high = (1 - side) / 2, 0.6
+    wide = (1 - side) / 2
+    high = 0.6
     return [(0, 0, wide, high), (wide, 0, wide, high), (0, high, 1, 1 - high), (2 * wide, 0, side, high)]
 
 
@@ -41,7 +42,8 @@ class TrainingTab(Page):
 
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__(session, theme)
-        self.scores, self.timeline = ScoresStrip(theme), TimelineBar(session)
+        self.scores = ScoresStrip(theme)
+        self.timeline = TimelineBar(session)
         for _ in range(4):
             self.add_plot()
         self.weights_by = Segments(
@@ -54,10 +56,12 @@ class TrainingTab(Page):
         self._drawn: object = None
 
     def refresh(self) -> None:
-        session, trainer, run = self.session, self.session.trainer, self.session.shown
+        session = self.session
+        trainer = self.session.trainer
+        run = self.session.shown
         self.scores.display_run(run, trainer.settings)
         self.timeline.display()
-        has_classes = bool(run and run.result and run.model.classes)
+        has_classes = bool(run and run.result and run.model.target.is_binary)
         if has_classes and len(self.plots) < 5:
             self.add_plot()
         self.arrange(_places_for_classes if has_classes else _places)
@@ -79,7 +83,8 @@ class TrainingTab(Page):
                 self.draw_at_once(self.figures(run), hold=session.holding and trainer.state is not State.DIVERGED)
 
     def figures(self, run: Run | None) -> list[Figure]:
-        session, trainer = self.session, self.session.trainer
+        session = self.session
+        trainer = self.session.trainer
         say(self.remark, "")
         if run is None:
             advice = (

@@ -9,7 +9,8 @@ from krr_gui.core.metrics import correlations
 from krr_gui.core.types import Flags, Floats, Indices
 
 PREDICTION = -1
-MOST_TRENDS, MOST_TRIED_INPUTS = 4, 40
+MOST_TRENDS = 4
+MOST_TRIED_INPUTS = 40
 PRIOR_ROWS = 3  # each knot is pulled towards no change, as if by this many rows
 
 
@@ -30,13 +31,15 @@ class _Hats:
     """Each row's shares in the two knots beside it."""
 
     def __init__(self, values: Floats, knots: Floats) -> None:
-        self.knots, position = knots, np.interp(values, knots, np.arange(len(knots)))
+        self.knots = knots
+        position = np.interp(values, knots, np.arange(len(knots)))
         self._below: Indices = position.astype(int)
         self._share = position - self._below
 
     def total(self, weights: Floats | float) -> Floats:
         size = len(self.knots) + 1
-        low, high = (self._below, weights * (1 - self._share)), (self._below + 1, weights * self._share)
+        low = (self._below, weights * (1 - self._share))
+        high = (self._below + 1, weights * self._share)
         return np.asarray(np.bincount(*low, size) + np.bincount(*high, size), float)[:-1]
 
     def at_rows(self, logs: Floats) -> Floats:
@@ -49,10 +52,12 @@ def _knots(values: Floats, count: int) -> Floats:
 
 def fit_trends(residuals: Floats, prediction: Floats, X: Floats, is_category: Flags, clustering: float) -> list[Trend]:
     """Trends are added one at a time while they earn their knots. Each `clustering` rows are worth one independent."""
-    rows, sizes = len(residuals) / clustering, np.abs(residuals)
+    rows = len(residuals) / clustering
+    sizes = np.abs(residuals)
     if rows < 30 or not np.quantile(sizes, 0.75) > 0:
         return []
-    sizes, count = sizes / sizes.mean(), int(np.clip(1.2 * rows**0.3, 2, 9))
+    sizes = sizes / sizes.mean()
+    count = int(np.clip(1.2 * rows**0.3, 2, 9))
     tried = np.argsort(-np.abs(correlations(X, np.log(sizes + 0.1))))[:MOST_TRIED_INPUTS].tolist()
     options = {PREDICTION: _Hats(prediction, _knots(prediction, count))}
     options |= {
@@ -74,7 +79,8 @@ def fit_trends(residuals: Floats, prediction: Floats, X: Floats, is_category: Fl
         best = max(merits, key=merits.__getitem__)
         if merits[best] <= 0:
             break
-        hats, logs = options.pop(best), fits[best][0]
+        hats = options.pop(best)
+        logs = fits[best][0]
         trends.append(Trend(best, hats.knots, np.array([logs, logs])))
         sizes = sizes / hats.at_rows(logs)
     if rows >= 100:
@@ -84,7 +90,8 @@ def fit_trends(residuals: Floats, prediction: Floats, X: Floats, is_category: Fl
 
 def _gamma_regression(hats: _Hats, sizes: Floats, prior: float) -> tuple[Floats, float]:
     """The logs of the mean size at the knots, and the gain in log likelihood over a constant."""
-    logs, weights = np.zeros(len(hats.knots)), hats.total(1.0)
+    logs = np.zeros(len(hats.knots))
+    weights = hats.total(1.0)
     for _ in range(6):
         logs += np.log(
             (hats.total(sizes / hats.at_rows(logs)) + prior * np.exp(-(logs - logs.mean()) / 4)) / (weights + prior)
@@ -99,7 +106,8 @@ def _lopsidedness(standardised: Floats, prediction: Floats, count: int, clusteri
     limit = np.quantile(np.abs(standardised), 0.98)
     tamed = standardised.clip(-limit, limit)
     tamed /= np.sqrt(np.mean(tamed**2) / 2)
-    hats, prior = _Hats(prediction, _knots(prediction, count)), 10 * PRIOR_ROWS * clustering
+    hats = _Hats(prediction, _knots(prediction, count))
+    prior = 10 * PRIOR_ROWS * clustering
     sides = np.array(
         [(hats.total((sign * tamed).clip(0) ** 2) + prior) / (hats.total(1.0) + prior) for sign in (-1, 1)]
     )

@@ -7,31 +7,35 @@ import numpy as np
 
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.kernels.neighbours import Neighbours
-from krr_gui.core.model import TrainedModel
+from krr_gui.core.model import KernelModel
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.types import Floats, Indices
-from krr_gui.core.validation.chances import USUAL_ODDS, fit_odds
-from krr_gui.core.validation.intervals import Calibration, Horizon, Situation
-from krr_gui.core.validation.noise import fit_trends
-from krr_gui.core.validation.residuals import HeldOut
+from krr_gui.core.uncertainty.chances import USUAL_ODDS, fit_odds
+from krr_gui.core.uncertainty.gaps import gap_spreads
+from krr_gui.core.uncertainty.intervals import Calibration, Horizon, Situation
+from krr_gui.core.uncertainty.noise import fit_trends
+from krr_gui.core.uncertainty.residuals import HeldOut
 
 MOST_LANDMARKS = 3000
 MANY_ROWS = 40  # a target that is never negative in this many is taken never to be
 FORECAST_ALLOWANCE = 1.35  # the few windows of a record's past understate what its future can do
 
 
-def calibrate(dataset: Dataset, model: TrainedModel, held: HeldOut, monitor: Monitor) -> Calibration:
-    kernel, X, actual = model.kernel, dataset.X[held.rows], dataset.y[held.rows]
+def calibrate(dataset: Dataset, model: KernelModel, held: HeldOut, monitor: Monitor) -> Calibration:
+    kernel = model.kernel
+    X = dataset.X[held.rows]
+    actual = dataset.y[held.rows]
     never_negative = len(dataset.y) >= MANY_ROWS and dataset.y.min() >= 0
     prediction = actual - held.residuals
     residuals = model.settings.optimism * (actual - prediction.clip(0) if never_negative else held.residuals)
     landmarks, distances = _distances(dataset, model, held.rows)
-    gaps = model.gap_spreads(X, landmarks, monitor)
+    gaps = gap_spreads(model, X, landmarks, monitor)
     ahead = np.zeros(len(X)) if held.ahead is None else held.ahead
     rows = Situation(prediction, model.preparation.filled(X), distances, gaps, ahead)
     radius = math.sqrt(dataset.variances(model.settings.preparing, kernel.scales).sum()) or 1.0
     length = min(radius, kernel.length())
-    reach, horizon = float(np.quantile(distances, 0.99)), _horizon(dataset, residuals, ahead)
+    reach = float(np.quantile(distances, 0.99))
+    horizon = _horizon(dataset, residuals, ahead)
     near = residuals / horizon.factor(ahead) if horizon else residuals
     growths = np.array([0.05, 0.15, 0.5, 1.5, 5]) / max(
         float(np.mean(np.minimum(distances, reach) ** 2)), (0.25 * radius) ** 2
@@ -53,7 +57,7 @@ def calibrate(dataset: Dataset, model: TrainedModel, held: HeldOut, monitor: Mon
         trends=tuple(trends),
         horizon=horizon,
         never_negative=bool(never_negative),
-        odds=fit_odds(prediction, actual) if dataset.classes else USUAL_ODDS,
+        odds=fit_odds(prediction, actual) if dataset.target.is_binary else USUAL_ODDS,
     )
     scores = _scores(residuals, found.spreads(rows))
     for _ in range(3):  # the scores depend on the weight of the gaps, and it on them
@@ -80,12 +84,13 @@ def _horizon(dataset: Dataset, residuals: Floats, ahead: Floats) -> Horizon | No
     """A random walk's variance grows with the distance ahead, and a missed trend's with its square."""
     if dataset.time is None or dataset.times is None or not ahead.max() > 0:
         return None
-    last, spans = float(dataset.times.max()), float(ahead.max()) * np.geomspace(2, 0.01, 12)
+    last = float(dataset.times.max())
+    spans = float(ahead.max()) * np.geomspace(2, 0.01, 12)
     options = [Horizon(dataset.time, last, float(span), power) for span in spans for power in (1.0, 2.0)]
     return options[_likeliest(residuals, np.array([each.factor(ahead) ** 2 for each in options]), 0.01)]
 
 
-def _distances(dataset: Dataset, model: TrainedModel, rows: Indices) -> tuple[Indices, Floats]:
+def _distances(dataset: Dataset, model: KernelModel, rows: Indices) -> tuple[Indices, Floats]:
     """The landmarks, and each row's distance to the nearest that was not held out with it."""
     own_rows = not model.settings.method.approximate
     landmarks = np.unique(dataset.copies) if own_rows else np.arange(len(model.centers))
@@ -93,7 +98,7 @@ def _distances(dataset: Dataset, model: TrainedModel, rows: Indices) -> tuple[In
     neighbours = Neighbours(model.centers[landmarks], model.distance_scales(dataset.time))
     features = model.preparation.apply(dataset.X[rows])
     if own_rows:
-        units = dataset.copies if dataset.groups is None else dataset.groups
+        units = dataset.scheme.units(dataset.copies)
         labels = units[rows], units[landmarks]
     else:
         distances, nearest = neighbours.nearest(features)

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from krr_gui.core.history import Rates
 from krr_gui.core.kernels.kernel import Kernel
-from krr_gui.core.metrics import Tolerance
-from krr_gui.core.scaling.transform import Transform
+from krr_gui.core.target import Target
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,7 +13,7 @@ class Plan:
 
     kernel: Kernel
     terms: int  # in its sum
-    transform: Transform
+    target: Target
     solver: str  # a key of SOLVERS
     primal: bool
     ridge: float
@@ -23,4 +22,3 @@ class Plan:
     rates: Rates
     seed: int
     intercept: bool
-    tolerance: Tolerance

@@ -9,19 +9,20 @@ import numpy as np
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.fitting import Fitting
 from krr_gui.core.history import History
-from krr_gui.core.model import TrainedModel
+from krr_gui.core.model import KernelModel
 from krr_gui.core.monitor import Monitor
+from krr_gui.core.schemes import Folds, RowSplit
 from krr_gui.core.solvers.sgd import Replay
 from krr_gui.core.types import Floats, Indices
-from krr_gui.core.validation import folds
+from krr_gui.core.uncertainty.intervals import Validation
+from krr_gui.core.validation import samples
 from krr_gui.core.validation.exact import exact_residuals
-from krr_gui.core.validation.folds import FittingOrder, Folds
-from krr_gui.core.validation.intervals import Validation
+from krr_gui.core.validation.samples import FittingOrder, distinct_sample
 from krr_gui.core.validation.spectrum import RidgeValidation
 
 MOST_REFITTED_ROWS = 3000
 MOST_ROWS_FOR_EVERY_FOLD = 1000
-REFITS, STRETCHES_OF_TIME = 5, 6
+REFITS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,18 +36,16 @@ class HeldOut:
     ahead: Floats | None = None  # with a time, how far each row lay past those that predicted it
 
     @classmethod
-    def of(cls, dataset: Dataset, method: str, splits: list[folds.Split], residuals: Floats) -> "HeldOut":
+    def of(cls, dataset: Dataset, method: str, splits: list[RowSplit], residuals: Floats) -> "HeldOut":
         """Without a time, only the held side of each split is read."""
-        rows, times = np.concatenate([held for _, held in splits]), dataset.times
-        if times is None:
-            return cls(method, rows, residuals, (dataset.copies if dataset.groups is None else dataset.groups)[rows])
-        edges = np.quantile(times[rows], np.linspace(0, 1, STRETCHES_OF_TIME + 1)[1:-1])
-        ahead = np.concatenate([times[held] - times[train].max() for train, held in splits])
-        return cls(method, rows, residuals, np.searchsorted(edges, times[rows]), np.nan_to_num(ahead, posinf=0))
+        rows = np.concatenate([held for _, held in splits])
+        scheme = dataset.scheme
+        return cls(method, rows, residuals, scheme.clusters(dataset.copies, rows), scheme.distances_ahead(splits))
 
     def clustering(self, values: Floats) -> float:
         """How many of these values are worth one independent value: the design effect of their mean."""
-        deviations, count = values - values.mean(), len(np.unique(self.units))
+        deviations = values - values.mean()
+        count = len(np.unique(self.units))
         if count < 2 or not (largest := np.abs(deviations).max()):
             return 1.0
         deviations /= largest
@@ -62,27 +61,28 @@ class HeldOut:
 
 
 def held_out_residuals(
-    dataset: Dataset, model: TrainedModel, history: History, complete: bool, monitor: Monitor
+    dataset: Dataset, model: KernelModel, history: History, complete: bool, monitor: Monitor
 ) -> HeldOut:
     """By the exact formula where there is one, and otherwise by training again without some rows."""
-    settings, distinct = model.settings, np.unique(dataset.copies)
+    settings = model.settings
+    distinct = np.unique(dataset.copies)
     if len(distinct) < 3:
         every = np.arange(len(dataset.y))
         return HeldOut("each row against another", every, dataset.y - dataset.y[::-1], every)
     has_formula = complete and not (settings.method.by_epoch or settings.method.approximate)
-    is_small = len(distinct) <= folds.MOST_LEFT_OUT_ROWS
+    is_small = len(distinct) <= samples.MOST_LEFT_OUT_ROWS
     if has_formula and (is_small or not settings.folds):
         rows = (
             distinct
             if is_small
-            else np.sort(dataset.copies[folds.distinct_sample(dataset, MOST_REFITTED_ROWS, settings.seed)])
+            else np.sort(dataset.copies[distinct_sample(dataset, MOST_REFITTED_ROWS, settings.seed)])
         )
         with suppress(np.linalg.LinAlgError):
             return _exact(dataset, model, rows, monitor)
     return _refitted(dataset, model, history, monitor)
 
 
-def from_checkpoint(model: TrainedModel, dataset: Dataset, order: FittingOrder, monitor: Monitor) -> HeldOut:
+def from_checkpoint(model: KernelModel, dataset: Dataset, order: FittingOrder, monitor: Monitor) -> HeldOut:
     residuals = dataset.y[order.held] - model.predict(dataset.X[order.held], monitor)
     return HeldOut.of(dataset, order.method, [(order.rows[: order.seen], order.held)], residuals)
 
@@ -91,19 +91,19 @@ def _method(found: Folds, sample: Indices, dataset: Dataset) -> str:
     return found.method + (f", on {len(sample):,} rows" if len(sample) < len(np.unique(dataset.copies)) else "")
 
 
-def _exact(dataset: Dataset, model: TrainedModel, rows: Indices, monitor: Monitor) -> HeldOut:
-    settings, kernel = model.settings, model.kernel
-    X, y = dataset.prepared(settings.preparing)[1][rows], dataset.y[rows]
-    found = folds.folds_of(dataset, rows, settings.folds, settings.seed)
+def _exact(dataset: Dataset, model: KernelModel, rows: Indices, monitor: Monitor) -> HeldOut:
+    settings = model.settings
+    kernel = model.kernel
+    X = dataset.prepared(settings.preparing)[1][rows]
+    y = dataset.y[rows]
+    found = dataset.scheme.folds(rows, settings.folds, settings.seed)
     if kernel.has_primal:
-        residuals = RidgeValidation(kernel, X, y, settings.intercept, found, model.transform).best_ridge(
-            settings.ridge
-        )[1]
+        residuals = RidgeValidation(kernel, X, y, settings.intercept, found, model.target).best_ridge(settings.ridge)[1]
     else:
         system = kernel.basis(X).matrix(X, monitor)
         # m copies of a row pull as hard as one row with an m-th of the ridge.
         system[np.diag_indices(len(X))] += (settings.ridge or 0) / np.bincount(dataset.copies)[rows]
-        residuals = exact_residuals(system, y, settings.intercept, found, model.transform)
+        residuals = exact_residuals(system, y, settings.intercept, found, model.target)
     method = _method(found, rows, dataset)
     if found.trained is not None:
         return HeldOut.of(dataset, method, [(rows[train], rows[held]) for train, held in found.splits()], residuals)
@@ -114,17 +114,19 @@ def _exact(dataset: Dataset, model: TrainedModel, rows: Indices, monitor: Monito
     return HeldOut.of(dataset, method, [(known[:0], known)], by_row[known])
 
 
-def _refitted(dataset: Dataset, model: TrainedModel, history: History, monitor: Monitor) -> HeldOut:
+def _refitted(dataset: Dataset, model: KernelModel, history: History, monitor: Monitor) -> HeldOut:
     """The folds that were asked for, on every row. Or else five on a sample, or one of them if they are large."""
     settings = model.settings.but(**history.first_values())
     stopped_at = len(dataset.y) if settings.method.by_epoch or not len(history.steps) else int(history.steps[-1])
     most = stopped_at if settings.folds else min(stopped_at, MOST_REFITTED_ROWS)
-    rows = folds.distinct_sample(dataset, max(5, most), settings.seed)
+    rows = distinct_sample(dataset, max(5, most), settings.seed)
     count = settings.folds or (REFITS if dataset.time is None else None)
-    found = folds.folds_of(dataset, rows, count, settings.seed)
-    splits, method = [(rows[train], rows[held]) for train, held in found.splits()], _method(found, rows, dataset)
-    if not (settings.folds or dataset.is_structured) and len(rows) > MOST_ROWS_FOR_EVERY_FOLD:
-        splits, method = splits[:1], f"a fifth of {len(rows):,} rows held back"
+    found = dataset.scheme.folds(rows, count, settings.seed)
+    splits = [(rows[train], rows[held]) for train, held in found.splits()]
+    method = _method(found, rows, dataset)
+    if dataset.scheme.is_independent and not settings.folds and len(rows) > MOST_ROWS_FOR_EVERY_FOLD:
+        splits = splits[:1]
+        method = f"a fifth of {len(rows):,} rows held back"
     residuals = []
     for train, held in splits:
         fitting = Fitting(

@@ -21,7 +21,7 @@ class Derivatives:
     traces: Callable[[Floats], Floats]  # Σ P ∘ D, for a symmetric P
 
 
-def add_term(system: Floats, kernel: Kernel, points: Floats, weight: float | None) -> Derivatives:
+def add_kernel(system: Floats, kernel: Kernel, points: Floats, weight: float | None) -> Derivatives:
     """Add the kernel, whose gamma is 1, to the lower triangle. A weight gets a last entry, for its own log."""
     if kernel.measure is DOT:
         lapack.add_gram(system, points)
@@ -39,15 +39,20 @@ def _strips(count: int) -> list[slice]:
 def _additive(system: Floats, kernel: Kernel, points: Floats) -> Derivatives:
     from krr_gui.core.numerics.compiled import traced_gaps
 
-    columns, sizes, basis = np.ascontiguousarray(points.T), np.abs(points), kernel.basis(points)
+    columns = np.ascontiguousarray(points.T)
+    sizes = np.abs(points)
+    basis = kernel.basis(points)
     for rows in _strips(len(points)):
         basis.fill(system[rows, : rows.stop], rows, added=1)
 
     def times(w: Floats) -> Floats:
         """In sorted order, the sum of w · |x − z| needs only running totals."""
         order = np.argsort(columns, axis=1)
-        x, weights, gaps = np.take_along_axis(columns, order, 1), w[order], np.empty_like(columns)
-        below, moments = weights.cumsum(axis=1), (weights * x).cumsum(axis=1)
+        x = np.take_along_axis(columns, order, 1)
+        weights = w[order]
+        gaps = np.empty_like(columns)
+        below = weights.cumsum(axis=1)
+        moments = (weights * x).cumsum(axis=1)
         np.put_along_axis(gaps, order, x * (2 * below - below[:, -1:]) - 2 * moments + moments[:, -1:], 1)
         return np.asarray((sizes * w.sum() + w @ sizes - gaps.T) / 2)
 
@@ -58,13 +63,17 @@ def _stationary(system: Floats, kernel: Kernel, points: Floats, weight: float | 
     """The slope is a finite difference, so that a kernel needs no derivative written for it."""
     from krr_gui.core.numerics.compiled import exp_in_place, traced_gaps, weighted_gaps
 
-    count, factor, points = len(points), 1.0 if weight is None else weight, points - points.mean(axis=0)
-    slope, matrix = np.empty((count, count)), np.empty((0, 0) if weight is None else (count, count))
+    count = len(points)
+    factor = 1.0 if weight is None else weight
+    points = points - points.mean(axis=0)
+    slope = np.empty((count, count))
+    matrix = np.empty((0, 0) if weight is None else (count, count))
     basis = Basis(points, kernel.measure, np.ones(points.shape[1]), by_differences=kernel.is_rough())
     for rows in _strips(count):
         for down, across, s in basis.measures(rows, rows.stop):
             s.clip(1e-30, kernel.farthest, out=s)
-            values, step = kernel.profile(s, exp=exp_in_place), s * 1e-5
+            values = kernel.profile(s, exp=exp_in_place)
+            step = s * 1e-5
             change = kernel.profile(s + step, exp=exp_in_place)
             change -= values
             change /= step
@@ -75,7 +84,8 @@ def _stationary(system: Floats, kernel: Kernel, points: Floats, weight: float | 
             system[rows][down, across] += values
         for whole in [slope] if weight is None else [slope, matrix]:
             whole[: rows.start, rows] = whole[rows, : rows.start].T
-    columns, squares = np.ascontiguousarray(points.T), points**2
+    columns = np.ascontiguousarray(points.T)
+    squares = points**2
 
     def times(w: Floats) -> Floats:
         if kernel.measure is MANHATTAN:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from krr_gui.core.target import THRESHOLD
 from krr_gui.core.types import Floats
 
 Odds = tuple[float, float, float, float]  # the line's and the cube's factors in the log odds, below and above a half
@@ -12,7 +13,8 @@ PULL = 0.5  # towards those, in their logs
 
 
 def chance(score: Any, odds: Any) -> Any:
-    below, above = np.minimum(score - 0.5, 0.0), np.maximum(score - 0.5, 0.0)
+    below = np.minimum(score - 0.5, 0.0)
+    above = np.maximum(score - 0.5, 0.0)
     log_odds = odds[0] * below + odds[1] * below**3 + odds[2] * above + odds[3] * above**3
     return 1 / (1 + np.exp(-np.maximum(log_odds, -700.0)))
 
@@ -23,8 +25,9 @@ def fit_odds(scores: Floats, y: Floats) -> Odds:
 
     counts = np.bincount(y.astype(int), minlength=2)
     targets = np.where(y > 0, (counts[1] + 1) / (counts[1] + 2), 1 / (counts[0] + 2))
-    sides = np.minimum(scores - 0.5, 0).clip(-3), np.maximum(scores - 0.5, 0).clip(max=3)
-    terms, usual = np.array([side**power for side in sides for power in (1, 3)]), np.log(USUAL_ODDS)
+    sides = np.minimum(scores - THRESHOLD, 0).clip(-3), np.maximum(scores - THRESHOLD, 0).clip(max=3)
+    terms = np.array([side**power for side in sides for power in (1, 3)])
+    usual = np.log(USUAL_ODDS)
 
     def loss(logs: Floats) -> tuple[float, Floats]:
         log_odds = np.exp(logs) @ terms

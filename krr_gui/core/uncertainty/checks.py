@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.history import History
-from krr_gui.core.model import TrainedModel
+from krr_gui.core.model import KernelModel
 from krr_gui.core.monitor import Monitor, Quiet
 from krr_gui.core.numerics.parallel import one_blas_thread
-from krr_gui.core.validation.calibration import calibrate
-from krr_gui.core.validation.intervals import Calibration, Validation
-from krr_gui.core.validation.residuals import HeldOut, held_out_residuals
+from krr_gui.core.uncertainty.calibration import calibrate
+from krr_gui.core.uncertainty.intervals import Calibration, Validation
+from krr_gui.core.uncertainty.residuals import HeldOut, held_out_residuals
 
 
 class HeldOutChecks:
@@ -18,12 +18,15 @@ class HeldOutChecks:
     def __init__(
         self,
         dataset: Dataset,
-        model: TrainedModel,
+        model: KernelModel,
         history: History,
         complete: bool,
         from_solver: Callable[[Monitor], HeldOut] | None,
     ) -> None:
-        self._dataset, self._model, self._history, self._complete = dataset, model, history, complete
+        self._dataset = dataset
+        self._model = model
+        self._history = history
+        self._complete = complete
         self.from_solver = from_solver  # the residuals of its checkpoint, which only another whole fit could replace
         self._held_out: HeldOut | None = None
         self.known_validation: Validation | None = None

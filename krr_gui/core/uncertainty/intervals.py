@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from krr_gui.core.types import Floats, Indices, KrrError
-from krr_gui.core.validation.chances import USUAL_ODDS, Odds
-from krr_gui.core.validation.noise import Trend
+from krr_gui.core.uncertainty.chances import USUAL_ODDS, Odds
+from krr_gui.core.uncertainty.noise import Trend
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,8 @@ class Calibration:
 
         if not 0 < level < 1:
             raise KrrError(f"The level must lie between 0 and 1, such as 0.9, not {level:g}.")
-        count, z = len(self.scores), NormalDist().inv_cdf((1 + level) / 2)
+        count = len(self.scores)
+        z = NormalDist().inv_cdf((1 + level) / 2)
         rank = math.ceil((count + 1) * level)
         quantile = self.scores[min(rank, count) - 1]
         if rank > count:  # too few residuals for this level: extend the largest as a normal tail would
