@@ -16,7 +16,7 @@ MOST_REFINEMENTS = 30
 
 
 class Factored:
-    """Float32 takes half the time. The answer is then refined to float64 accuracy."""
+    """One run of the solver. A float32 factor takes half the time, and its answer is refined to float64 accuracy."""
 
     def __init__(self, system: System, is_single: bool) -> None:
         self.system = system
@@ -24,7 +24,7 @@ class Factored:
         self.factor = GrowingCholesky(blocks_of(system.size), np.float32 if is_single else np.float64)
         self.growth = self.factor.grow(system.fill, system.monitor)
         self.recorder = Recorder(History())
-        # L⁻¹ y and L⁻¹ 1, extended as the factor grows
+        # The rows are L⁻¹ y and L⁻¹ 1, which are extended as the factor L grows.
         self.whitened: Floats = np.array(
             [(system.y - system.mean) / system.unit, np.ones(system.size)], self.factor.dtype
         )
@@ -52,17 +52,19 @@ class Factored:
         return system.solution(fit, self.recorder.history(), checkpoint)
 
     def _leading(self, size: int, done: int) -> DualWeights:
+        """Return the model of the first `size` rows, once `done` rows are factored."""
         (weights,), (bias,) = self._models([size], done)
         return DualWeights(weights[:size], bias, self.system.y[:size] - self.system.ridge * weights[:size])
 
     def _models(self, sizes: list[int], done: int) -> tuple[Floats, Floats]:
-        """The weights (padded with zeros) and biases of the models of the first `sizes` rows."""
+        """Return the weights (models × done, padded with zeros) and biases of the models of the first `sizes` rows."""
         system = self.system
         targets, ones = self.whitened[:, :done].astype(float)
         biases = np.zeros(len(sizes))
         if system.plan.intercept:
             biases = (np.cumsum(targets * ones) / np.cumsum(ones * ones))[np.array(sizes) - 1]
-        vectors = (targets - biases[:, None] * ones) * (np.arange(done) < np.array(sizes)[:, None])
+        is_used = np.arange(done) < np.array(sizes)[:, None]
+        vectors = (targets - biases[:, None] * ones) * is_used
         vectors = vectors.astype(self.factor.dtype)
         self.factor.backward(vectors)
         return vectors.astype(float) * system.unit, biases * system.unit + system.mean
@@ -82,7 +84,7 @@ class Factored:
             system.problem.show(system.solution(fit, self.recorder.history()))
 
     def _verified(self, fit: DualWeights) -> DualWeights:
-        """A nearly singular system can pass the factorisation and still give noise."""
+        """Return the fit, or raise `LinAlgError` if it is noise, as that of a nearly singular system can be."""
         system = self.system
         done = len(fit.weights)
         if system.ridge <= 1e-10 * system.largest:
@@ -93,6 +95,7 @@ class Factored:
         return fit
 
     def _refined(self, fit: DualWeights) -> DualWeights:
+        """Return the fit after mixed-precision iterative refinement: CG, preconditioned by the float32 factor."""
         with suppress(Stopped):
             for step, better in enumerate(self.system.conjugate_gradients(fit.weights, self.factor.solve)):
                 if step == MOST_REFINEMENTS:

@@ -1,6 +1,7 @@
-"""The dual system by conjugate gradients, whose time grows with the square of the rows, and whose memory hardly does.
+"""The dual system by preconditioned conjugate gradients, in time O(rows²) and with little memory.
 
-Ever more rows are fitted. All but the last fit are rough, and give the curves, the checkpoint and a model to stop with.
+It fits ever more of the rows. All but the last fit are rough: they give the curves, the checkpoint, and a model to
+return after Stop.
 """
 
 import math
@@ -17,35 +18,36 @@ from krr_gui.core.solvers.problem import Solution
 from krr_gui.core.solvers.system import SOLVED, DualWeights, System
 from krr_gui.core.types import Floats, Indices
 
-# How unsettled a fit may be: one on the way, the last one, and one on the way in a system that is quick anyway
-ROUGH = 0.25
-FINE = 0.05
-CLOSE = 0.02
-PROBES = 500  # rows that measure the held-out error
+# These are tolerances for `Iterated._relative_residual`.
+ROUGH = 0.25  # This is for an intermediate fit.
+FINE = 0.05  # This is for the last fit.
+CLOSE = 0.02  # This is for a system that is small enough to factor, and so is quick anyway.
+PROBE_ROWS = 500  # The held-out error is measured on this many rows.
 USUAL_STEPS = 30
 MOST_STEPS = 300
 
 
 class Iterated:
-    """`others` are rows that the system has no room for."""
+    """One run of the solver. `others` are the rows beyond the system, which get no weight of their own."""
 
     def __init__(self, system: System, others: Indices) -> None:
         self.system = system
         self.others = others
         self.recorder = Recorder(History())
         self.best: DualWeights | None = None
-        self.checkpoint: DualWeights | None = None  # the last fit that leaves out the held rows
-        self.error = math.inf  # the least held-out RMSE so far
-        self.is_settled = False
+        self.checkpoint: DualWeights | None = None  # This is the last fit that leaves out the held rows.
+        self.error = math.inf  # This is the least held-out RMSE so far.
+        self.has_converged = False
         self.fraction = 0.0
 
     def solve(self) -> Solution:
-        """Raises `LinAlgError` where the system should be factored instead."""
+        """Return the solution, or raise `LinAlgError` if the system should be factored instead."""
         system = self.system
         count = self.system.size
+        # Each stage is a number of rows, and the share of the system's time that has passed once they are fitted.
         stages = {count // 64: 0.01, count // 16: 0.03, count // 4: 0.12, count - system.problem.held: 0.8, count: 1.0}
-        share = count / (count + len(self.others) / 5)
-        done = 0  # of the time, for the system itself
+        share = count / (count + len(self.others) / 5)  # The system itself takes this share of the time.
+        done = 0
         try:
             low_rank = LowRank(system)
             for size in (size for size in stages if size > 1):
@@ -60,7 +62,7 @@ class Iterated:
         except Stopped:
             if self.best is None:
                 raise
-        return self._solution(self.is_settled and not len(self.others))
+        return self._solution(self.has_converged and not len(self.others))
 
     def _solution(self, complete: bool) -> Solution:
         assert self.best is not None
@@ -74,6 +76,7 @@ class Iterated:
         low_rank.take_in(X, lambda share: self._report(share, span, text))
 
     def _fit(self, size: int, low_rank: LowRank, span: tuple[float, float]) -> None:
+        """Fit the first `size` rows, and report progress within `span`."""
         system = self.system
         start = np.zeros(size)
         is_last = size == self.system.size
@@ -81,44 +84,56 @@ class Iterated:
             start[: len(self.best.weights)] = self.best.weights
         # Where a factor could take over, the answer has its accuracy. Beyond, more digits would change no prediction.
         has_factor = system.size <= cost.MOST_FACTORED_ROWS
-        first_gap = 0.0
-        most = float(MOST_STEPS)
-        if has_factor:  # a rough fit that is slow gives early warning
+        largest_excess = 0.0
+        most_steps = float(MOST_STEPS)
+        if has_factor:  # A slow intermediate fit is an early warning that a factor would be quicker.
             steps = cost.worthwhile_steps(system.size, system.X.shape[1], system.plan.terms)
-            most = steps if is_last else steps / (3 if 2 * size > system.size else 8)
+            most_steps = steps if is_last else steps / (3 if 2 * size > system.size else 8)
+        if has_factor:
+            tolerance = CLOSE
+        elif is_last:
+            tolerance = FINE
+        else:
+            tolerance = ROUGH
         for step, fit in enumerate(system.conjugate_gradients(start, low_rank.preconditioner())):
-            error = self.error if is_last else self._probed(fit)
-            gap = self._unsettled(fit, error) / (CLOSE if has_factor else FINE if is_last else ROUGH)
-            if (step and error < self.error and not has_factor) or (gap <= 1 and is_last):
+            error = self.error if is_last else self._held_out_rmse(fit)
+            excess = self._relative_residual(fit, error) / tolerance
+            if (step and error < self.error and not has_factor) or (excess <= 1 and is_last):
                 self._keep(fit, error)
-            gap = fit.residual / SOLVED if is_last and has_factor else gap
-            if gap <= 1 or fit.residual <= SOLVED or (step >= most and not has_factor):
-                self.is_settled = is_last and step < MOST_STEPS
+            if is_last and has_factor:
+                excess = fit.residual / SOLVED
+            if excess <= 1 or fit.residual <= SOLVED or (step >= most_steps and not has_factor):
+                self.has_converged = is_last and step < MOST_STEPS
                 break
-            if step >= most:
+            if step >= most_steps:
                 raise np.linalg.LinAlgError
-            first_gap = max(first_gap, gap)
-            self._report(1 - math.log(gap, first_gap), span, f"Solving for {size:,} of {system.size:,} rows")
+            largest_excess = max(largest_excess, excess)
+            self._report(1 - math.log(excess, largest_excess), span, f"Solving for {size:,} of {system.size:,} rows")
         self._keep(fit, error, is_point=True)
 
-    def _unsettled(self, fit: DualWeights, error: float) -> float:
-        """By how much the equations are off, against what would be noticed: the errors, or the signal if it is weak."""
+    def _relative_residual(self, fit: DualWeights, error: float) -> float:
+        """Return the RMS residual of the equations over the model's error, or over its signal if that is less.
+
+        The model's error is the geometric mean of the held-out RMSE, `error`, and the lesser of it and the training
+        RMSE.
+        """
         system = self.system
         errors = self.system.y[: len(fit.weights)] - fit.fitted
-        off, own, signal = (
+        residual, training_error, signal = (
             math.sqrt(np.mean((each / system.unit) ** 2))
             for each in (errors - system.ridge * fit.weights, errors, fit.fitted - fit.fitted.mean())
         )
-        return off / (min(math.sqrt(error * min(error, own)), signal) or 1e-100)
+        return residual / (min(math.sqrt(error * min(error, training_error)), signal) or 1e-100)
 
-    def _probed(self, fit: DualWeights) -> float:
-        """On the next rows, in the unit of the system."""
+    def _held_out_rmse(self, fit: DualWeights) -> float:
+        """Return the RMSE on the rows that come next, as a multiple of `system.unit`."""
         system = self.system
-        rows = slice(len(fit.weights), len(fit.weights) + PROBES)
+        rows = slice(len(fit.weights), len(fit.weights) + PROBE_ROWS)
         errors = system.basis.combine(system.X[rows], fit.weights) + fit.bias - system.y[rows]
         return math.sqrt(np.mean((errors / system.unit) ** 2))
 
     def _keep(self, fit: DualWeights, error: float, is_point: bool = False) -> None:
+        """Make this fit the best so far and show it. With `is_point`, add it to the curves too."""
         system = self.system
         size = len(fit.weights)
         self.best = fit
@@ -134,7 +149,11 @@ class Iterated:
             problem.show(replace(solution, history=self.recorder.history(), complete=False))
 
     def _corrected(self, low_rank: LowRank) -> Solution:
-        """One step on the objective of all the rows, in the low-rank columns' weights, which can only lower it."""
+        """Return the solution corrected by the other rows.
+
+        It takes one Newton step on the objective of all the rows, in the weights of the Nystrom columns. The objective
+        is quadratic, so the step can only lower it.
+        """
         system = self.system
         problem = self.system.problem
         fit = self.best
@@ -152,10 +171,11 @@ class Iterated:
         fitted = np.concatenate([fit.fitted, *pieces])
         X = problem.X[every]
         points = system.X[low_rank.places]
-        pulls = system.plan.kernel.basis(X, len(X)).combine(points, problem.y[every] - fitted, quiet)
-        change = low_rank.factor().solve(pulls - system.ridge * (fit.fitted[low_rank.places] - fit.bias))
+        kernel_residuals = system.plan.kernel.basis(X, len(X)).combine(points, problem.y[every] - fitted, quiet)
+        descent = kernel_residuals - system.ridge * (fit.fitted[low_rank.places] - fit.bias)
+        change = low_rank.factor().solve(descent)
         fitted += low_rank.basis.combine(X, change, quiet)
         self.best = fit._replace(weights=fit.weights + np.bincount(low_rank.places, change, system.size))
-        solution = self._solution(self.is_settled)
+        solution = self._solution(self.has_converged)
         self.recorder.add(problem.curve_points(len(every), fitted[None], every, np.array([solution.watched])))
         return replace(solution, fitted=problem.spread_out(every, fitted, np.nan), history=self.recorder.history())

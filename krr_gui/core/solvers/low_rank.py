@@ -1,6 +1,7 @@
-"""The Nystrom approximation K ≈ C W⁻¹ Cᵀ, where C is some columns of K, and W is the same rows of C.
+"""The Nystrom approximation K ≈ C W⁻¹ Cᵀ (Williams and Seeger, 2001).
 
-It lets conjugate gradients finish in few steps, and lets rows that have no weight of their own correct a model.
+C is some columns of K, and W is the same rows of C. The approximation preconditions conjugate gradients, and lets rows
+that have no weight of their own correct a model.
 """
 
 from collections.abc import Callable
@@ -15,13 +16,14 @@ from krr_gui.core.numerics.triangle import blocks_of
 from krr_gui.core.solvers.system import System
 from krr_gui.core.types import Floats
 
-NUDGE = 1e-11  # keeps columns that are nearly alike from making a singular matrix
+JITTER = 1e-11  # This keeps nearly equal columns from making the matrix singular.
 MOST_COLUMNS = 3000
 BLOCK_ROWS = 2048
 
 
 def rank_for(rows: int) -> int:
-    return max(1, min(rows // 8, round(13 * rows**0.5), MOST_COLUMNS))  # more would save less time than it takes
+    # More columns would cost more time than they save.
+    return max(1, min(rows // 8, round(13 * rows**0.5), MOST_COLUMNS))
 
 
 class LowRank:
@@ -31,18 +33,19 @@ class LowRank:
         kernel = system.plan.kernel
         # A row with few neighbours is like no other column, so it is the more likely to be drawn.
         sample = system.X[:500]
-        likeness = kernel.basis(sample, system.size).combine(system.X, np.ones(len(sample)), self._quiet)
-        crowding = likeness + len(sample) / system.size if kernel.is_stationary() else 1
+        density = kernel.basis(sample, system.size).combine(system.X, np.ones(len(sample)), self._quiet)
+        crowding = density + len(sample) / system.size if kernel.is_stationary() else 1
         draws = np.random.default_rng(0).exponential(size=system.size) * crowding
         self.places = np.sort(np.argsort(draws)[: rank_for(system.size)])
         self._points = system.X[self.places]
         self.basis = kernel.basis(self._points, system.size * system.size // len(self.places))
-        self._inner = system.ridge * self.basis.matrix(self._points, self._quiet)  # ridge W + Cᵀ C, for the rows so far
+        # This is ridge W + Cᵀ C, for the rows taken in so far.
+        self._inner = system.ridge * self.basis.matrix(self._points, self._quiet)
         self._columns = None if self.basis.is_fused else np.empty((system.size, len(self.places)))
         self._done = 0
 
     def take_in(self, X: Floats, report: Callable[[float], object]) -> None:
-        """The system's rows come first, in their order. `report` gets the share that is done."""
+        """Add these rows to Cᵀ C, and `report` the share that is done. The system's rows must come first, in order."""
         for rows in spans(len(X), BLOCK_ROWS):
             block = self.basis.matrix(X[rows], self._quiet)
             add_in_strips(self._inner, block)
@@ -52,19 +55,22 @@ class LowRank:
             report(rows.stop / len(X))
 
     def factor(self) -> GrowingCholesky:
-        """Of ridge W + Cᵀ C."""
+        """Return the Cholesky factor of ridge W + Cᵀ C."""
 
         def fill(rows: slice, panel: Floats) -> None:
             panel[:] = self._inner[rows, : rows.stop]
             diagonal = panel[:, rows].diagonal()
-            panel[:, rows][np.diag_indices(len(panel))] = diagonal * (1 + NUDGE) + (diagonal == 0)
+            panel[:, rows][np.diag_indices(len(panel))] = np.where(diagonal == 0, 1, diagonal * (1 + JITTER))
 
         factor = GrowingCholesky(blocks_of(len(self._inner)), np.float64)
         list(factor.grow(fill, self._quiet))
         return factor
 
     def preconditioner(self) -> Callable[[Floats], Floats]:
-        """For the rows that have been taken in, by the Woodbury identity."""
+        """Return the function v ↦ ridge (C W⁻¹ Cᵀ + ridge I)⁻¹ v, for the rows that have been taken in.
+
+        By the Woodbury identity, that is v − C (ridge W + Cᵀ C)⁻¹ Cᵀ v.
+        """
         system = self._system
         factor = self.factor()
 
@@ -72,7 +78,7 @@ class LowRank:
             if self._columns is not None:
                 columns = self._columns[: len(vector)]
                 return np.asarray(vector - np.dot(columns, factor.solve(np.dot(vector, columns))))
-            loads = factor.solve(system.basis.combine(self._points, vector, self._quiet))
-            return vector - self.basis.combine(system.X[: len(vector)], loads, self._quiet)
+            coefficients = factor.solve(system.basis.combine(self._points, vector, self._quiet))
+            return vector - self.basis.combine(system.X[: len(vector)], coefficients, self._quiet)
 
         return solve

@@ -12,15 +12,15 @@ from krr_gui.core.types import Floats, Indices, KrrError
 
 @dataclass(frozen=True)
 class Progress:
-    """Where a descent stands."""
+    """The state of an SGD run."""
 
     epochs: int
     rates: Rates
-    kernel_scale: float  # max K_ii: the step is the learning rate over this
+    kernel_scale: float  # This is max K_ii. The step is the learning rate divided by it.
 
     @property
     def ridge(self) -> float:
-        """The one that the decay amounts to."""
+        """The ridge that is equivalent to the decay."""
         return self.rates.decay / self.rates.learning_rate * self.kernel_scale
 
 
@@ -32,11 +32,11 @@ class Solution:
     bias: float
     history: History = field(default_factory=History)
     _: KW_ONLY
-    centers: Floats | None = None  # if they are not the training rows
-    slopes: Floats | None = None  # the primal's weight per feature
-    fitted: Floats | None = None  # for the training rows, NaN where the solver does not know it for free
-    watched: Floats | None = None  # for the watched rows
-    checkpoint: "Solution | None" = None  # a model on the way to this one that has not seen the held rows
+    centers: Floats | None = None  # None stands for the training rows.
+    slopes: Floats | None = None  # The primal has one weight for each feature.
+    fitted: Floats | None = None  # Each training row has a value, or NaN where the solver does not get it for free.
+    watched: Floats | None = None  # Each watched row has a value.
+    checkpoint: "Solution | None" = None  # This earlier model has not seen the held rows.
     progress: Progress | None = None
     complete: bool = True
 
@@ -46,17 +46,20 @@ class Problem:
     """Prepared rows. The watched rows are test rows that only the curves look at."""
 
     X: Floats
-    y: Floats  # on the fitted scale, as are the answers
-    actual: Floats  # the same in its own units, which the curves are in
+    y: Floats  # This is on the fitted scale, as are the solver's answers.
+    actual: Floats  # This is y in the target's own units, which the curves use.
     target: Target
-    order: Indices  # in which a closed form takes the rows
-    held: int  # how many of them, at the end, its checkpoint leaves out; 0 if none is wanted
+    order: Indices  # A closed form takes the rows in this order.
+    held: int  # The checkpoint leaves out this many rows at the end of the order. With 0, there is none.
     X_watched: Floats
-    y_watched: Floats  # in its own units
+    y_watched: Floats  # This is in the target's own units.
     show: Callable[[Solution], None]
 
     def curve_points(self, steps: object, fitted: Floats, rows: Indices | slice, watched: Floats) -> Floats:
-        """Rows of a `History`, one for each row of predictions. Those in `fitted` are of these training rows."""
+        """Return a row of a `History` for each model.
+
+        `fitted` is models × the training rows `rows`, and `watched` is models × watched rows.
+        """
         return self._points(steps, self.target.decode(fitted), self.actual[rows], watched)
 
     def _points(self, steps: object, fitted: Floats, y: Floats, watched: Floats) -> Floats:
@@ -68,8 +71,9 @@ class Problem:
         return points
 
     def nested_points(self, sizes: list[int], fitted: Floats, watched: Floats) -> Floats:
-        """For models of the first `sizes` rows in the order, each judged on its own rows."""
+        """Return curve points for the models of the first `sizes` rows, each scored on its own rows."""
         y = self.actual[self.order[: fitted.shape[1]]]
+        # All models are scored at once, with a perfect prediction for each unused row, which is then discounted.
         is_used = np.arange(len(y)) < np.array(sizes)[:, None]
         points = self._points(sizes, np.where(is_used, self.target.decode(fitted), y), y, watched)
         unused_hits = np.append(np.cumsum(self.target.allowance(y)[::-1] > 0)[::-1], 0)[sizes]
@@ -78,7 +82,7 @@ class Problem:
         return points
 
     def spread_out(self, rows: Indices, values: Floats, elsewhere: float) -> Floats:
-        """One value per training row, given those of some rows."""
+        """Return a value for each training row: `values` at `rows`, and `elsewhere` at the others."""
         out = np.full(len(self.y), elsewhere)
         out[rows] = values
         return out

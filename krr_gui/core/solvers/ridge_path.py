@@ -12,14 +12,14 @@ from krr_gui.core.validation.spectrum import Spectrum
 
 
 class RidgePath:
-    """Holds the spectrum of the kernel for each point of the curves, and gives what `solve_dual` would."""
+    """It holds the kernel's eigendecomposition for each point of the curves, and answers as `solve_dual` would."""
 
     def __init__(self, problem: Problem, plan: Plan, monitor: Monitor) -> None:
         self._order = problem.order
         X = problem.X[self._order]
         self._y = problem.y[self._order]
         basis = plan.kernel.basis(X)
-        plan.kernel.diagonal(X)  # refuses values that overflow
+        plan.kernel.diagonal(X)  # This raises an error if the kernel overflows.
         kernel = basis.matrix(X, monitor)
         self._watched_kernel = basis.matrix(problem.X_watched, monitor)
 
@@ -31,7 +31,7 @@ class RidgePath:
 
     def solve(self, problem: Problem, plan: Plan, monitor: Monitor) -> Solution:
         ridge = plan.ridge
-        if ridge < 1e-8 * self._spectra[-1].largest:  # the smallest eigenvalues are only rounding
+        if ridge < 1e-8 * self._spectra[-1].largest:  # The smallest eigenvalues are only rounding error.
             return solve_dual(problem, plan, monitor)
         sizes = [len(spectrum.values) for spectrum in self._spectra]
         weights = np.zeros((len(sizes), len(self._y)))
@@ -39,11 +39,15 @@ class RidgePath:
 
         def solve_some(places: range) -> None:
             for place in places:
-                (weights[place, : sizes[place]],), (biases[place],) = self._spectra[place].solve(np.array([ridge]))
+                (own_weights,), (bias,) = self._spectra[place].solve(np.array([ridge]))
+                weights[place, : sizes[place]] = own_weights
+                biases[place] = bias
 
-        for_each(solve_some, [range(len(sizes) - 1, len(sizes)), range(len(sizes) - 1)])  # the largest, beside the rest
+        # One core takes the largest model, and another takes all the rest.
+        for_each(solve_some, [range(len(sizes) - 1, len(sizes)), range(len(sizes) - 1)])
         fitted = self._y - ridge * weights
         watched = weights @ self._watched_kernel.T + biases[:, None]
         history = History(problem.nested_points(sizes, fitted, watched))
-        last_weights, last_fitted = (problem.spread_out(self._order, values[-1], 0.0) for values in (weights, fitted))
+        last_weights = problem.spread_out(self._order, weights[-1], 0.0)
+        last_fitted = problem.spread_out(self._order, fitted[-1], 0.0)
         return Solution(last_weights, float(biases[-1]), history, fitted=last_fitted, watched=watched[-1])

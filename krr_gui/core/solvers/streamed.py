@@ -25,10 +25,11 @@ from krr_gui.core.solvers.plan import Plan
 from krr_gui.core.solvers.problem import Problem, Solution, singular
 from krr_gui.core.types import Floats, KrrError
 
-TINY_RIDGE = 1e-13  # of the largest sum of squares
-DEPENDENT = 2e-14  # a smaller singular value is only the rounding of columns that are sums of others
+TINY_RIDGE = 1e-13  # Below this share of the largest sum of squares, the primal is solved by QR.
+RANK_TOLERANCE = 2e-14  # A smaller relative singular value is only the rounding error of collinear columns.
+K_MEANS_ROUNDS = 3
 BLOCK_ROWS = 2048
-SAMPLE_ROWS = 1000  # for the training curve
+SAMPLE_ROWS = 1000  # The training curve is measured on this many rows.
 
 
 def solve_primal(problem: Problem, plan: Plan, monitor: Monitor) -> Solution:
@@ -38,25 +39,25 @@ def solve_primal(problem: Problem, plan: Plan, monitor: Monitor) -> Solution:
         return replace(fit, weights=np.zeros(len(problem.y)), slopes=scaled(fit.weights))
 
     solution = _NormalEquations(problem, plan, scaled, np.eye(problem.X.shape[1])).stream(monitor, as_solution)
-    if solution.complete and plan.ridge <= TINY_RIDGE * len(problem.y) * float(
-        scaled(problem.X[:100]).var(axis=0).max()
-    ):
-        solution = replace(solution, **_by_orthogonal_factors(problem, plan, monitor))
+    largest_variance = float(scaled(problem.X[:100]).var(axis=0).max())
+    if solution.complete and plan.ridge <= TINY_RIDGE * len(problem.y) * largest_variance:
+        solution = replace(solution, **_solve_by_qr(problem, plan, monitor))
     assert solution.slopes is not None
     line = problem.X @ solution.slopes
     per_row: Floats
     if plan.ridge:
         per_row = (problem.y - line - solution.bias) / plan.ridge
-    else:  # the smallest weights that give these slopes
+    else:  # Take the weights of least norm that give these slopes.
         per_row = np.linalg.lstsq(scaled(scaled(problem.X)).T, solution.slopes)[0]
     return replace(solution, weights=per_row, fitted=line + solution.bias)
 
 
-def _by_orthogonal_factors(problem: Problem, plan: Plan, monitor: Monitor) -> dict[str, Any]:
-    """The normal equations square the condition number, which loses a polynomial of high degree. QR does not."""
+def _solve_by_qr(problem: Problem, plan: Plan, monitor: Monitor) -> dict[str, Any]:
+    """Return the slopes and the bias by QR, which unlike the normal equations does not square the condition number."""
     X = problem.X
     size = problem.X.shape[1]
-    centre, mean = (X.mean(axis=0), float(problem.y.mean())) if plan.intercept else (np.zeros(size), 0.0)
+    centre = X.mean(axis=0) if plan.intercept else np.zeros(size)
+    mean = float(problem.y.mean()) if plan.intercept else 0.0
     triangle = np.eye(size, size + 1) * plan.ridge**0.5
     for rows in spans(len(X), max(4 * size, 500_000 // size)):
         monitor.check()
@@ -64,7 +65,7 @@ def _by_orthogonal_factors(problem: Problem, plan: Plan, monitor: Monitor) -> di
         triangle = np.linalg.qr(np.vstack([triangle, block]), mode="r")
     lengths = np.linalg.norm(triangle[:, :-1], axis=0)
     lengths[lengths == 0] = 1
-    weights = np.linalg.lstsq(triangle[:, :-1] / lengths, triangle[:, -1], rcond=DEPENDENT)[0] / lengths
+    weights = np.linalg.lstsq(triangle[:, :-1] / lengths, triangle[:, -1], rcond=RANK_TOLERANCE)[0] / lengths
     slopes = plan.kernel.scaled(weights)
     return {"slopes": slopes, "bias": mean - float(centre @ slopes)}
 
@@ -76,7 +77,7 @@ def primal_cost(size: Size) -> Cost:
 def solve_nystrom(problem: Problem, plan: Plan, monitor: Monitor) -> Solution:
     centers = choose_centers(problem, plan, monitor)
     basis = plan.kernel.basis(centers, len(problem.X))
-    plan.kernel.diagonal(problem.X)  # refuses values that overflow
+    plan.kernel.diagonal(problem.X)  # This raises an error if the kernel overflows.
     equations = _NormalEquations(problem, plan, basis.matrix, basis.matrix(centers))
     return equations.stream(monitor, lambda fit: replace(fit, centers=centers))
 
@@ -89,20 +90,25 @@ def nystrom_cost(size: Size) -> Cost:
 
 
 def choose_centers(problem: Problem, plan: Plan, monitor: Monitor) -> Floats:
-    """A few rounds of k-means on a sample, which cover the data more evenly than random rows."""
+    """Return centres from k-means on a sample (Lloyd, 1982), which cover the data more evenly than random rows."""
     wanted = plan.centers
     sample = problem.X[problem.order[: 12 * wanted]]
-    centers: Floats = sample[first_copies(sample, np.zeros(len(sample))) == np.arange(len(sample))][:wanted]
-    for _ in range(3 if len(centers) == wanted < len(sample) else 0):
+    is_distinct = first_copies(sample, np.zeros(len(sample))) == np.arange(len(sample))
+    centers: Floats = sample[is_distinct][:wanted]
+    if len(centers) < wanted or len(sample) <= wanted:  # Every distinct row is a centre already.
+        return centers
+    for _ in range(K_MEANS_ROUNDS):
         monitor.progress(0, "Choosing centres")
         _, owner = Neighbours(centers, plan.kernel.scales).nearest(sample, monitor=monitor)
-        pulls = np.zeros_like(centers)
-        np.add.at(pulls, owner, sample - centers[owner])
-        centers = centers + pulls / np.bincount(owner, minlength=wanted).clip(1)[:, None]
+        offsets = np.zeros_like(centers)
+        np.add.at(offsets, owner, sample - centers[owner])
+        centers = centers + offsets / np.bincount(owner, minlength=wanted).clip(1)[:, None]
     return centers
 
 
 class _NormalEquations:
+    """(ΦᵀΦ + ridge R) a = Φᵀ y, summed over blocks of rows. `features` gives Φ, and `penalty` is R."""
+
     def __init__(self, problem: Problem, plan: Plan, features: Callable[[Floats], Floats], penalty: Floats) -> None:
         self.problem = problem
         self.plan = plan
@@ -113,16 +119,16 @@ class _NormalEquations:
         self.sample = features(problem.X[self.order[:SAMPLE_ROWS]])
         self.watched = features(problem.X_watched)
         # Sums are taken about a rough mean, so that centring them later does not cancel.
-        self.feature_mean = self.sample.mean(axis=0) * plan.intercept
-        self.mean = float(problem.y.mean()) * plan.intercept
-        self.gram = np.zeros((self.size + 2, self.size + 2))  # of [Φ, 1, y]
+        self.feature_mean = self.sample.mean(axis=0) if plan.intercept else np.zeros(self.size)
+        self.mean = float(problem.y.mean()) if plan.intercept else 0.0
+        self.gram = np.zeros((self.size + 2, self.size + 2))  # This is the Gram matrix of [Φ, 1, y].
         self.done = 0
 
     def stream(self, monitor: Monitor, as_solution: Callable[[Solution], Solution]) -> Solution:
         count = len(self.order)
         recorder = Recorder(History())
         stops = row_counts(count)
-        if self.size > 300:  # each point costs a factorisation
+        if self.size > 300:  # Each point of the curves costs a factorisation, so only every third is kept.
             stops = [stop for stop in stops[::-3][::-1] if stop >= min(2 * self.size, count / 20) or self.size < 1000]
         checkpoint = None
         unheld = count - self.problem.held
@@ -136,7 +142,8 @@ class _NormalEquations:
                 if stop < count and (monitor.wants_curves or stop == unheld):
                     with suppress(np.linalg.LinAlgError):
                         so_far = as_solution(self._solve(recorder, monitor))
-                        checkpoint = so_far if stop == unheld else checkpoint
+                        if stop == unheld:
+                            checkpoint = so_far
                         if monitor.wants_curves:
                             self.problem.show(so_far)
         except Stopped:
@@ -160,8 +167,8 @@ class _NormalEquations:
         done = self.done
         size = self.size
         sums, moments = self.gram[size:]
-        centre = sums[:size] / done * self.plan.intercept
-        target_centre = moments[size] / done * self.plan.intercept
+        centre = sums[:size] / done if self.plan.intercept else np.zeros(size)
+        target_centre = moments[size] / done if self.plan.intercept else 0.0
         factor = self._factor(centre, done, monitor)
         weights = factor.solve(moments[:size] - done * centre * target_centre)
         centre += self.feature_mean
@@ -175,20 +182,23 @@ class _NormalEquations:
         return Solution(weights, bias, recorder.history(), fitted=known, watched=watched, complete=complete)
 
     def _factor(self, centre: Floats, done: int, monitor: Monitor) -> GrowingCholesky:
-        """Where columns are dependent, the least nudge of the diagonal that works picks one of the equal fits."""
+        """Return the Cholesky factor, with the least jitter that works.
 
-        def fill(nudge: float, rows: slice, out: Floats) -> None:
+        For collinear columns, that picks one of the equally good fits.
+        """
+
+        def fill(jitter: float, rows: slice, out: Floats) -> None:
             np.multiply(self.penalty[rows, : rows.stop], self.plan.ridge, out=out)
             out += self.gram[rows, : rows.stop]
             diagonal = out[:, rows].diagonal().copy()
             out -= done * np.outer(centre[rows], centre[: rows.stop])
-            out[:, rows][np.diag_indices(len(out))] += nudge * diagonal + (diagonal == 0)
+            out[:, rows][np.diag_indices(len(out))] += np.where(diagonal == 0, 1, jitter * diagonal)
 
         if float(np.abs(self.penalty).max()) * self.plan.ridge > 1e305:
             raise KrrError(f"A ridge of {self.plan.ridge:g} is too large to compute with. Lower it.", "ridge")
-        for nudge in (2e-15, 1e-13, 1e-11, 1e-9):
+        for jitter in (2e-15, 1e-13, 1e-11, 1e-9):
             factor = GrowingCholesky(blocks_of(self.size), np.float64)
             with suppress(np.linalg.LinAlgError):
-                list(factor.grow(partial(fill, nudge), monitor))
+                list(factor.grow(partial(fill, jitter), monitor))
                 return factor
         raise np.linalg.LinAlgError

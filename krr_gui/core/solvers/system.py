@@ -16,26 +16,30 @@ from krr_gui.core.solvers.plan import Plan
 from krr_gui.core.solvers.problem import Problem, Solution
 from krr_gui.core.types import Floats
 
-SOLVED = 1e-9  # the largest residual that counts as none, as a share of the targets' range
+SOLVED = 1e-9  # A residual below this share of the targets' range counts as zero.
+FLOAT32_GAIN = 3000  # Float32 steps are trusted to shrink the residual by this factor before it is recomputed.
 
 
 def suits_float32(rows: int, ridge: float, largest: float) -> bool:
-    """Whether the ridge stands well clear of what rounding the kernel would change."""
+    """Return whether the ridge is well above the error of rounding the kernel to float32."""
     rounding = float(np.finfo(np.float32).eps) * math.sqrt(rows) * largest
     return 1e-15 < largest < 1e15 and 20 * rounding < ridge < 1e15
 
 
 class DualWeights(NamedTuple):
-    """A model of the first so many rows."""
+    """A model of the first `len(weights)` rows of a system."""
 
     weights: Floats
     bias: float
     fitted: Floats
-    residual: float = 0.0  # the most by which an equation is off, as a share of the targets' range
+    residual: float = 0.0  # This is the largest error of any equation, as a share of the targets' range.
 
 
 class System:
-    """The rows are shuffled, so that the first m of them are a fair sample for the curves."""
+    """The matrix K + ridge I and the targets.
+
+    The rows are shuffled, so that the first m of them are a fair sample for the curves.
+    """
 
     def __init__(self, problem: Problem, plan: Plan, monitor: Monitor) -> None:
         self.problem = problem
@@ -81,7 +85,7 @@ class System:
         return panel
 
     def times(self, weights: Floats, single: bool = False) -> Floats:
-        """(K + ridge I) weights, among so many rows."""
+        """Return (K + ridge I) @ weights for the first `len(weights)` rows. `single` allows float32."""
         if self._matrix is None:
             return self.basis.times(weights, self.monitor, single) + self.ridge * weights
         missing = [rows for rows, _ in self._matrix.covering(len(weights)) if rows.start not in self._kept]
@@ -89,53 +93,58 @@ class System:
         return self._matrix.times(weights) + self.ridge * weights
 
     def conjugate_gradients(self, start: Floats, precondition: Callable[[Floats], Floats]) -> Iterator[DualWeights]:
-        """Ever better fits of as many rows as there are starting weights, ending once one is solved.
+        """Yield ever better fits of the first `len(start)` rows, until the system is solved.
 
-        The steps are preconditioned, and kept on Σ w = 0 if there is an intercept. Where they
-        multiply in float32, the residual is worked out afresh in float64 as it shrinks.
+        The method is preconditioned conjugate gradients (Hestenes and Stiefel, 1952). With an intercept, each step is
+        projected onto Σ w = 0. Where the steps multiply in float32, the residual is recomputed in float64 as it
+        shrinks, as in iterative refinement.
         """
         y = self.y[: len(start)]
         weights = start
         bias = self.mean
-        ones_share = np.zeros(len(y))
+        projection = np.zeros(len(y))
         if self.plan.intercept:
             ones = precondition(np.ones(len(y)))
-            ones_share = ones / ones.sum()
+            projection = ones / ones.sum()
 
-        def largest(residual: Floats) -> float:
-            return float(np.abs(residual - residual @ ones_share).max()) / self.unit
+        def residual_size(residual: Floats) -> float:
+            return float(np.abs(residual - residual @ projection).max()) / self.unit
 
-        weights = weights - weights.sum() * ones_share
+        weights = weights - weights.sum() * projection
         residual = y - bias - (self.times(weights) if weights.any() else 0)
         direction = 0 * y
         image = 0 * y
         curvature = 1.0
-        last_exact = largest(residual)
+        last_exact = residual_size(residual)
         while True:
-            if self.single and largest(residual) <= max(last_exact / 3000, SOLVED):
+            if self.single and residual_size(residual) <= max(last_exact / FLOAT32_GAIN, SOLVED):
                 residual = y - bias - self.times(weights)
-                last_exact = largest(residual)
-            offset = float(residual @ ones_share)
+                last_exact = residual_size(residual)
+            offset = float(residual @ projection)
             bias = bias + offset
             residual = residual - offset
-            level = float(residual.mean()) * self.plan.intercept  # the better bias for weights that are still rough
-            fit = DualWeights(weights, bias + level, y - residual - self.ridge * weights + level, largest(residual))
+            # While the weights are still rough, the mean residual improves the bias.
+            level = float(residual.mean()) if self.plan.intercept else 0.0
+            fitted = y - residual - self.ridge * weights + level
+            fit = DualWeights(weights, bias + level, fitted, residual_size(residual))
             yield fit
             if fit.residual <= SOLVED:
                 return
             self.monitor.check()
-            guess = precondition(residual)
-            guess -= guess.sum() * ones_share
-            direction = guess - float(guess @ image) / curvature * direction  # this form recovers from rounding
+            preconditioned = precondition(residual)
+            preconditioned -= preconditioned.sum() * projection
+            # Conjugating against the last direction, as flexible CG does (Notay, 2000), recovers from rounding.
+            direction = preconditioned - float(preconditioned @ image) / curvature * direction
             image = self.times(direction, self.single)
             curvature = float(direction @ image)
             if not curvature > 0:
                 raise np.linalg.LinAlgError
-            length = float(direction @ residual) / curvature
-            weights = weights + length * direction
-            residual = residual - length * image
+            step_length = float(direction @ residual) / curvature
+            weights = weights + step_length * direction
+            residual = residual - step_length * image
 
     def solution(self, fit: DualWeights, history: History, checkpoint: DualWeights | None = None) -> Solution:
+        """Return the fit as a `Solution`, with its rows back in the problem's order."""
         used = self.order[: len(fit.weights)]
         return Solution(
             self.problem.spread_out(used, fit.weights, 0.0),
