@@ -1,4 +1,7 @@
-"""The closed form's held-out residuals without refitting: w = P y, and the rows H left out err by P_HH⁻¹ w_H."""
+"""The closed form's held-out residuals without refitting: w = P y, and the rows H left out err by P_HH⁻¹ w_H.
+
+For a single row that is w_i / P_ii, the leave-one-out or PRESS residual (Allen, 1974).
+"""
 
 import math
 
@@ -12,14 +15,14 @@ from krr_gui.core.types import Floats
 
 
 def weights_map(system: Floats, intercept: bool) -> tuple[Floats, float]:
-    """P and the log determinant, from K + ridge I, which is overwritten. Raises LinAlgError if that is singular.
+    """Return P and the log determinant, overwriting K + ridge I. Raise `LinAlgError` if that is singular.
 
     With G = (K + ridge I)⁻¹ and u = G 1, P is G − u uᵀ / Σu, or G itself if there is no intercept.
     """
     lapack.factor(system)
     log_determinant = 2 * float(np.log(system.diagonal()).sum())
     lapack.invert_from_factor(system)
-    for rows in spans(len(system), 128):  # in strips, which stay in the cache
+    for rows in spans(len(system), 128):  # The lower triangle is mirrored in strips, which stay in the cache.
         corner = system[rows, rows]
         corner[:] = np.tril(corner) + np.tril(corner, -1).T
         system[: rows.start, rows] = system[rows, : rows.start].T
@@ -33,7 +36,7 @@ def weights_map(system: Floats, intercept: bool) -> tuple[Floats, float]:
 
 
 def exact_residuals(system: Floats, y: Floats, intercept: bool, folds: Folds, target: Target) -> Floats:
-    """For one ridge, from K + ridge I, which is overwritten. They and `y` are in the target's units."""
+    """Return the held-out residuals, overwriting K + ridge I. They and `y` are in the target's units."""
     return target.residuals(y[folds.rows], _fitted_residuals(system, target.encode(y), intercept, folds))
 
 
@@ -50,6 +53,7 @@ def _fitted_residuals(system: Floats, y: Floats, intercept: bool, folds: Folds) 
 
 def _forecast_errors(system: Floats, y: Floats, intercept: bool, split: RowSplit) -> Floats:
     train, held = split
-    weights, ones = np.linalg.solve(system[np.ix_(train, train)], np.column_stack([y[train], np.ones(len(train))])).T
+    right_sides = np.column_stack([y[train], np.ones(len(train))])
+    weights, ones = np.linalg.solve(system[np.ix_(train, train)], right_sides).T
     bias = weights.sum() / ones.sum() if intercept else 0
     return np.asarray(y[held] - system[np.ix_(held, train)] @ (weights - bias * ones) - bias)

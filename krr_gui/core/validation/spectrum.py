@@ -1,4 +1,7 @@
-"""One eigendecomposition of the kernel, which then serves every ridge."""
+"""One eigendecomposition of the kernel, which then serves every ridge (Rifkin and Lippert, 2007).
+
+With K = V diag(λ) Vᵀ, the inverse G = (K + ridge I)⁻¹ is V diag(1 / (λ + ridge)) Vᵀ.
+"""
 
 import numpy as np
 
@@ -8,7 +11,7 @@ from krr_gui.core.schemes import Folds
 from krr_gui.core.target import Target
 from krr_gui.core.types import Floats, Indices
 
-FEW_FOLDS = 8  # so few are quicker to solve one by one than through the formula
+FEW_FOLDS = 8  # This many folds or fewer are quicker to solve one by one than by the formula.
 
 
 class Spectrum:
@@ -20,7 +23,8 @@ class Spectrum:
         self.largest = largest
         self._intercept = intercept
         self._mean = float(y.mean()) if intercept else 0.0
-        self._targets, self._ones = (y - self._mean) @ self.vectors, self.vectors.sum(axis=0)
+        self._targets = (y - self._mean) @ self.vectors  # This is Vᵀ y.
+        self._ones = self.vectors.sum(axis=0)  # This is Vᵀ 1.
 
     @classmethod
     def of_kernel(cls, kernel: Floats, y: Floats, intercept: bool) -> "Spectrum":
@@ -36,12 +40,12 @@ class Spectrum:
         if kernel.has_primal and X.shape[1] < len(X) / 2:
             # With y and 1 among the columns of V, whatever V leaves out matters only to the diagonal of G.
             span, triangle = np.linalg.qr(np.column_stack([kernel.scaled(X), np.ones(len(X)), y]))
-            turn, singular, _ = np.linalg.svd(triangle[:, :-2])
-            return cls(np.pad(singular**2, (0, 2)), span @ turn, largest, y, intercept)
+            rotation, singular, _ = np.linalg.svd(triangle[:, :-2])
+            return cls(np.pad(singular**2, (0, 2)), span @ rotation, largest, y, intercept)
         return cls.of_kernel(kernel.basis(X).matrix(X), y, intercept)
 
     def solve(self, ridges: Floats) -> tuple[Floats, Floats]:
-        """Weights (ridges × rows) and biases."""
+        """Return the weights (ridges × rows) and the biases."""
         inverse = 1 / (self.values + ridges[:, None])
         biases = np.zeros(len(ridges))
         if self._intercept:
@@ -49,13 +53,14 @@ class Spectrum:
         return (inverse * (self._targets - biases[:, None] * self._ones)) @ self.vectors.T, biases + self._mean
 
     def predict(self, across: Floats, ridges: Floats) -> Floats:
-        """Ridges × new rows, from their kernel with these. Where K is only rounding, a tiny ridge would magnify it."""
+        """Return predictions (ridges × new rows), given the kernel `across` (new rows × training rows)."""
+        # A tiny ridge would magnify the eigenvalues that are only rounding error.
         kept = self.values > 1e-15 * self.values.max()
         weights, biases = self.solve(ridges)
         return np.asarray(weights @ self.vectors[:, kept] @ (across @ self.vectors[:, kept]).T + biases[:, None])
 
     def left_out(self, ridges: Floats, blocks: list[Indices] | None = None) -> Floats:
-        """Exact residuals, ridges × rows, with each row or each block of rows left out in turn. See `exact.py`."""
+        """Return exact residuals (ridges × rows), with each row or block left out in turn. See `exact.py`."""
         inverse = 1 / (self.values + ridges[:, None])
         weights = self.solve(ridges)[0]
         is_thin = self.vectors.shape[1] < len(self.vectors)
@@ -68,11 +73,11 @@ class Spectrum:
         residuals = weights / diagonal
         for held in (block for block in blocks or () if len(block) > 1):
             vectors = self.vectors[held]
-            beyond = np.eye(len(held)) - vectors @ vectors.T if is_thin else 0
+            complement = np.eye(len(held)) - vectors @ vectors.T if is_thin else 0
             for at in spans(len(ridges), 2_000_000 // (len(held) * max(vectors.shape))):
-                corners = (vectors * inverse[at, None]) @ vectors.T + beyond / ridges[at, None, None]
-                corners -= u[at, held, None] * shares[at, None, held]
-                residuals[at, held] = np.linalg.solve(corners, weights[at, held, None])[..., 0]
+                held_blocks = (vectors * inverse[at, None]) @ vectors.T + complement / ridges[at, None, None]
+                held_blocks -= u[at, held, None] * shares[at, None, held]
+                residuals[at, held] = np.linalg.solve(held_blocks, weights[at, held, None])[..., 0]
         return np.asarray(residuals)
 
 
@@ -88,17 +93,19 @@ class RidgeValidation:
         self._folds = folds
         self._largest = float(kernel.diagonal(X).max())
         self._whole: Spectrum | None = None
-        self._parts: list[tuple[Spectrum, Floats]] = []  # with the kernel from each fold's held rows to its others
+        # Each fold has the spectrum of its training rows, and the kernel from its held rows to them.
+        self._parts: list[tuple[Spectrum, Floats]] = []
         if folds.trained is None and (len(folds.held) > FEW_FOLDS or len(folds.held) == len(y)):
             self._whole = Spectrum.of(kernel, X, y, intercept)
             return
         for train, held in folds.splits():
-            moved = X if (origin := kernel.origin(X[train], intercept)) is None else X - origin
+            origin = kernel.origin(X[train], intercept)
+            moved = X if origin is None else X - origin
             spectrum = Spectrum.of(kernel, moved[train], y[train], intercept)
             self._parts.append((spectrum, kernel.basis(moved[train]).matrix(moved[held])))
 
     def residuals(self, ridges: Floats) -> Floats:
-        """Ridges × the rows of the folds."""
+        """Return the residuals, as ridges × the rows of the folds."""
         if self._whole:
             left_out = self._whole.left_out(ridges, self._folds.held)[:, self._folds.rows]
             return self._target.residuals(self._actual, left_out)
@@ -106,13 +113,13 @@ class RidgeValidation:
         return np.asarray(self._actual - self._target.decode(np.hstack(forecasts)))
 
     def best_ridge(self, given: float | None = None) -> tuple[float, Floats]:
-        """The ridge with the least error, to two figures, or else the one given; and its residuals."""
+        """Return the given ridge, or else the one with the least error (to two figures), and its residuals."""
         if given is not None:
             return given, self.residuals(np.array([max(given, 1e-12 * self._largest, 1e-300)]))[0]
         ridges = np.array([float(f"{ridge:.2g}") for ridge in (self._largest or 1) * np.logspace(3, -9, 97)])
         residuals = self.residuals(ridges)
         errors = (residuals**2).mean(axis=1)
-        if self._folds.trained is not None:  # a forecast can be right by luck, so its neighbours must be good too
+        if self._folds.trained is not None:  # A forecast can be right by luck, so its neighbours must be good too.
             errors = np.lib.stride_tricks.sliding_window_view(np.pad(errors, 4, "edge"), 9).mean(axis=1)
-        best = int(np.argmax(errors <= errors.min() * 1.0005))  # of those that tie, the largest is the safest
+        best = int(np.argmax(errors <= errors.min() * 1.0005))  # Of those that tie, the largest is the safest.
         return float(ridges[best]), residuals[best]
