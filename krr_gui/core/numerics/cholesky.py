@@ -31,7 +31,7 @@ class GrowingCholesky(Triangle):
                     finished[earlier].wait()
                     monitor.check()
                     above = self.panels[earlier]
-                    if earlier not in factored:  # it failed, and its error is reported first
+                    if earlier not in factored:  # That panel failed, and its error is reported first.
                         return 0
                     lapack.subtract_product(panel[:, columns], panel[:, : columns.start], above[:, : columns.start])
                     lapack.solve_rows(above[:, columns], panel[:, columns])
@@ -58,7 +58,8 @@ class GrowingCholesky(Triangle):
             vectors[:, : rows.start] -= vectors[:, rows] @ panel[:, : rows.start]
 
     def solve(self, vector: Floats) -> Floats:
-        size = float(np.abs(vector).max()) or 1.0  # keeps any units within float32's range
+        """Return (L Lᵀ)⁻¹ vector, in float64."""
+        size = float(np.abs(vector).max()) or 1.0  # Dividing by this keeps any units within float32's range.
         vectors: Floats = (vector / size).astype(self.dtype)[None]
         self.forward(vectors)
         self.backward(vectors)

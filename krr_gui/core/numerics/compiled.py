@@ -13,7 +13,7 @@ from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 from krr_gui.core.types import Floats, Indices
 
-FAST = {"contract", "nnan", "nsz"}  # not "reassoc", which would undo the rounding in exp
+FAST = {"contract", "nnan", "nsz"}  # Adding "reassoc" would undo the deliberate rounding in exp.
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result", covariant=True)
 
@@ -25,7 +25,7 @@ class _Compiled(Protocol[Arguments, Result]):
 
 
 class _FilesByContent(IndexDataCacheFile):
-    """Names each file of compiled code after everything that it was compiled from.
+    """A cache that names each file of compiled code after everything that it was compiled from.
 
     numba's own scheme numbers the files, and writes its index before them. After an update and one failed write, or
     when two processes compile at once, that index can point at the code of another kernel.
@@ -59,7 +59,7 @@ class _SafeCache(FunctionCache):
 def compiled(**options: Any) -> Callable[[Callable[Arguments, Result]], _Compiled[Arguments, Result]]:
     def compile_lazily(function: Callable[Arguments, Result]) -> _Compiled[Arguments, Result]:
         dispatcher = njit(nogil=True, **options)(function)
-        with suppress(RuntimeError):  # there is no folder to write to, so each launch compiles afresh
+        with suppress(RuntimeError):  # There is no folder to write to, so each launch compiles afresh.
             dispatcher._cache = _SafeCache(function)
         return cast(_Compiled[Arguments, Result], dispatcher)
 
@@ -68,7 +68,7 @@ def compiled(**options: Any) -> Callable[[Callable[Arguments, Result]], _Compile
 
 @compiled()
 def visit_order(seed: int, epoch: int, count: int) -> Indices:
-    """A shuffle that depends only on the seed and the epoch, so that pausing or continuing cannot change it."""
+    """Return a Fisher-Yates shuffle that depends only on the seed and the epoch, so that pausing cannot change it."""
     order = np.arange(count)
     state = (np.uint64(seed) << np.uint64(32)) + np.uint64(epoch)
     for last in range(count - 1, 0, -1):
@@ -84,7 +84,7 @@ def visit_order(seed: int, epoch: int, count: int) -> Indices:
 def visit(kernel: Floats, slots: Indices, order: Indices, weights: Floats, errors: Floats, step: float) -> None:
     """Visit the rows in `order`, keeping errors = K w − y current. Visit v's kernel row is kernel[slots[v]]."""
     whole = len(order) - len(order) % 4
-    for v in range(0, whole, 4):  # four visits share one pass over the errors
+    for v in range(0, whole, 4):  # Four visits share one pass over the errors.
         i = order[v]
         j = order[v + 1]
         k = order[v + 2]
@@ -141,9 +141,9 @@ def run_epochs(
 
 @compiled()
 def distances(rows: Floats, columns: Floats, first: int, count: int, squared: bool) -> Floats:
-    """Manhattan or squared distances from each row to `count` points, which are the columns from `first` on."""
+    """Return Manhattan or squared distances from each row to `count` points, the columns from `first` on."""
     out = np.zeros((len(rows), count))
-    for group in range(0, len(rows), 8):  # eight rows reuse each stretch of `columns` while it is in cache
+    for group in range(0, len(rows), 8):  # Eight rows reuse each stretch of `columns` while it is in cache.
         for feature in range(rows.shape[1]):
             others = columns[feature, first : first + count]
             for i in range(group, min(group + 8, len(rows))):
@@ -157,7 +157,7 @@ def distances(rows: Floats, columns: Floats, first: int, count: int, squared: bo
 
 @compiled(fastmath=True)
 def weighted_gaps(weights: Floats, columns: Floats) -> Floats:
-    """out[i, f] = Σ_k weights[i, k] · |x[i, f] − x[k, f]|, where `columns` is x transposed."""
+    """Return out[i, f] = Σ_k weights[i, k] · |x[i, f] − x[k, f]|, where `columns` is x transposed."""
     out = np.zeros((len(weights), len(columns)))
     for i in range(len(weights)):
         row = weights[i]
@@ -172,7 +172,7 @@ def weighted_gaps(weights: Floats, columns: Floats) -> Floats:
 
 @compiled(fastmath=True)
 def traced_gaps(weights: Floats, columns: Floats) -> Floats:
-    """The sums over i of `weighted_gaps`, from the lower triangle of symmetric weights."""
+    """Return the sums over i of `weighted_gaps`, from the lower triangle of symmetric weights."""
     out = np.zeros(len(columns))
     for i in range(len(weights)):
         row = weights[i]
@@ -186,21 +186,24 @@ def traced_gaps(weights: Floats, columns: Floats) -> Floats:
 
 
 _TAYLOR = tuple((1 / math.factorial(power), 1 / math.factorial(power + 1)) for power in range(10, -1, -2))
-_ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest whole number in the lowest bits
+_ROUNDER = 1.5 * 2.0**52  # Adding it leaves the nearest whole number in the lowest bits.
 _SHORT_TAYLOR = tuple(np.float32(1 / math.factorial(power)) for power in range(5, -1, -1))
 _LN_2 = np.float32(0.693359375), np.float32(-2.12194440e-4)
 
 
 @compiled(fastmath=FAST, forceinline=True)
 def exp64(x: Any) -> Any:
-    """exp to fourteen digits, from −700 to 0. Unlike numpy's, it is vectorised on every processor."""
+    """Return exp(x) to fourteen digits, for x from −700 to 0. Unlike numpy's, it is vectorised on every processor.
+
+    It reduces x to n ln 2 + r (Cody and Waite, 1980), sums the Taylor series of exp(r), and builds 2ⁿ from its bits.
+    """
     shifted = x * 1.4426950408889634 + _ROUNDER
     halvings = shifted - _ROUNDER
-    rest = x - halvings * 0.6931471803691238 - halvings * 1.9082149292705877e-10  # ln 2, in two parts
+    rest = x - halvings * 0.6931471803691238 - halvings * 1.9082149292705877e-10  # The two constants add up to ln 2.
     square = rest * rest
     even = _TAYLOR[0][0]
     odd = _TAYLOR[0][1]
-    for even_term, odd_term in _TAYLOR[1:]:  # two short chains run side by side
+    for even_term, odd_term in _TAYLOR[1:]:  # Two short chains run side by side.
         even = even * square + even_term
         odd = odd * square + odd_term
     return (even + odd * rest) * np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64)
@@ -208,7 +211,7 @@ def exp64(x: Any) -> Any:
 
 @compiled(fastmath=FAST, forceinline=True)
 def exp32(x: Any) -> Any:
-    """The same in float32. It stops falling at 1e-11, so that products stay clear of the slow subnormal numbers."""
+    """Return exp(x) in float32. It stops falling at 1e-11, to keep products clear of the slow subnormal numbers."""
     x = max(x, np.float32(-25))
     rounder = np.float32(1.5 * 2.0**23)
     shifted = x * np.float32(1.442695) + rounder

@@ -6,18 +6,19 @@ from krr_gui.core.types import Flags, Floats, Indices
 
 NEIGHBOURS = 16
 MOST_COPIES = 3
-LARGEST_GAP = 0.06  # between the cells of near-copies, in standard deviations
-FALSE_DISCOVERIES = 0.01
-MOST_DIMENSIONS = 8  # a search tree is slow in more, so wide rows are projected
+LARGEST_GAP = 0.06  # The cells of near-copies differ by less than this, in standard deviations.
+FALSE_DISCOVERY_RATE = 0.01
+MOST_DIMENSIONS = 8  # A search tree is slow in more, so wide rows are projected.
 
 
 def first_copies(X: Floats, y: Floats) -> Indices:
-    """For each row, the first row that is identical to it."""
+    """Return, for each row, the index of the first row that is identical to it."""
     # Rows are compared by a 64-bit hash, which is many times faster than sorting them.
     salts = np.random.default_rng(0).integers(2**63, size=X.shape[1] + 1, dtype=np.uint64) * np.uint64(2) + np.uint64(1)
     hashes = np.empty(len(y), np.uint64)
     height = max(1, 100_000 // len(salts))
     for start in range(0, len(y), height):
+        # Adding 0.0 turns −0.0 into 0.0, and the next line gives every NaN the same bits.
         block = np.column_stack([X[start : start + height], y[start : start + height]]) + 0.0
         bits = np.where(np.isnan(block), np.nan, block).view(np.uint64)
         for _ in range(2):
@@ -28,7 +29,7 @@ def first_copies(X: Floats, y: Floats) -> Indices:
 
 
 def first_near_copies(X: Floats, y: Floats, is_category: Flags) -> Indices:
-    """For each row, the first that is identical to it, or far nearer than the rows around them would make likely."""
+    """Return, for each row, the first row that is identical to it, or far nearer than chance would allow."""
     copies = first_copies(X, y)
     distinct = np.flatnonzero(copies == np.arange(len(y)))
     if len(distinct) <= 2 * NEIGHBOURS:
@@ -40,12 +41,13 @@ def first_near_copies(X: Floats, y: Floats, is_category: Flags) -> Indices:
     from scipy.sparse.csgraph import connected_components
 
     links = coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=(len(distinct),) * 2)
-    _, first, cluster = np.unique(connected_components(links, directed=False)[1], True, True)
+    _, components = connected_components(links, directed=False)
+    _, first, cluster = np.unique(components, return_index=True, return_inverse=True)
     return np.asarray(distinct[first[cluster]][np.searchsorted(distinct, copies)])
 
 
 def _standardised(rows: Floats, is_category: Flags) -> Floats:
-    """In place. The spread is that of the middle of a column, which one wild cell cannot inflate."""
+    """Standardise the rows in place, by the middle 90% of each column, which one wild cell cannot inflate."""
     sample = np.sort(np.nan_to_num(rows[:: 1 + len(rows) // 2000].clip(-1e100, 1e100), nan=np.inf), axis=0)
     known = np.isfinite(sample).sum(axis=0)
     columns = np.arange(rows.shape[1])
@@ -60,36 +62,44 @@ def _standardised(rows: Floats, is_category: Flags) -> Floats:
 
 
 def _close_pairs(rows: Floats) -> Indices:
-    """Among rows spread at random in d dimensions, a neighbour at a share r of the k-th's distance has chance k rᵈ."""
+    """Return the pairs of rows that are near-copies, as 2 × pairs.
+
+    Among rows spread at random in d dimensions, the nearest neighbour lies within r times the distance of the k-th with
+    a probability of about k rᵈ. These p-values are tested by the procedure of Benjamini and Hochberg (1995).
+    """
     from scipy.spatial import KDTree
 
     points = rows
     width = rows.shape[1]
     if width > MOST_DIMENSIONS + 1:
-        turn = np.random.default_rng(0).normal(size=(width - 1, MOST_DIMENSIONS)) / np.sqrt(width - 1)
-        points = np.column_stack([rows[:, :-1] @ turn, rows[:, -1]])
+        projection = np.random.default_rng(0).normal(size=(width - 1, MOST_DIMENSIONS)) / np.sqrt(width - 1)
+        points = np.column_stack([rows[:, :-1] @ projection, rows[:, -1]])
     tree = KDTree(points, balanced_tree=False, compact_nodes=False)
     radius = LARGEST_GAP * np.sqrt(points.shape[1])
 
     def with_close_neighbour(among: Indices) -> Indices:
-        return np.compress(np.isfinite(tree.query(points[among], [2], distance_upper_bound=radius)[0][:, 0]), among)
+        distances, _ = tree.query(points[among], [2], distance_upper_bound=radius)  # The nearest is the row itself.
+        return np.compress(np.isfinite(distances[:, 0]), among)
 
     sample = np.random.default_rng(0).permutation(len(rows))[:3000]
     if not len(with_close_neighbour(sample)):
         return np.empty((2, 0), int)
     halfway, farthest = tree.query(points[sample[:300]], [NEIGHBOURS // 2 + 1, NEIGHBOURS + 1])[0].T
-    dimensions = min(points.shape[1], np.log(2) / max(np.log(np.median(farthest / halfway.clip(1e-300)).clip(1)), 0.01))
+    # In d intrinsic dimensions, twice as many neighbours lie within 2^(1/d) times the distance.
+    growth = np.median(farthest / halfway.clip(1e-300)).clip(1)
+    dimensions = min(points.shape[1], np.log(2) / max(np.log(growth), 0.01))
 
     def discovered(among: Indices) -> Indices:
         near = with_close_neighbour(among)
         distances, others = tree.query(points[near], NEIGHBOURS + 1, eps=0.5)
-        shares = distances[:, 1 : MOST_COPIES + 1] / distances[:, -1:].clip(1e-300)
-        chances = NEIGHBOURS * shares**dimensions
-        ranked = np.sort(chances[:, 0])  # Benjamini and Hochberg's threshold
-        passing = ranked[ranked <= FALSE_DISCOVERIES * np.arange(1, len(ranked) + 1) / len(among)]
-        which, place = np.nonzero(chances <= passing.max(initial=-1))
+        ratios = distances[:, 1 : MOST_COPIES + 1] / distances[:, -1:].clip(1e-300)
+        p_values = NEIGHBOURS * ratios**dimensions
+        ranked = np.sort(p_values[:, 0])
+        passing = ranked[ranked <= FALSE_DISCOVERY_RATE * np.arange(1, len(ranked) + 1) / len(among)]
+        which, place = np.nonzero(p_values <= passing.max(initial=-1))
         pairs = np.array([near[which], others[which, place + 1]])
-        return np.asarray(pairs[:, np.abs(rows[pairs[0]] - rows[pairs[1]]).max(axis=1, initial=0) < LARGEST_GAP])
+        gaps = np.abs(rows[pairs[0]] - rows[pairs[1]]).max(axis=1, initial=0)
+        return np.asarray(pairs[:, gaps < LARGEST_GAP])
 
     found = discovered(sample)
     return discovered(np.arange(len(rows))) if found.size and len(sample) < len(rows) else found

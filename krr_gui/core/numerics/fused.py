@@ -16,11 +16,11 @@ from krr_gui.core.numerics.compiled import FAST, compiled, exp32, exp64
 from krr_gui.core.types import Floats
 
 FILL, ADD, TIMES, MIRROR = range(4)
-CACHE_BYTES = 42_000  # for the features of the centres in hand, so that they stay in the nearest cache
+CACHE_BYTES = 42_000  # The features of the centres in hand take at most this, so that they stay in the L1 cache.
 
 
 def _evaluate(expression: str, a: Any, b: Any) -> Any:
-    """Only compiled code calls this. Its constants take the precision of `a`, where plain ones would be float64."""
+    """Evaluate an expression, in compiled code only. Its constants take the precision of `a`, and not float64."""
 
 
 @overload(_evaluate, prefer_literal=True, jit_options={"fastmath": FAST, "forceinline": True}, strict=False)
@@ -37,7 +37,7 @@ def loop_for(share: str, formula: str) -> Callable[..., None]:
     def loop(
         task: int, rows: Floats, columns: Floats, count: int, out: Floats, weights: Floats, sums: Floats, factor: float
     ) -> None:
-        """Between the rows and the first `count` centres, whose features, in fours, are the rows of `columns`.
+        """Evaluate K between the rows and the first `count` centres. The rows of `columns` are features, in fours.
 
         FILL and ADD write factor · K into `out`. TIMES adds factor · K `weights` to the end of `sums`. MIRROR is for
         rows that are the centres next after `count`: it adds their share of the symmetric product on both sides.

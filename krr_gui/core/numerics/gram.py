@@ -7,10 +7,11 @@ from krr_gui.core.types import Floats
 
 
 def add_in_strips(gram: Floats, block: Floats) -> None:
-    """Lower triangle of gram += blockᵀ block"""
+    """Add blockᵀ block to the lower triangle of `gram`."""
 
     def add(rows: slice) -> None:
         lapack.add_column_product(gram[rows, : rows.start], block[:, rows], block[:, : rows.start])
         lapack.add_column_gram(gram[rows, rows], block[:, rows])
 
-    for_each(add, sorted(blocks_of(len(gram)), key=lambda rows: rows.start**2 - rows.stop**2))  # the largest first
+    largest_first = sorted(blocks_of(len(gram)), key=lambda rows: rows.start**2 - rows.stop**2)
+    for_each(add, largest_first)

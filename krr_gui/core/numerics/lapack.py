@@ -46,22 +46,22 @@ def _call(name: str, like: Floats, *arguments: Any) -> None:
 
 
 def subtract_product(out: Floats, a: Floats, b: Floats) -> None:
-    """out −= a bᵀ"""
+    """Subtract a bᵀ from `out`."""
     _call("gemm", out, b"T", b"N", out.shape[1], out.shape[0], a.shape[1], -1.0, b, a, 1.0, out)
 
 
 def add_column_product(out: Floats, a: Floats, b: Floats) -> None:
-    """out += aᵀ b"""
+    """Add aᵀ b to `out`."""
     _call("gemm", out, b"N", b"T", out.shape[1], out.shape[0], len(a), 1.0, b, a, 1.0, out)
 
 
 def add_gram(out: Floats, a: Floats, factor: float = 1.0) -> None:
-    """Lower triangle of out += factor · a aᵀ"""
+    """Add factor · a aᵀ to the lower triangle of `out`."""
     _call("syrk", out, b"U", b"T", len(out), a.shape[1], factor, a, 1.0, out)
 
 
 def add_column_gram(out: Floats, a: Floats) -> None:
-    """Lower triangle of out += aᵀ a"""
+    """Add aᵀ a to the lower triangle of `out`."""
     _call("syrk", out, b"U", b"N", len(out), len(a), 1.0, a, 1.0, out)
 
 

@@ -20,9 +20,10 @@ Answer = TypeVar("Answer")
 
 CORES = min(16, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 _thread = threading.local()
-_idle_pools: list[ThreadPoolExecutor] = []  # starting threads takes longer than a small product
+# Pools are reused, since starting threads takes longer than a small product.
+_idle_pools: list[ThreadPoolExecutor] = []
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_idle_pools.clear)  # their threads are not copied
+    os.register_at_fork(after_in_child=_idle_pools.clear)  # A fork does not copy the pools' threads.
 
 
 @functools.cache
@@ -34,7 +35,7 @@ def _blas_libraries() -> Any:
 
 
 class _SharedLimit:
-    """The limit is process-wide, so the first user sets it and the last one lifts it."""
+    """A limit of one BLAS thread. It is process-wide, so the first user sets it and the last one lifts it."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -60,6 +61,7 @@ one_blas_thread = _SharedLimit()
 
 
 def spans(count: int, size: int, start: int = 0) -> list[slice]:
+    """Return consecutive slices of at most `size` that cover range(start, count)."""
     size = max(1, size)
     return [slice(first, min(first + size, count)) for first in range(start, count, size)]
 
@@ -73,7 +75,7 @@ def _start_worker() -> None:
 def in_order(
     function: Callable[[Item], Answer], items: Sequence[Item], blas: bool = True
 ) -> Generator[Answer, None, None]:
-    """Like `map`, on every core. Items start in order, and only a few ahead of the reader."""
+    """Yield what `map` would, using every core. Items start in order, and only a few ahead of the reader."""
     if len(items) <= 1 or hasattr(_thread, "is_worker"):
         yield from map(function, items)
         return

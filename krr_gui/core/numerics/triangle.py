@@ -5,20 +5,22 @@ import numpy as np
 from krr_gui.core.numerics.parallel import in_order, spans
 from krr_gui.core.types import Floats
 
-STRIP_BYTES = 2_000_000  # a strip is read twice, the second time from the processor's cache
+STRIP_BYTES = 2_000_000  # A strip is read twice, the second time from the processor's cache.
 
 
 def blocks_of(size: int) -> list[slice]:
-    """Tall blocks multiply fastest, but the last ones taper so that the cores finish together."""
+    """Return blocks of rows. Tall ones multiply fastest, but the last taper so that the cores finish together."""
     if size <= 320:
         return [slice(0, size)]
-    # No power of two: rows that lie a multiple of 4 kB apart push each other out of the cache.
+    # The height is never a power of two: rows a multiple of 4 kB apart push each other out of the cache.
     blocks = []
     start = 0
     tallest = min(528, max(208, size // 330 * 48))
     while start < size:
         height = min(tallest, max(208, (size - start) // 3)) // 16 * 16
-        blocks.append(slice(start, start := min(size, start + height)))
+        stop = min(size, start + height)
+        blocks.append(slice(start, stop))
+        start = stop
     return blocks
 
 
@@ -30,18 +32,18 @@ class Triangle:
         self.blocks = blocks
         shapes = [(rows.stop - rows.start, rows.stop) for rows in self.blocks]
         ends = np.cumsum([height * width for height, width in shapes])
-        parts = np.split(np.empty(ends[-1], dtype), ends[:-1])  # one allocation has far fewer page faults than many
+        parts = np.split(np.empty(ends[-1], dtype), ends[:-1])  # One allocation has far fewer page faults than many.
         self.panels: list[Floats] = [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
 
     def covering(self, size: int) -> list[tuple[slice, Floats]]:
-        """The blocks and panels that hold the first `size` rows."""
+        """Return the blocks and panels that hold the first `size` rows."""
         return [(rows, panel) for rows, panel in zip(self.blocks, self.panels, strict=True) if rows.start < size]
 
     def times(self, vector: Floats) -> Floats:
-        """The product of a vector with the leading corner, of its size, of the symmetric matrix."""
+        """Return S @ vector, where S is the leading square of the symmetric matrix that matches the vector's length."""
         covering = self.covering(len(vector))
         padded: Floats = np.zeros(covering[-1][0].stop, self.dtype)
-        unit = float(np.abs(vector).max()) or 1.0  # keeps any units within float32's range
+        unit = float(np.abs(vector).max()) or 1.0  # Dividing by this keeps any units within float32's range.
         padded[: len(vector)] = vector / unit
         shares = min(8, len(covering)) if len(vector) > 1500 else 1
 
