@@ -1,4 +1,7 @@
-"""Fitting a model's intervals to its held-out residuals."""
+"""Fitting a model's intervals to its held-out residuals.
+
+`intervals.py` describes the method, and docs/mathematics.md gives the formula.
+"""
 
 import math
 from dataclasses import replace
@@ -17,8 +20,9 @@ from krr_gui.core.uncertainty.noise import fit_trends
 from krr_gui.core.uncertainty.residuals import HeldOut
 
 MOST_LANDMARKS = 3000
-MANY_ROWS = 40  # a target that is never negative in this many is taken never to be
-FORECAST_ALLOWANCE = 1.35  # the few windows of a record's past understate what its future can do
+MANY_ROWS = 40  # A target that is never negative in this many is taken never to be.
+FORECAST_ALLOWANCE = 1.35  # The few windows of a record's past understate what its future can do.
+NORMAL_90 = 1.645  # 90% of a normal distribution lies within this many standard deviations.
 
 
 def calibrate(dataset: Dataset, model: KernelModel, held: HeldOut, monitor: Monitor) -> Calibration:
@@ -36,15 +40,17 @@ def calibrate(dataset: Dataset, model: KernelModel, held: HeldOut, monitor: Moni
     length = min(radius, kernel.length())
     reach = float(np.quantile(distances, 0.99))
     horizon = _horizon(dataset, residuals, ahead)
-    near = residuals / horizon.factor(ahead) if horizon else residuals
-    growths = np.array([0.05, 0.15, 0.5, 1.5, 5]) / max(
-        float(np.mean(np.minimum(distances, reach) ** 2)), (0.25 * radius) ** 2
-    )
-    growth = float(growths[_likeliest(near, 1 + growths[:, None] * distances**2, held.clustering(near**2))])
-    near = near / np.sqrt(1 + growth * distances**2)
-    whole = gaps == 0 if np.mean(gaps == 0) > 0.5 else slice(None)
-    clustering = held.clustering(np.abs(near))
-    trends = fit_trends(near[whole], prediction[whole], rows.X[whole], model.preparation.is_category, clustering)
+    standardised = residuals / horizon.factor(ahead) if horizon else residuals
+    typical_square = max(float(np.mean(np.minimum(distances, reach) ** 2)), (0.25 * radius) ** 2)
+    growths = np.array([0.05, 0.15, 0.5, 1.5, 5]) / typical_square
+    variances = 1 + growths[:, None] * distances**2
+    growth = float(growths[_best_variance_model(standardised, variances, held.clustering(standardised**2))])
+    standardised = standardised / np.sqrt(1 + growth * distances**2)
+    # Gaps have a term of their own, so rows with gaps are left out of the trends unless they are the majority.
+    usable = gaps == 0 if np.mean(gaps == 0) > 0.5 else slice(None)
+    clustering = held.clustering(np.abs(standardised))
+    is_category = model.preparation.is_category
+    trends = fit_trends(standardised[usable], prediction[usable], rows.X[usable], is_category, clustering)
     found = Calibration(
         validation=held.validation(model.settings.optimism),
         landmarks=landmarks,
@@ -60,38 +66,44 @@ def calibrate(dataset: Dataset, model: KernelModel, held: HeldOut, monitor: Moni
         odds=fit_odds(prediction, actual) if dataset.target.is_binary else USUAL_ODDS,
     )
     scores = _scores(residuals, found.spreads(rows))
-    for _ in range(3):  # the scores depend on the weight of the gaps, and it on them
-        typical = max(float(np.quantile(scores[whole], 0.9)) / 1.645, 1e-12 * float(dataset.y.std()), 1e-150)
+    for _ in range(3):  # The scores and the weight of the gaps depend on each other, so iterate.
+        typical = max(float(np.quantile(scores[usable], 0.9)) / NORMAL_90, 1e-12 * float(dataset.y.std()), 1e-150)
         found = replace(found, gap_weight=1 / typical)
         scores = _scores(residuals, found.spreads(rows))
     # The residuals have helped to choose their own spreads, and a few groups are a small sample, however large.
-    fitted = sum(len(trend.knots) for trend in trends) + (1.5 if clustering > 1.5 else 0)
-    allowance = FORECAST_ALLOWANCE if horizon else 1 + min(0.5, fitted * clustering / len(scores))
+    parameters = sum(len(trend.knots) for trend in trends) + (1.5 if clustering > 1.5 else 0)
+    allowance = FORECAST_ALLOWANCE if horizon else 1 + min(0.5, parameters * clustering / len(scores))
     return replace(found, scores=np.sort(scores) * allowance)
 
 
 def _scores(residuals: Floats, spreads: Floats) -> Floats:
+    """Return the nonconformity scores: the size of each residual over the spread on its side."""
     return np.asarray(np.abs(residuals) / np.where(residuals < 0, *spreads))
 
 
-def _likeliest(residuals: Floats, variances: Floats, clustering: float) -> int:
-    """Of rows of variances, each known up to a factor. A later one must earn its place."""
-    misfit = np.log((residuals**2 / variances).mean(axis=1) + 1e-300) + np.log(variances).mean(axis=1)
-    return int((misfit * len(residuals) / (2 * clustering) + np.arange(len(variances))).argmin())
+def _best_variance_model(residuals: Floats, variances: Floats, clustering: float) -> int:
+    """Return which row of `variances` (models × residuals) gives the residuals the highest normal likelihood.
+
+    Each row is known only up to a factor, which is profiled out. The log likelihood is divided by the design effect
+    `clustering`, and each row pays a penalty of 1 more than the row before it.
+    """
+    deviance = np.log((residuals**2 / variances).mean(axis=1) + 1e-300) + np.log(variances).mean(axis=1)
+    return int((deviance * len(residuals) / (2 * clustering) + np.arange(len(variances))).argmin())
 
 
 def _horizon(dataset: Dataset, residuals: Floats, ahead: Floats) -> Horizon | None:
-    """A random walk's variance grows with the distance ahead, and a missed trend's with its square."""
+    """Return how the variance grows ahead in time: linearly for a random walk, or squared for a missed trend."""
     if dataset.time is None or dataset.times is None or not ahead.max() > 0:
         return None
     last = float(dataset.times.max())
     spans = float(ahead.max()) * np.geomspace(2, 0.01, 12)
     options = [Horizon(dataset.time, last, float(span), power) for span in spans for power in (1.0, 2.0)]
-    return options[_likeliest(residuals, np.array([each.factor(ahead) ** 2 for each in options]), 0.01)]
+    variances = np.array([each.factor(ahead) ** 2 for each in options])
+    return options[_best_variance_model(residuals, variances, clustering=0.01)]  # The penalty only breaks near-ties.
 
 
 def _distances(dataset: Dataset, model: KernelModel, rows: Indices) -> tuple[Indices, Floats]:
-    """The landmarks, and each row's distance to the nearest that was not held out with it."""
+    """Return the landmarks, and each row's distance to the nearest that was not held out with it."""
     own_rows = not model.settings.method.approximate
     landmarks = np.unique(dataset.copies) if own_rows else np.arange(len(model.centers))
     landmarks = landmarks[:: math.ceil(len(landmarks) / MOST_LANDMARKS)]
@@ -107,7 +119,7 @@ def _distances(dataset: Dataset, model: KernelModel, rows: Indices) -> tuple[Ind
 
 
 def _margins(X: Floats) -> Floats:
-    """A new value may pass the last one by as much as the last few lie apart."""
+    """Return how far each input may pass its least and its greatest value (2 × inputs): the last few values' range."""
     few = int(np.clip(len(X) // 10, 1, 3))
-    ends = [np.sort(np.partition(side, few, axis=0)[: few + 1], axis=0) for side in (X, -X)]  # NaN sorts last
+    ends = [np.sort(np.partition(side, few, axis=0)[: few + 1], axis=0) for side in (X, -X)]  # NaN sorts last.
     return np.nan_to_num([end[few] - end[0] for end in ends])

@@ -7,9 +7,10 @@ import numpy as np
 from krr_gui.core.target import THRESHOLD
 from krr_gui.core.types import Floats
 
-Odds = tuple[float, float, float, float]  # the line's and the cube's factors in the log odds, below and above a half
-USUAL_ODDS: Odds = (4.0, 16.0, 4.0, 16.0)  # for a score that is already a fair chance
-PULL = 0.5  # towards those, in their logs
+# These are the linear and the cubic coefficient of the log odds below a half, and then those above.
+Odds = tuple[float, float, float, float]
+USUAL_ODDS: Odds = (4.0, 16.0, 4.0, 16.0)  # These suit a score that is already a calibrated probability.
+PRIOR_PRECISION = 0.5  # The logs of the coefficients have a normal prior about those of USUAL_ODDS.
 
 
 def chance(score: Any, odds: Any) -> Any:
@@ -20,20 +21,26 @@ def chance(score: Any, odds: Any) -> Any:
 
 
 def fit_odds(scores: Floats, y: Floats) -> Odds:
-    """Platt scaling of held-out scores, with his softened targets, so that few rows never give certainty."""
+    """Return the coefficients that Platt scaling (Platt, 1999) fits to held-out scores.
+
+    With d = score − ½, the log odds are a d + b d³, and each side of ½ has its own a and b. Platt's smoothed targets
+    keep a few rows from giving certainty.
+    """
     from scipy.optimize import minimize
 
     counts = np.bincount(y.astype(int), minlength=2)
     targets = np.where(y > 0, (counts[1] + 1) / (counts[1] + 2), 1 / (counts[0] + 2))
     sides = np.minimum(scores - THRESHOLD, 0).clip(-3), np.maximum(scores - THRESHOLD, 0).clip(max=3)
     terms = np.array([side**power for side in sides for power in (1, 3)])
-    usual = np.log(USUAL_ODDS)
+    prior_mean = np.log(USUAL_ODDS)
 
     def loss(logs: Floats) -> tuple[float, Floats]:
         log_odds = np.exp(logs) @ terms
-        value = (np.logaddexp(0, log_odds) - targets * log_odds).sum() + PULL * ((logs - usual) ** 2).sum() / 2
-        slopes = terms @ ((1 + np.tanh(log_odds / 2)) / 2 - targets) * np.exp(logs) + PULL * (logs - usual)
-        return float(value), slopes
+        cross_entropy = (np.logaddexp(0, log_odds) - targets * log_odds).sum()
+        value = cross_entropy + PRIOR_PRECISION * ((logs - prior_mean) ** 2).sum() / 2
+        probabilities = (1 + np.tanh(log_odds / 2)) / 2
+        gradient = terms @ (probabilities - targets) * np.exp(logs) + PRIOR_PRECISION * (logs - prior_mean)
+        return float(value), gradient
 
-    a, b, c, d = np.exp(minimize(loss, usual, jac=True, bounds=[(-8, 8)] * 4).x).tolist()
+    a, b, c, d = np.exp(minimize(loss, prior_mean, jac=True, bounds=[(-8, 8)] * 4).x).tolist()
     return a, b, c, d

@@ -13,7 +13,7 @@ from krr_gui.core.uncertainty.residuals import HeldOut, held_out_residuals
 
 
 class HeldOutChecks:
-    """Threads may share one: the answers depend only on its arguments, so at worst two work out the same thing."""
+    """A cache that threads may share. Its answers depend only on its arguments, so at worst two repeat the work."""
 
     def __init__(
         self,
@@ -27,7 +27,8 @@ class HeldOutChecks:
         self._model = model
         self._history = history
         self._complete = complete
-        self.from_solver = from_solver  # the residuals of its checkpoint, which only another whole fit could replace
+        # This gives the residuals of the solver's checkpoint, which would otherwise take another whole fit.
+        self.from_solver = from_solver
         self._held_out: HeldOut | None = None
         self.known_validation: Validation | None = None
         self._calibration: Calibration | None = None

@@ -32,18 +32,18 @@ class HeldOut:
     method: str
     rows: Indices
     residuals: Floats
-    units: Indices  # residuals of one unit tend to err together: copies, a group, or a stretch of time
-    ahead: Floats | None = None  # with a time, how far each row lay past those that predicted it
+    units: Indices  # Residuals in one unit are correlated: it is a row's copies, a group, or a stretch of time.
+    ahead: Floats | None = None  # With a time, each row lay this far past those that predicted it.
 
     @classmethod
     def of(cls, dataset: Dataset, method: str, splits: list[RowSplit], residuals: Floats) -> "HeldOut":
-        """Without a time, only the held side of each split is read."""
+        """Return the record of these splits' residuals. Without a time, only the held side of each split is read."""
         rows = np.concatenate([held for _, held in splits])
         scheme = dataset.scheme
         return cls(method, rows, residuals, scheme.clusters(dataset.copies, rows), scheme.distances_ahead(splits))
 
     def clustering(self, values: Floats) -> float:
-        """How many of these values are worth one independent value: the design effect of their mean."""
+        """Return the design effect of the mean (Kish, 1965): how many of these values are worth one independent."""
         deviations = values - values.mean()
         count = len(np.unique(self.units))
         if count < 2 or not (largest := np.abs(deviations).max()):
@@ -53,6 +53,7 @@ class HeldOut:
         return max(1.0, float(between / (deviations**2).sum()))
 
     def validation(self, optimism: float) -> Validation:
+        """Return the RMSE and its standard error by the delta method, both multiplied by `optimism`."""
         unit = float(np.abs(self.residuals).max()) or 1.0
         squares = (self.residuals / unit) ** 2
         rmse = math.sqrt(squares.mean())
@@ -63,7 +64,7 @@ class HeldOut:
 def held_out_residuals(
     dataset: Dataset, model: KernelModel, history: History, complete: bool, monitor: Monitor
 ) -> HeldOut:
-    """By the exact formula where there is one, and otherwise by training again without some rows."""
+    """Return them by the exact formula where there is one, and otherwise by training again without some rows."""
     settings = model.settings
     distinct = np.unique(dataset.copies)
     if len(distinct) < 3:
@@ -72,11 +73,10 @@ def held_out_residuals(
     has_formula = complete and not (settings.method.by_epoch or settings.method.approximate)
     is_small = len(distinct) <= samples.MOST_LEFT_OUT_ROWS
     if has_formula and (is_small or not settings.folds):
-        rows = (
-            distinct
-            if is_small
-            else np.sort(dataset.copies[distinct_sample(dataset, MOST_REFITTED_ROWS, settings.seed)])
-        )
+        if is_small:
+            rows = distinct
+        else:
+            rows = np.sort(dataset.copies[distinct_sample(dataset, MOST_REFITTED_ROWS, settings.seed)])
         with suppress(np.linalg.LinAlgError):
             return _exact(dataset, model, rows, monitor)
     return _refitted(dataset, model, history, monitor)
@@ -101,7 +101,7 @@ def _exact(dataset: Dataset, model: KernelModel, rows: Indices, monitor: Monitor
         residuals = RidgeValidation(kernel, X, y, settings.intercept, found, model.target).best_ridge(settings.ridge)[1]
     else:
         system = kernel.basis(X).matrix(X, monitor)
-        # m copies of a row pull as hard as one row with an m-th of the ridge.
+        # Having m copies of a row is the same as having one, with an m-th of the ridge.
         system[np.diag_indices(len(X))] += (settings.ridge or 0) / np.bincount(dataset.copies)[rows]
         residuals = exact_residuals(system, y, settings.intercept, found, model.target)
     method = _method(found, rows, dataset)
@@ -109,13 +109,17 @@ def _exact(dataset: Dataset, model: KernelModel, rows: Indices, monitor: Monitor
         return HeldOut.of(dataset, method, [(rows[train], rows[held]) for train, held in found.splits()], residuals)
     by_row = np.full(len(dataset.y), np.nan)
     by_row[rows[found.rows]] = residuals
+    # Each copy gets the prediction of its original, and so a residual against its own target.
     by_row = by_row[dataset.copies] + dataset.y - dataset.y[dataset.copies]
     known = np.flatnonzero(~np.isnan(by_row))
     return HeldOut.of(dataset, method, [(known[:0], known)], by_row[known])
 
 
 def _refitted(dataset: Dataset, model: KernelModel, history: History, monitor: Monitor) -> HeldOut:
-    """The folds that were asked for, on every row. Or else five on a sample, or one of them if they are large."""
+    """Return the residuals of refits on the folds that were asked for.
+
+    By default there are five folds of a sample, of which only one is used if they are large.
+    """
     settings = model.settings.but(**history.first_values())
     stopped_at = len(dataset.y) if settings.method.by_epoch or not len(history.steps) else int(history.steps[-1])
     most = stopped_at if settings.folds else min(stopped_at, MOST_REFITTED_ROWS)
