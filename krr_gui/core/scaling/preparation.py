@@ -10,10 +10,10 @@ from krr_gui.core.numerics.parallel import spans
 from krr_gui.core.scaling.reshaping import anchor_and_knee, reshaped, unreshaped
 from krr_gui.core.types import Flags, Floats, Indices, KrrError
 
-UNSEEN = -1  # the code of a category that no training row had
-WILD = 5  # a cell is wild if it lies this many times the width of the middle 98% beyond it
+UNSEEN = -1  # This is the code of a category that no training row had.
+WILD = 5  # A cell is wild if it lies this many times the width of the middle 98% beyond it.
 LEAST_MARKED_GAPS = 3
-LARGEST_VALUE = 1e100  # its square, summed over a table, must stay finite
+LARGEST_VALUE = 1e100  # Its square, summed over a table, must stay finite.
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,8 @@ class Input:
     """One input column. In arrays a date is days since 1970, and a category is its position in `levels`."""
 
     name: str
-    kind: str = "number"  # or "date" or "category"
-    levels: tuple[str, ...] = ()  # "" stands for a missing category
+    kind: str = "number"  # The other kinds are "date" and "category".
+    levels: tuple[str, ...] = ()  # A missing category is "".
 
     @property
     def width(self) -> int:
@@ -36,7 +36,7 @@ class Preparing(NamedTuple):
     preprocess: str = "standardize"
     reshape: bool = False
     mark_gaps: bool = False
-    spared: tuple[str | int, ...] = ()  # inputs that are not reshaped, by name or position
+    spared: tuple[str | int, ...] = ()  # These inputs, given by name or position, are not reshaped.
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,20 +44,22 @@ class Preparation:
     """What was learned from the training rows. `shift` and `scale` are per feature, the other arrays per input."""
 
     inputs: tuple[Input, ...]
-    fill: Floats  # the mean, or the commonest category
+    fill: Floats  # A gap takes the mean, or the commonest category.
     low: Floats
     high: Floats
     shift: Floats
     scale: Floats
-    constant: Flags  # an input that never varied keeps its training value, since nothing is known of any other
+    constant: Flags  # An input that never varied keeps its training value, since nothing is known of any other.
     anchor: Floats
-    knee: Floats  # 0 for an input that is not reshaped
-    marked: Flags  # such a number has a second feature, which is 1 where it is missing
+    knee: Floats  # This is 0 for an input that is not reshaped.
+    marked: Flags  # A marked number has a second feature, which is 1 where it is missing.
 
     @classmethod
     def learn(cls, inputs: tuple[Input, ...], X: Floats, how: Preparing) -> "Preparation":
-        low, high = (np.nan_to_num(extreme.reduce(X, axis=0)) for extreme in (np.fmin, np.fmax))
-        if (huge := np.maximum(-low, high) > LARGEST_VALUE).any():
+        low = np.nan_to_num(np.fmin.reduce(X, axis=0))
+        high = np.nan_to_num(np.fmax.reduce(X, axis=0))
+        huge = np.maximum(-low, high) > LARGEST_VALUE
+        if huge.any():
             raise KrrError(f"“{inputs[huge.argmax()].name}” holds numbers beyond {LARGEST_VALUE:g}. Rescale it.")
         constant = _are_constant(X, low, high)
         is_category = np.array([item.kind == "category" for item in inputs])
@@ -70,18 +72,20 @@ class Preparation:
         whole, least, most = (_reshaped_columns(each, anchor, knee) for each in (X, low, high))
         X = without_wild_cells(whole, least, most, spared=is_category)
         fill = np.where(constant, low, X.mean(axis=0))
-        if len(gappy := np.flatnonzero(np.isnan(fill))):
+        gappy = np.flatnonzero(np.isnan(fill))
+        if len(gappy):
             fill[gappy] = np.nanmean(X[:, gappy], axis=0)
         spread = np.ones(len(inputs))
         if how.preprocess == "standardize":
-            squares = sum(
-                (np.nansum((X[rows] - fill) ** 2, axis=0) for rows in spans(len(X), 50_000 // len(inputs))), 0 * fill
-            )
+            squares = np.zeros_like(fill)
+            for rows in spans(len(X), 50_000 // len(inputs)):
+                squares += np.nansum((X[rows] - fill) ** 2, axis=0)
             spread = np.sqrt(squares / len(X))
         owner = owners(inputs, marked)
         shift = fill[owner]
         scale = np.where(constant | (spread == 0), 1, spread)[owner]
-        if how.preprocess == "center" and X is not whole:  # only scaling can flatten an input
+        # Only scaling can flatten an input, so wild cells count here.
+        if how.preprocess == "center" and X is not whole:
             shift = np.where(np.isnan(whole), fill, whole).mean(axis=0)[owner]
         # Marks and categories are left unscaled: dividing by its spread would put a rare one far from every other row.
         marks = np.searchsorted(owner, np.flatnonzero(marked)) + 1
@@ -93,7 +97,8 @@ class Preparation:
             shift[owner == column] = shares
             scale[owner == column] = 1
         fill[knee > 0] = unreshaped(fill[knee > 0], anchor[knee > 0], knee[knee > 0])
-        shift = shift if how.preprocess != "none" else np.zeros(len(owner))
+        if how.preprocess == "none":
+            shift = np.zeros(len(owner))
         return cls(inputs, fill, low, high, shift, scale, constant, anchor, knee, marked)
 
     @cached_property
@@ -119,30 +124,36 @@ class Preparation:
     def feature_names(self) -> list[str]:
         names = []
         for item, knee, marked in zip(self.inputs, self.knee, self.marked, strict=True):
-            levels = [f"{item.name} = {level or '(missing)'}" for level in item.levels]
-            names += levels or [item.name + (" (reshaped)" if knee else ""), f"{item.name} is missing"][: 1 + marked]
+            if item.levels:
+                names += [f"{item.name} = {level or '(missing)'}" for level in item.levels]
+                continue
+            names.append(f"{item.name} (reshaped)" if knee else item.name)
+            if marked:
+                names.append(f"{item.name} is missing")
         return names
 
     def filled(self, X: Floats) -> Floats:
         return np.where(np.isnan(X) | self.constant, self.fill, X)
 
     def apply(self, X: Floats) -> Floats:
-        """The features, which are X itself if nothing needs doing."""
-        made = ~self.is_value
+        """Return the features, which are X itself if nothing needs doing."""
+        is_indicator = ~self.is_value
         has_gaps = np.isnan(X.sum()) or self.constant.any()
-        if not (has_gaps or made.any() or self.knee.any() or self.shift.any() or (self.scale != 1).any()):
+        if not (has_gaps or is_indicator.any() or self.knee.any() or self.shift.any() or (self.scale != 1).any()):
             return X
         values = _reshaped_columns(self.filled(X) if has_gaps else X, self.anchor, self.knee)
-        features = np.take(values, self.owner, axis=1) if made.any() else X.copy() if values is X else values
-        if made.any():
-            features[:, made] = features[:, made] == self.level[made]
-            features[:, made & self.marked[self.owner]] = np.isnan(X[:, self.marked])
+        if is_indicator.any():
+            features = np.take(values, self.owner, axis=1)
+            features[:, is_indicator] = features[:, is_indicator] == self.level[is_indicator]
+            features[:, is_indicator & self.marked[self.owner]] = np.isnan(X[:, self.marked])
+        else:
+            features = X.copy() if values is X else values
         features -= self.shift
         features /= self.scale
         return features
 
     def rows(self, features: Floats) -> Floats:
-        """The rows that gave these features. A blend of categories becomes the commonest of them."""
+        """Return the rows that gave these features. A blend of categories becomes the commonest of them."""
         plain = features * self.scale + self.shift
         firsts = np.flatnonzero(self.level == 0)
         X = plain[:, firsts]
@@ -163,7 +174,7 @@ class Preparation:
 
 
 def _are_constant(X: Floats, low: Floats, high: Floats) -> Flags:
-    """But for the rounding of float64, or in a few values of float32."""
+    """Return which columns are constant but for rounding: that of float64, or a few adjacent values of float32."""
     size = np.maximum(-low, high)
     constant = high - low <= 1e-14 * size
     for column in np.flatnonzero(~constant & (high - low <= 2e-7 * size)).tolist():
@@ -172,11 +183,11 @@ def _are_constant(X: Floats, low: Floats, high: Floats) -> Flags:
 
 
 def without_wild_cells(X: Floats, low: Floats, high: Floats, spared: Flags | bool = False) -> Floats:
-    """X itself, or a copy with NaN for each cell that would flatten its column for all the other rows."""
+    """Return X itself, or a copy with NaN for each outlier that would flatten its column for all the other rows."""
     if len(X) < 20:
         return X
-    glance = np.sort(X[:: len(X) // 20][:20], axis=0)  # tells which columns are worth sorting
-    suspects = np.flatnonzero(~(high - low <= WILD * (glance[-3] - glance[2])) & (low < high) & ~np.asarray(spared))
+    few_rows = np.sort(X[:: len(X) // 20][:20], axis=0)  # A few rows tell which columns are worth sorting.
+    suspects = np.flatnonzero(~(high - low <= WILD * (few_rows[-3] - few_rows[2])) & (low < high) & ~np.asarray(spared))
     sample = np.sort(X[:: 1 + len(X) // 5000, suspects], axis=0)
     known = (~np.isnan(sample)).sum(axis=0)
     inset = np.maximum(np.clip(known // 30, 1, 3), known // 100)
@@ -195,9 +206,10 @@ def without_wild_cells(X: Floats, low: Floats, high: Floats, spared: Flags | boo
 
 
 def tame_variances(features: Floats) -> Floats:
+    """Return the variance of each column, without its wild cells."""
     low = features.min(axis=0)
     tame = without_wild_cells(features, low, features.max(axis=0))
-    shifted = tame - np.median(features[:9], axis=0)  # which makes a constant column exactly zero
+    shifted = tame - np.median(features[:9], axis=0)  # The shift makes a constant column exactly zero.
     return np.asarray(shifted.var(axis=0) if tame is features else np.nanvar(shifted, axis=0))
 
 
@@ -209,4 +221,5 @@ def _reshaped_columns(X: Floats, anchor: Floats, knee: Floats) -> Floats:
 
 
 def owners(inputs: tuple[Input, ...], marked: Flags) -> Indices:
+    """Return the input that each feature comes from."""
     return np.repeat(np.arange(len(inputs)), np.add(marked, [described.width for described in inputs]))

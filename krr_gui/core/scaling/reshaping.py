@@ -1,4 +1,7 @@
-"""Pulling in the long tail of a skewed input: asinh((x − anchor) / knee) is straight near the anchor, then a log."""
+"""Pulling in the long tail of a skewed input: asinh((x − anchor) / knee) is straight near the anchor, then a log.
+
+This is the inverse hyperbolic sine transformation (Johnson, 1949).
+"""
 
 from typing import Any
 
@@ -26,10 +29,11 @@ def _skewness(values: Floats) -> Floats:
 
 
 def anchor_and_knee(column: Floats) -> tuple[float, float]:
-    """Those that leave the least skew. The knee is 0 for a column that needs no reshaping."""
+    """Return the anchor and the knee that leave the least skew. The knee is 0 if the column needs no reshaping."""
     values = column[:: 1 + len(column) // MOST_ROWS]
     values = values[~np.isnan(values)]
-    if len(np.unique(values)) < 4 or abs(skew := float(_skewness(values))) < SKEWED:
+    skew = float(_skewness(values)) if len(np.unique(values)) >= 4 else 0.0
+    if abs(skew) < SKEWED:
         return 0.0, 0.0
     anchor = float(values.min() if skew > 0 else values.max())
     lengths = np.abs(values - anchor)

@@ -7,15 +7,15 @@ from dataclasses import dataclass, field, replace
 
 @dataclass(frozen=True)
 class Spelling:
-    """The dictionaries are keyed by column name."""
+    """The conventions of one table. The dictionaries are keyed by column name."""
 
-    decimal: str | None = None  # "point" or "comma", if the table showed which
-    dates: str | None = None  # "day-first" or "month-first"
-    missing: tuple[str, ...] = ()  # the user's own codes for a missing value, in any column
-    codes: dict[str, tuple[float, ...]] = field(default_factory=dict)  # those that were found
+    decimal: str | None = None  # This is "point" or "comma", if the table showed which.
+    dates: str | None = None  # This is "day-first" or "month-first".
+    missing: tuple[str, ...] = ()  # These are the user's own codes for a missing value, in any column.
+    codes: dict[str, tuple[float, ...]] = field(default_factory=dict)  # These codes for a missing value were detected.
     units: dict[str, str] = field(default_factory=dict)
-    middles: dict[str, float] = field(default_factory=dict)  # of dates: a two-digit year is the one nearest to this
-    aliases: dict[str, str] = field(default_factory=dict)  # what a renamed column is called in its file
+    middles: dict[str, float] = field(default_factory=dict)  # A two-digit year is read as the one nearest to this date.
+    aliases: dict[str, str] = field(default_factory=dict)  # A renamed column is called this in its file.
 
     def keys_of(self, names: Iterable[str]) -> tuple[str, ...]:
         """Return each column's key, which is its name in its file. It survives a rename and a reload."""

@@ -8,11 +8,11 @@ import numpy as np
 from krr_gui.core.types import Floats, KrrError
 
 POWERS = {1.0: "None", 0.5: "Square root", 0.25: "Fourth root", 0.0: "Log"}
-HEADROOM = 2.0  # the transform is undone exactly up to this many times the largest training target
+HEADROOM = 2.0  # The transform is undone exactly up to this many times the largest training target.
 
 
 def restored(f: Any, power: float, offset: float, gain: float, top: float) -> Any:
-    """From the fitted scale to the target's units. Above `top` it goes on in a straight line, so it cannot explode."""
+    """Return f in the target's units. Above `top` it goes on in a straight line, so that it cannot explode."""
     below = np.minimum(f, top)
     curved = np.maximum(below, 0.0) ** (1 / power) if power else np.exp(below)
     return gain * curved * (1 + (f - below) / (power * top if power else 1.0)) - offset
@@ -24,7 +24,7 @@ class Transform:
 
     power: float = 1.0
     offset: float = 0.0
-    gain: float = 1.0  # turning a mean back gives a little less than the mean, which this makes up for
+    gain: float = 1.0  # This corrects the retransformation bias: a mean turned back is a little too low.
     top: float = 1.0
 
     @classmethod
@@ -46,7 +46,7 @@ class Transform:
         return f if self.power == 1 else restored(f, self.power, self.offset, self.gain, self.top)
 
     def fair_gain(self, y: Floats, fitted_residuals: Floats) -> float:
-        """The gain that gives held-out predictions the right mean."""
+        """Return the gain that gives held-out predictions the right mean."""
         if self.power == 1:
             return 1.0
         predicted = restored(self.apply(y) - fitted_residuals, self.power, 0, 1, self.top).clip(1e-300)
