@@ -14,11 +14,11 @@ TILE_ENTRIES = 48_000
 LARGEST_SAFE_NORM = 1e5
 
 
-Tile = tuple[slice, slice, Floats]  # its rows, its columns and its values
+Tile = tuple[slice, slice, Floats]  # A tile has its rows, its columns and its values.
 
 
 class Basis(Functions):
-    """Those of one formula.
+    """The functions k(·, centre) of a single kernel, evaluated with numpy.
 
     `stretch` has one factor per feature, and `values` turns a tile of the measure into the kernel's.
     """
@@ -47,13 +47,13 @@ class Basis(Functions):
             self._columns = np.ascontiguousarray(self._points[:, :-2].T)
 
     def place(self, rows: Floats) -> Floats:
-        """Rows in the space where gamma is 1."""
+        """Return rows in the space where gamma is 1."""
         placed: Floats = np.subtract(rows, self.origin, order="C")
         placed *= self.stretch
         return placed
 
     def _padded(self, rows: Floats) -> Floats:
-        """Each placed row z as (z, −1/2, −‖z‖²/2), so that one product can give a whole squared distance."""
+        """Return each placed row z as (z, −1/2, −‖z‖²/2), so that one product can give a whole squared distance."""
         padded = np.empty((len(rows), rows.shape[1] + 2))
 
         def work(part: slice) -> None:
@@ -65,7 +65,7 @@ class Basis(Functions):
         return padded
 
     def measures(self, rows: Floats | slice, count: int | None = None) -> Iterator[Tile]:
-        """The kernel's measure between the rows and the first `count` centres."""
+        """Yield tiles of the kernel's measure between the rows and the first `count` centres."""
         padded = self._points[rows] if isinstance(rows, slice) else self._padded(rows)
         tiles = self._base_measures(rows, padded, self.size if count is None else count)
         wanted = self._wanted
@@ -85,10 +85,15 @@ class Basis(Functions):
             placed[:, -1] = -2
         # With many features the matrix product dominates, and it is faster in larger tiles.
         features = 0 if self._by_differences else placed.shape[1]
-        entries, height = (4 * TILE_ENTRIES, 512) if features > 64 else (TILE_ENTRIES, 256 if features > 20 else 16)
+        if features > 64:
+            entries = 4 * TILE_ENTRIES
+            height = 512
+        else:
+            entries = TILE_ENTRIES
+            height = 256 if features > 20 else 16
         height = max(1, min(len(placed), max(height, entries // count)))
         if isinstance(rows, slice) and features > 64 and rows.indices(self.size)[1:] == (count, 1):
-            square = padded[:, :-2] @ padded[:, :-2].T  # numpy sees the symmetry, which halves the work
+            square = padded[:, :-2] @ padded[:, :-2].T  # numpy sees the symmetry, which halves the work.
             if self.measure is SQUARED:
                 square += padded[:, -1] + padded[:, -1:]
                 square *= -2

@@ -15,24 +15,27 @@ from krr_gui.core.types import Floats
 
 @dataclass(frozen=True, eq=False)
 class Derivatives:
-    """With D = ∂K / ∂ log(a feature's gamma), each has an entry for every feature."""
+    """Two products with D = ∂K / ∂ log(a feature's gamma). Each has an entry for every feature."""
 
-    times: Callable[[Floats], Floats]  # D w, as columns
-    traces: Callable[[Floats], Floats]  # Σ P ∘ D, for a symmetric P
+    times: Callable[[Floats], Floats]  # This returns D w, as rows × features.
+    traces: Callable[[Floats], Floats]  # This returns tr(P D), for a symmetric P.
 
 
 def add_kernel(system: Floats, kernel: Kernel, points: Floats, weight: float | None) -> Derivatives:
-    """Add the kernel, whose gamma is 1, to the lower triangle. A weight gets a last entry, for its own log."""
+    """Add the kernel, whose gamma is 1, to the lower triangle of `system`, and return its derivatives.
+
+    With a weight, they have one more entry at the end, for the log of the weight.
+    """
     if kernel.measure is DOT:
         lapack.add_gram(system, points)
         return Derivatives(lambda w: points * (w @ points), lambda P: np.einsum("ij,ij->j", points, P @ points))
-    return (
-        _additive(system, kernel, points) if kernel.measure is OVERLAP else _stationary(system, kernel, points, weight)
-    )
+    if kernel.measure is OVERLAP:
+        return _additive(system, kernel, points)
+    return _stationary(system, kernel, points, weight)
 
 
 def _strips(count: int) -> list[slice]:
-    """Rows that are each compared with those up to their own, which covers the lower triangle."""
+    """Return strips of rows. Comparing each with the rows up to its own end covers the lower triangle."""
     return spans(count, max(100, count // 12))
 
 
@@ -46,7 +49,7 @@ def _additive(system: Floats, kernel: Kernel, points: Floats) -> Derivatives:
         basis.fill(system[rows, : rows.stop], rows, added=1)
 
     def times(w: Floats) -> Floats:
-        """In sorted order, the sum of w · |x − z| needs only running totals."""
+        """Return D w. In sorted order, the sum of w · |x − z| needs only running totals."""
         order = np.argsort(columns, axis=1)
         x = np.take_along_axis(columns, order, 1)
         weights = w[order]
@@ -60,7 +63,7 @@ def _additive(system: Floats, kernel: Kernel, points: Floats) -> Derivatives:
 
 
 def _stationary(system: Floats, kernel: Kernel, points: Floats, weight: float | None) -> Derivatives:
-    """The slope is a finite difference, so that a kernel needs no derivative written for it."""
+    """Add a stationary kernel. Its slope ∂k / ∂s is a finite difference, so no kernel needs a written derivative."""
     from krr_gui.core.numerics.compiled import exp_in_place, traced_gaps, weighted_gaps
 
     count = len(points)
@@ -96,7 +99,7 @@ def _stationary(system: Floats, kernel: Kernel, points: Floats, weight: float | 
         return each if weight is None else np.column_stack([factor * each, matrix @ w])
 
     def traces(P: Floats) -> Floats:
-        """It can be called only once, and after `times`, as it writes over the slope."""
+        """Return tr(P D). This overwrites the slope, so call it only once, and after `times`."""
         weighted = np.multiply(slope, P, out=slope)
         if kernel.measure is MANHATTAN:
             each = traced_gaps(weighted, columns)

@@ -1,4 +1,7 @@
-"""Every kernel's formula, once."""
+"""Every kernel's formula, as a function of s, which is gamma times the kernel's measure of two rows.
+
+The Matérn formulas are those of Rasmussen and Williams (2006, section 4.2), with a length scale of 1 / √(2 gamma).
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -31,7 +34,7 @@ def matern_5_2(s: Any, exp: Any = np.exp) -> Any:
 
 def polynomial(s: Any, coef0: float, degree: int) -> Any:
     power = base = s + coef0
-    for _ in range(degree - 1):  # many times faster than **
+    for _ in range(degree - 1):  # This is many times faster than **.
         power = power * base
     return power
 

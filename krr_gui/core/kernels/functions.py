@@ -8,7 +8,7 @@ from krr_gui.core.types import Floats
 
 TASK_ENTRIES = 1_000_000
 STRIP_ROWS = 512
-SHARES = 16  # the shares are fixed, so that no sum depends on the number of cores
+SHARES = 16  # The shares are fixed, so that no sum depends on the number of cores.
 
 
 class Functions:
@@ -18,22 +18,22 @@ class Functions:
     """
 
     size: int
-    is_fused = False  # then working an entry out again is as quick as reading it from memory
+    is_fused = False  # If so, computing an entry again is as quick as reading it from memory.
 
     def fill(self, out: Floats, rows: Floats | slice, added: float | None = None) -> Floats:
         """Write the kernel between the rows and as many centres as `out` has columns, or add a multiple of it."""
         raise NotImplementedError
 
     def products(self, rows: Floats | slice, weights: Floats, single: bool = False) -> Floats:
-        """With as many centres as there are weights. `single` allows float32."""
+        """Return K(rows, centres) @ weights for the first `len(weights)` centres. `single` allows float32."""
         raise NotImplementedError
 
     def strip(self, rows: slice, weights: Floats, single: bool) -> Floats:
-        """What these rows of the lower triangle, and their mirror image, add to the centres' own K @ weights."""
+        """Return what these rows of the lower triangle, and their mirror image, add to the centres' own K @ weights."""
         raise NotImplementedError
 
     def tasks(self, count: int) -> list[slice]:
-        """Shares of `count` rows, each worth handing to a core."""
+        """Return slices of `count` rows, each large enough to be worth handing to a core."""
         return spans(count, min(8192, max(256 if self.size < 50_000 else 32, TASK_ENTRIES // self.size)))
 
     def matrix(self, rows: Floats, monitor: Monitor = UNWATCHED) -> Floats:
@@ -47,7 +47,7 @@ class Functions:
         return out
 
     def combine(self, rows: Floats, weights: Floats, monitor: Monitor = UNWATCHED, single: bool = False) -> Floats:
-        """K(rows, centres) @ weights"""
+        """Return K(rows, centres) @ weights."""
         out = np.zeros(len(rows))
         unit = _unit(weights)
         weights = weights / unit
@@ -60,7 +60,7 @@ class Functions:
         return out * unit
 
     def times(self, weights: Floats, monitor: Monitor = UNWATCHED, single: bool = False) -> Floats:
-        """K @ weights among the first so many centres, at half the cost of `combine`."""
+        """Return K @ weights among the first `len(weights)` centres. Symmetry makes it half the cost of `combine`."""
         strips = spans(len(weights), STRIP_ROWS)[::-1]
         unit = _unit(weights)
         weights = weights / unit
@@ -76,5 +76,5 @@ class Functions:
 
 
 def _unit(weights: Floats) -> float:
-    """A power of two that brings any units within float32's range, and changes no digit."""
+    """Return a power of two that brings any units within float32's range, and changes no digit."""
     return float(np.ldexp(1.0, np.frexp(np.abs(weights).max(initial=0))[1] - 1))

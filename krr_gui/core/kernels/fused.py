@@ -9,13 +9,25 @@ from krr_gui.core.kernels.functions import Functions
 from krr_gui.core.numerics.fused import ADD, FILL, MIRROR, TIMES, loop_for
 from krr_gui.core.types import Floats
 
+CACHE_LINE_BYTES = 64
+
+
+def _rounded_up(count: int, multiple: int) -> int:
+    return (count + multiple - 1) // multiple * multiple
+
+
+def _odd_multiple_of_16(count: int) -> int:
+    """Round a row's length up. Rows that lie a large power of two apart would push each other out of the cache."""
+    width = _rounded_up(count, 16)
+    return width if width % 32 else width + 16
+
 
 def _aligned(columns: Floats, real: Any) -> Floats:
-    """Each row starts on a cache line, so that no vector load straddles two. The padding is never read."""
+    """Return a copy whose rows start on cache lines, so that no vector load straddles two. Padding is never read."""
     height = len(columns)
-    width = -(-columns.shape[1] // 16) * 16 | 16
+    width = _odd_multiple_of_16(columns.shape[1])
     room = np.empty(height * width + 16, real)
-    start = -room.ctypes.data % 64 // room.itemsize
+    start = -room.ctypes.data % CACHE_LINE_BYTES // room.itemsize
     out = room[start : start + height * width].reshape(height, width)
     out[:, : columns.shape[1]] = columns
     return out
@@ -28,11 +40,12 @@ class FusedFunctions(Functions):
         self.size = len(centers)
         self._origin = origin
         self._stretch = stretch
-        self._loop, self._points = loop_for(*expressions), self._placed(centers, np.float64)
+        self._loop = loop_for(*expressions)
+        self._points = self._placed(centers, np.float64)
 
     def _placed(self, rows: Floats, real: Any) -> Floats:
-        """In the space where gamma is 1, with zeros that make the features a multiple of four."""
-        placed = np.zeros((len(rows), -(-rows.shape[1] // 4) * 4), real)
+        """Return the rows in the space where gamma is 1, padded with zeros to a multiple of four features."""
+        placed = np.zeros((len(rows), _rounded_up(rows.shape[1], 4)), real)
         placed[:, : rows.shape[1]] = (rows - self._origin) * self._stretch
         return placed
 

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 
 def squared_distance(points: Any, row: Any) -> Any:
     gaps = row - points
@@ -22,13 +24,13 @@ def dot_product(points: Any, row: Any) -> Any:
 
 
 def overlap(points: Any, row: Any) -> Any:
-    """How far both rows go the same way from zero, summed over the features."""
+    """Return how far both rows go the same way from zero, summed over the features."""
     return (abs(points) + abs(row) - abs(row - points)).sum(axis=1) / 2
 
 
 def shared_share(points: Any, row: Any) -> Any:
-    """Of 0/1 rows, the bits that both have over those that either has. Two empty rows are alike."""
-    shared = points @ row + 1e-100
+    """Return the Tanimoto similarity: of 0/1 rows, the bits that both have over those that either has."""
+    shared = points @ row + 1e-100  # The tiny constant makes two empty rows alike.
     gaps = row - points
     return shared / (shared + (gaps * gaps).sum(axis=1))
 
@@ -36,17 +38,19 @@ def shared_share(points: Any, row: Any) -> Any:
 @dataclass(frozen=True)
 class Measure:
     between: Callable[[Any, Any], Any]
-    degree: int  # doubling the rows multiplies the measure, or its base, by 2 to this power
+    degree: int  # Doubling the rows multiplies the measure, or its base, by 2 to this power.
     # Whole tiles are quicker through a base measure and each row's own size, which is Σ |x| ^ degree.
     base: "Measure | None" = None
     from_base: Callable[[Any, Any, Any], Any] = lambda tile, _, __: tile
 
     def origin(self, rows: Any) -> Any:
-        """A distance may be taken from any point, and loses the fewest digits from one among the rows."""
-        return rows[:: 1 + len(rows) // 256].mean(axis=0) * (self in (SQUARED, MANHATTAN))
+        """Return the point to measure from. A distance loses the fewest digits from a point among the rows."""
+        if self in (SQUARED, MANHATTAN):
+            return rows[:: 1 + len(rows) // 256].mean(axis=0)
+        return np.zeros(rows.shape[1])
 
     def shares(self, points: Any, row: Any) -> Any:
-        """What each feature adds, for a measure that is a sum over them."""
+        """Return what each feature adds, for a measure that is a sum over them."""
         return points * row if self is DOT else self.between(points[:, None], row)
 
     def sizes(self, rows: Any) -> Any:

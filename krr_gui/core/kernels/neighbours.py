@@ -10,7 +10,7 @@ from krr_gui.core.types import Floats, Indices
 
 
 class Neighbours:
-    """Straight-line distances to a set of points."""
+    """Euclidean distances to a set of points, by brute force."""
 
     def __init__(self, points: Floats, scales: Floats | None = None) -> None:
         self.radius = float(np.sqrt(summed_variance(points, scales))) or 1.0
@@ -20,7 +20,10 @@ class Neighbours:
     def nearest(
         self, rows: Floats, labels: tuple[Indices, Indices] | None = None, monitor: Monitor = UNWATCHED
     ) -> tuple[Floats, Indices]:
-        """Each row's distance to its nearest point, and that point. A row ignores the points that share its label."""
+        """Return each row's distance to its nearest point, and that point's index.
+
+        With `labels`, for the rows and for the points, a row ignores the points that share its label.
+        """
         best = np.full(len(rows), np.inf)
         which = np.zeros(len(rows), int)
 
@@ -40,5 +43,5 @@ class Neighbours:
 
 
 def summed_variance(rows: Floats, scales: Floats | None = None) -> float:
-    variances = (rows - rows[0]).var(axis=0)  # the shift makes a constant column exactly zero
+    variances = (rows - rows[0]).var(axis=0)  # The shift makes a constant column exactly zero.
     return float(variances.sum() if scales is None else variances @ scales**2)

@@ -24,30 +24,32 @@ class Part:
     """One more kernel in the sum. It shares the model's gamma."""
 
     kind: str
-    inputs: tuple[str | int, ...] = ()  # names, or positions from 0; all of them if empty
-    weight: float = 1.0  # that of the model's own kernel is 1
-    scales: tuple[float, ...] | None = None  # one for each of its inputs
-    period: float = 0.0  # in the input's own units, which for a date are days
-    fade: float = 0.0  # the scale at which a periodic pattern changes along its input; 0 repeats it exactly
+    inputs: tuple[str | int, ...] = ()  # These are names, or positions from 0. Empty means all of them.
+    weight: float = 1.0  # The model's own kernel has a weight of 1.
+    scales: tuple[float, ...] | None = None  # There is one for each of its inputs.
+    period: float = 0.0  # This is in the input's own units, which for a date are days.
+    fade: float = 0.0  # A periodic pattern changes along its input at this scale. With 0 it repeats exactly.
 
     def __post_init__(self) -> None:
         inputs = [self.inputs] if isinstance(self.inputs, str | Integral) else self.inputs
         _require(self.kind in list(KINDS), f"A part must be {', '.join(KINDS)}, not {self.kind!r}.")
         _require(all(isinstance(each, str | Integral) for each in inputs), "A part's inputs are names or positions.")
         for name in _NUMBERS:
-            object.__setattr__(self, name, _size(name, getattr(self, name)))
+            object.__setattr__(self, name, _non_negative(name, getattr(self, name)))
         object.__setattr__(self, "inputs", tuple(each if isinstance(each, str) else int(each) for each in inputs))
         if self.scales is not None:
-            object.__setattr__(self, "scales", tuple(_size("scales", each) for each in self.scales))
+            object.__setattr__(self, "scales", tuple(_non_negative("scales", each) for each in self.scales))
         if self.kind == PERIODIC:
             _require(len(self.inputs) == 1 and self.period > 0, "A periodic part needs one input, and a period.")
 
     @classmethod
     def of(cls, value: Any) -> "Part":
-        """From itself, its kind, its fields, or words such as ["periodic", "date", "period=7"]."""
+        """Return a part from itself, its kind, its fields, or words such as ["periodic", "date", "period=7"]."""
         try:
-            if isinstance(value, Part | Mapping):
-                return value if isinstance(value, Part) else cls(**value)
+            if isinstance(value, Part):
+                return value
+            if isinstance(value, Mapping):
+                return cls(**value)
             kind, *words = [value] if isinstance(value, str) else value
             numbers = [word for word in words if word.startswith(tuple(f"{name}=" for name in _NUMBERS))]
             given: dict[str, Any] = {name: float(text) for name, text in (word.split("=") for word in numbers)}
@@ -58,11 +60,11 @@ class Part:
             raise KrrError(f"{value!r} does not describe a part of a kernel.", "parts") from None
 
     def named_among(self, names: Sequence[str]) -> list[int]:
-        """The places of those that it names. Unlike `places`, this passes over inputs that are gone."""
+        """Return the places of the inputs that it names. Unlike `places`, this passes over any that are gone."""
         return [place for place, name in enumerate(names) if {place, name} & set(self.inputs)]
 
     def places(self, names: Sequence[str]) -> list[int]:
-        """Of its inputs, among those of the model."""
+        """Return the places of its inputs among `names`, or raise an error if they do not match."""
         positions: dict[str | int, int] = {key: place for place, name in enumerate(names) for key in (name, place)}
         for each in self.inputs:
             _require(each in positions, f"The {self.kind} part is over {each!r}, which is not an input.")
@@ -80,7 +82,7 @@ def checked_parts(values: Any) -> tuple[Part, ...]:
     return parts
 
 
-def _size(name: str, value: Any) -> float:
+def _non_negative(name: str, value: Any) -> float:
     fine = isinstance(value, Real) and 0 <= float(value) < math.inf
     _require(fine, f"A part's {name} must be a number of at least 0, not {value!r}.")
     return float(value)

@@ -17,7 +17,7 @@ from krr_gui.core.types import Flags, Floats
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Sum(Kernel):
-    """The first term is the model's own kernel. `scales` says only how much each feature counts in a distance."""
+    """A kernel whose first term is the model's own. `scales` says only how much each feature counts in a distance."""
 
     terms: tuple[Summand, ...]
 
@@ -71,7 +71,7 @@ class _SummedFunctions(Functions):
 
     def fill(self, out: Floats, rows: Floats | slice, added: float | None = None) -> Floats:
         for place, (weight, basis, own) in enumerate(self._each(rows)):
-            basis.fill(out, own, weight * (added or 1) if place else added)  # the first weight is 1
+            basis.fill(out, own, weight * (added or 1) if place else added)  # The first weight is 1.
         return out
 
     def products(self, rows: Floats | slice, weights: Floats, single: bool = False) -> Floats:

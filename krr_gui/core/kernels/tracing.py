@@ -20,7 +20,7 @@ _FORMS = {
 
 
 class Symbol(NDArrayOperatorsMixin):
-    """Stands for one feature or one entry, so a sum over features leaves it as it is."""
+    """An expression for one feature or one entry, so a sum over features leaves it as it is."""
 
     def __init__(self, text: str) -> None:
         self.text = text
