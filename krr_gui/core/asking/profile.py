@@ -25,8 +25,8 @@ class Profile:
     row: Floats
     level: float
     at_row: Forecast
-    chance: float | None  # of the second class
-    beyond: Flags  # the inputs that are out of range
+    chance: float | None  # This is the probability of the second class.
+    beyond: Flags  # These inputs are out of range.
     curves: tuple[Curve, ...]
 
 
@@ -41,7 +41,7 @@ def _axis(model: TrainedModel, place: int, value: float) -> Floats:
 
 
 def profile(model: TrainedModel, row: Floats, places: tuple[int, ...], level: float, monitor: Monitor) -> Profile:
-    """With two classes, the curves are chances and have no interval."""
+    """Return a curve through the row for each of `places`. With two classes they are chances, with no interval."""
     axes = [_axis(model, place, row[place]) for place in places]
     ends = np.cumsum([1, *map(len, axes)]).tolist()
     X = np.tile(row, (ends[-1], 1))

@@ -11,12 +11,12 @@ from krr_gui.wording import number, shortened
 
 MOST_MIXED_INPUTS = 60
 MOST_ROWS = 2000
-STEADY = 0.06  # a total is fixed if it varies by less than this share of what its typical member does
+STEADY = 0.06  # A total is fixed if it varies by less than this share of what its typical member does.
 
 
 @dataclass(frozen=True)
 class Limit:
-    """For a number, its ends, where None leaves that of the data. For a category, the codes that it may take."""
+    """A number's bounds, where None keeps that of the data, or the codes that a category may take."""
 
     low: float | None = None
     high: float | None = None
@@ -24,8 +24,12 @@ class Limit:
 
 
 def fixed_totals(X: Floats, is_number: Flags) -> tuple[Floats, Floats]:
-    """Rows of factors 0, 1 or −1, each of which gives about the same total for every row of X; and those totals."""
-    from scipy.linalg import qr  # the matrix is tiny, so the GIL is not held for long
+    """Return the sums and differences of inputs that are nearly constant, and the total of each.
+
+    Each is a row of factors 0, 1 or −1. They come from the near-null space of the standardised inputs, in reduced row
+    echelon form.
+    """
+    from scipy.linalg import qr  # The matrix is tiny, so the GIL is not held for long.
 
     X = X[~np.isnan(X[:, is_number]).any(axis=1)]
     varied = np.flatnonzero(is_number & (np.nanmax(X, axis=0, initial=-np.inf) > np.nanmin(X, axis=0, initial=np.inf)))
@@ -33,7 +37,8 @@ def fixed_totals(X: Floats, is_number: Flags) -> tuple[Floats, Floats]:
         return np.empty((0, X.shape[1])), np.empty(0)
     values = X[:, varied]
     spreads = X[:, varied].std(axis=0)
-    _, singular, directions = np.linalg.svd((values - values.mean(axis=0)) / spreads / len(X) ** 0.5, False)
+    standardised = (values - values.mean(axis=0)) / spreads
+    _, singular, directions = np.linalg.svd(standardised / len(X) ** 0.5, full_matrices=False)
     null = directions[singular < STEADY]
     found = []
     if len(null):
@@ -55,7 +60,7 @@ class Region:
         self.low = preparation.low.copy()
         self.high = preparation.high.copy()
         self.codes = {place: np.arange(len(item.levels)) for place, item in enumerate(self.inputs) if item.levels}
-        for place, codes in self.codes.items():  # a missing category is nothing that one can choose
+        for place, codes in self.codes.items():  # A missing category cannot be chosen.
             self.codes[place] = codes[1:] if self.inputs[place].levels[0] == "" and len(codes) > 1 else codes
         for place, limit in limits.items():
             self._narrow(place, limit)
@@ -81,14 +86,15 @@ class Region:
         self.high[place] = high
 
     def anywhere(self, count: int, random: np.random.Generator) -> Floats:
+        """Return rows drawn uniformly within the bounds, which may not keep the totals."""
         X = random.uniform(self.low, self.high, (count, len(self.low)))
         for place, codes in self.codes.items():
             X[:, place] = random.choice(codes, count)
         return X
 
     def allowed(self, X: Floats, random: np.random.Generator) -> Floats:
-        """An allowed row near each of these, without any for which none was found."""
-        unit = 10 ** np.floor(np.log10(self.widths.clip(1e-200)) - 2.5)  # finer than anyone can set an input
+        """Return an allowed row near each of these, leaving out any for which none was found."""
+        unit = 10 ** np.floor(np.log10(self.widths.clip(1e-200)) - 2.5)  # This is finer than anyone can set an input.
         X = np.where(self.is_category, X, (np.round(X / unit) / (1 / unit)).clip(self.low, self.high))
         for place, codes in self.codes.items():
             X[:, place] = np.where(np.isin(X[:, place], codes), X[:, place], random.choice(codes, len(X)))
@@ -98,21 +104,21 @@ class Region:
             return X
         X = self._balanced(X, self.widths * ~self.is_whole)
         for factors, total in zip(self.factors, self.totals, strict=True):
-            if self.is_whole[factors != 0].all():  # one member of each row takes up what rounding has left
+            if self.is_whole[factors != 0].all():  # One member of each row takes up what rounding has left.
                 takers = random.choice(np.flatnonzero(factors), len(X))
                 X[np.arange(len(X)), takers] += np.round(total - X @ factors) * factors[takers]
         slack = 1e-6 * np.abs(self.factors) @ np.maximum(self.widths, np.abs(self.high) * 1e-2)
         is_inside = (self.is_category | ((self.low <= X) & (self.high >= X))).all(axis=1)
         return X[is_inside & (np.abs(X @ self.factors.T - self.totals) <= slack).all(axis=1)]
 
-    def _balanced(self, X: Floats, give: Floats) -> Floats:
-        """Each total's error is shared among the members that can still move that way, in proportion to `give`."""
+    def _balanced(self, X: Floats, mobility: Floats) -> Floats:
+        """Return rows that keep the totals. Each error is shared, by `mobility`, among the members that can move."""
         for _ in range(12 * min(len(self.totals), 3)):
             if (np.abs(X @ self.factors.T - self.totals) <= 1e-12 * np.abs(self.factors) @ self.widths).all():
                 break
             for factors, total in zip(self.factors, self.totals, strict=True):
                 errors = (total - X @ factors)[:, None]
-                shares = give * np.abs(factors) * np.where(errors * factors > 0, self.high > X, self.low < X)
+                shares = mobility * np.abs(factors) * np.where(errors * factors > 0, self.high > X, self.low < X)
                 moves = errors * factors * shares / shares.sum(axis=1, keepdims=True).clip(1e-300)
                 X = np.where(factors != 0, (X + moves).clip(self.low, self.high), X)
         return X

@@ -1,4 +1,4 @@
-"""Why a prediction differs from the average: Shapley values, by sampling orders of the inputs.
+"""Why a prediction differs from the average: Shapley values by permutation sampling (Štrumbelj and Kononenko, 2014).
 
 A training row is turned into the row in question one input at a time, in some order and then in the reverse order, and
 each input is credited with its step. The steps add up exactly. Each pair of orders is also exact for the effects of
@@ -22,8 +22,8 @@ LEAST_BACKGROUND = 30
 MOST_BACKGROUND = 1000
 LEAST_ORDERS = 256
 SIMILAR_ROWS = 5
-FEW_INPUTS = 50  # up to here it is quicker to predict every mixed row
-WORK = 8e9  # multiplications for one row, which very wide tables keep to by taking fewer orders
+FEW_INPUTS = 50  # Up to here it is quicker to predict every mixed row.
+WORK = 8e9  # Very wide tables take fewer orders, to keep to this many multiplications for each row.
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,13 +32,13 @@ class Explanation:
     row: Floats
     parts: Floats
     baseline: float
-    similar: Indices  # among the model's centres, nearest first
+    similar: Indices  # These are places among the model's centres, nearest first.
 
 
 def shapley_values(model: TrainedModel, X: Floats, monitor: Monitor) -> tuple[Floats, float]:
-    """A row of parts for each row, and the average prediction that they start from."""
+    """Return the Shapley values (rows × inputs), and the average prediction that they start from."""
     if model.slopes is not None and not model.target.is_transformed and not model.target.is_labelled:
-        return _of_a_line(model, model.slopes, X)
+        return _of_linear_model(model, model.slopes, X)
     inputs = X.shape[1]
     centers, _, kernel = model.terms
     terms = kernel.terms if isinstance(kernel, Sum) else (Summand.whole(kernel, model.preparation),)
@@ -47,9 +47,10 @@ def shapley_values(model: TrainedModel, X: Floats, monitor: Monitor) -> tuple[Fl
     affordable = max(LEAST_BACKGROUND, int(WORK / work))
     background = model.some_rows(min(MOST_BACKGROUND, affordable))
     starts = np.tile(background, (max(1, min(affordable, LEAST_ORDERS) // len(background)), 1))
+    # turns[i, j] is the step at which input j changes on the way from start i.
     turns = np.random.default_rng(0).permuted(np.tile(np.arange(inputs), (len(starts), 1)), axis=1)
     starts = np.vstack([starts, starts])
-    turns = np.vstack([turns, inputs - 1 - turns])  # when each input changes
+    turns = np.vstack([turns, inputs - 1 - turns])  # The reversed orders are antithetic samples.
     quiet = Quiet(monitor)
     parts = np.zeros(X.shape)
     at_starts = model.response(starts, quiet)
@@ -59,11 +60,8 @@ def shapley_values(model: TrainedModel, X: Floats, monitor: Monitor) -> tuple[Fl
         for some in spans(len(starts), 4 if adds_up else 1_000_000 // inputs**2):
             monitor.progress((place + some.start / len(starts)) / len(X), "Explaining the prediction")
             if adds_up:
-                fitted = np.array(
-                    list(
-                        in_order(partial(_by_totals, model, terms, row), [*zip(starts[some], turns[some], strict=True)])
-                    )
-                )
+                walks = list(zip(starts[some], turns[some], strict=True))
+                fitted = np.array(list(in_order(partial(_by_totals, model, terms, row), walks)))
                 path[some, 1:] = model.as_response(model.target.decode(fitted), quiet)
             else:
                 path[some, 1:-1] = _by_predicting(model, row, starts[some], turns[some], quiet)
@@ -74,13 +72,13 @@ def shapley_values(model: TrainedModel, X: Floats, monitor: Monitor) -> tuple[Fl
 
 
 def _by_predicting(model: TrainedModel, row: Floats, starts: Floats, turns: Indices, monitor: Monitor) -> Floats:
-    """The response after each step but the last, for each start."""
+    """Return the response after each step but the last, for each start."""
     mixed = np.where(turns[:, None] <= np.arange(len(row) - 1)[:, None], row, starts[:, None])
     return model.response(mixed.reshape(-1, len(row)), monitor).reshape(len(starts), -1)
 
 
 def _by_totals(model: TrainedModel, terms: Sequence[Summand], row: Floats, start: tuple[Floats, Indices]) -> Floats:
-    """f after each step from one start. A measure is a sum over the features, so a step changes only its own share."""
+    """Return f after each step from one start. A measure sums over features, so a step changes only its own term."""
     centers, weights, _ = model.terms
     ends = model.preparation.apply(np.array([start[0], row]))
     fitted = np.full(len(row), model.bias)
@@ -88,7 +86,8 @@ def _by_totals(model: TrainedModel, terms: Sequence[Summand], row: Floats, start
         turns = start[1][model.preparation.owner[term.columns]]
         measure = term.kernel.measure
         order = np.argsort(turns)
-        done = np.searchsorted(turns[order], np.arange(len(row)), "right")  # features, after each step
+        # This many features have changed after each step.
+        done = np.searchsorted(turns[order], np.arange(len(row)), "right")
         for some in spans(len(centers), 100_000 // len(order)):
             points = term.embedded(centers[some])[:, order]
             before, after = (measure.shares(points, end[order]) for end in term.embedded(ends))
@@ -98,7 +97,8 @@ def _by_totals(model: TrainedModel, terms: Sequence[Summand], row: Floats, start
     return fitted
 
 
-def _of_a_line(model: TrainedModel, slopes: Floats, X: Floats) -> tuple[Floats, float]:
+def _of_linear_model(model: TrainedModel, slopes: Floats, X: Floats) -> tuple[Floats, float]:
+    """Return the exact Shapley values, slope · (x − mean) summed over each input's features, and their baseline."""
     preparation = model.preparation
     mean = model.centers.mean(axis=0)
     firsts = np.flatnonzero(preparation.level == 0)
