@@ -1,4 +1,7 @@
-"""Where the truth is known: how fits to many samples miss it together, and how they scatter."""
+"""The bias-variance decomposition (Geman, Bienenstock and Doursat, 1992), from many samples of a known truth.
+
+The expected squared error on new rows is bias² + variance + noise.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -22,13 +25,13 @@ class World:
     samples: tuple[Dataset, ...]
     X: Floats
     truth: Floats
-    noise: float  # its variance
+    noise: float  # This is the variance of the noise.
 
 
 @dataclass(frozen=True, eq=False)
 class Fits:
     world: World
-    values: Floats  # samples × points
+    values: Floats  # The shape is samples × points.
 
     @property
     def squared_bias(self) -> float:
@@ -41,12 +44,12 @@ class Fits:
 
 @dataclass(frozen=True, eq=False)
 class Tradeoff:
-    """NaN stands for what is not computed yet, or diverged."""
+    """Bias and variance across one setting. NaN stands for a fit that is not computed yet, or that diverged."""
 
     world: World
     name: str
     values: Floats
-    parts: Floats  # for each value: the squared bias, and the variance
+    parts: Floats  # Each value has a row with the squared bias and the variance.
 
 
 def fit_each(world: World, settings: Settings, monitor: Monitor) -> Fits:
@@ -63,7 +66,7 @@ def tradeoff(world: World, settings: Settings, name: str, monitor: Monitor) -> T
     for place, value in enumerate(values.tolist()):
         try:
             fits = fit_each(world, settings.but(**{name: value}), monitor)
-        except KrrError:  # diverged or singular, which leaves a gap
+        except KrrError:  # The fit diverged or was singular, which leaves a gap.
             continue
         found.parts[place] = fits.squared_bias, fits.variance
         monitor.publish(replace(found, parts=found.parts.copy()))

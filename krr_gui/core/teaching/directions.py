@@ -1,4 +1,7 @@
-"""A model as a filter: the kernel's eigenvectors, and the share of the target that the model keeps along each."""
+"""A model as a filter: the kernel's eigenvectors, and the share of the target that the model keeps along each.
+
+The closed form's shares are the Tikhonov filter factors λ / (λ + ridge).
+"""
 
 from dataclasses import dataclass, replace
 
@@ -15,28 +18,28 @@ from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import Floats, Indices
 
 MOST_ROWS = 600
-LEAST_TARGET = 0.002  # along a direction with less of the target than this, a measured share is mostly rounding
-ROUNDING = 1e-13  # of the largest eigenvalue
+LEAST_TARGET = 0.002  # Along a direction with less of the target than this, a measured share is mostly rounding.
+ROUNDING = 1e-13  # An eigenvalue below this share of the largest is only rounding error.
 
 
 @dataclass(frozen=True, eq=False)
 class Directions:
-    """Of the training rows' kernel, centred if there is an intercept. The strongest comes first."""
+    """The eigenvectors of the training rows' kernel, centred if there is an intercept, with the strongest first."""
 
     made_from: object
     rows: Indices
-    values: Floats  # from a sample, they are scaled up to stand for all the rows
+    values: Floats  # Those of a sample are scaled up to stand for all the rows.
     vectors: Floats
-    means: Floats  # of the kernel's columns, before centring
+    means: Floats  # These are the means of the kernel's columns, before centring.
 
 
 @dataclass(frozen=True, eq=False)
 class Filter:
     result: TrainingResult
     directions: Directions
-    settled: Floats  # the shares that the closed form keeps
-    expected: Floats  # those that this model should keep
-    measured: Floats  # NaN where there is nothing to measure
+    settled: Floats  # The closed form keeps these shares.
+    expected: Floats  # This model should keep these.
+    measured: Floats  # This is NaN where there is nothing to measure.
 
     @property
     def is_sampled(self) -> bool:
@@ -44,8 +47,8 @@ class Filter:
 
     @property
     def parameters(self) -> float:
-        """The effective number: the trace of the map from targets to predictions."""
-        return float(self.expected.sum()) + self.result.model.settings.intercept
+        """The effective degrees of freedom: the trace of the map from targets to predictions."""
+        return float(self.expected.sum()) + (1 if self.result.model.settings.intercept else 0)
 
 
 def some_rows(dataset: Dataset, most: int) -> Indices:
@@ -78,12 +81,12 @@ def _on_fitted_scale(model: TrainedModel) -> TrainedModel:
     return replace(model, target=replace(model.target, transform=Transform()))
 
 
-def _kept(values: Floats, ridge: float) -> Floats:
+def _filter_factors(values: Floats, ridge: float) -> Floats:
     return np.asarray(values / np.maximum(values + ridge, 1e-300))
 
 
-def _kept_by_sgd(values: Floats, result: TrainingResult) -> Floats:
-    """Each share closes in on the closed form's, at its own pace. A change of rates starts a new stretch."""
+def _sgd_filter_factors(values: Floats, result: TrainingResult) -> Floats:
+    """Return the shares after SGD. Each nears the closed form's at its own pace, which changes with the rates."""
     settings = result.model.settings
     marks = result.history.marks
     rates = settings.rates._replace(**result.history.first_values())
@@ -92,7 +95,7 @@ def _kept_by_sgd(values: Floats, result: TrainingResult) -> Floats:
 
     def after(epochs: int, rates: Rates) -> Floats:
         step = rates.learning_rate / result.kernel_scale
-        goal = _kept(values, rates.decay / step)
+        goal = _filter_factors(values, rates.decay / step)
         return np.asarray(goal + (shares - goal) * np.exp(-epochs * (step * values + rates.decay)))
 
     for mark in marks:
@@ -103,21 +106,21 @@ def _kept_by_sgd(values: Floats, result: TrainingResult) -> Floats:
 
 
 def _left_of_the_start(result: TrainingResult, values: Floats, settled: Floats, expected: Floats) -> Floats:
-    """About how much the random starting weights still add along each direction. They fade as it is learned."""
+    """Return about how much the random starting weights still add along each direction. They fade as it is learned."""
     spread = START_SHARE / 3**0.5 * np.abs(_fitted_scale(result)).max() / result.kernel_scale
     return np.asarray(spread * values * np.abs(1 - expected / np.maximum(settled, 1e-300)))
 
 
 def filter_of(result: TrainingResult, earlier: Filter | None, monitor: Monitor) -> Filter:
-    """`earlier` saves the eigendecomposition while only the ridge or the epoch changes."""
+    """Return the model's filter. `earlier` saves the eigendecomposition while only the ridge or the epoch changes."""
     dataset = result.dataset
     model = result.model
     with one_blas_thread():
         directions = _directions(result, earlier.directions if earlier else None)
-    settled = _kept(directions.values, model.settings.ridge or 0)
-    expected = _kept_by_sgd(directions.values, result) if model.settings.method.by_epoch else settled
+    settled = _filter_factors(directions.values, model.settings.ridge or 0)
+    expected = _sgd_filter_factors(directions.values, result) if model.settings.method.by_epoch else settled
     measured = np.full(len(settled), np.nan)
-    if len(directions.rows) == len(dataset.y):  # a sample's directions are not those that the model was fitted along
+    if len(directions.rows) == len(dataset.y):  # A sample's directions are not those that the model was fitted along.
         y = _fitted_scale(result)
         fitted = result.fitted
         if np.isnan(fitted).any() or model.target.is_transformed:
@@ -131,7 +134,7 @@ def filter_of(result: TrainingResult, earlier: Filter | None, monitor: Monitor) 
 
 
 def wave(found: Filter, direction: int) -> TrainedModel | None:
-    """The function that takes this eigenvector's values on the rows, as tall as the target and about its mean."""
+    """Return a model that takes this eigenvector's values on the rows, as tall as the target and about its mean."""
     directions = found.directions
     dataset = found.result.dataset
     model = found.result.model

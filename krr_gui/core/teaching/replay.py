@@ -11,18 +11,18 @@ from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.solvers.sgd import Replay
 
 MOST_STOPS = 150
-MOST_NUMBERS = 6_000_000  # that the frames of one run may hold together
+MOST_NUMBERS = 6_000_000  # The frames of one run may hold this many numbers together.
 
 
 def stops(result: TrainingResult) -> list[int]:
-    """The epochs that can be shown. Most are early, where most happens."""
+    """Return the epochs that can be shown. Most are early, where most happens."""
     numbers = 2 * len(result.fitted) + len(result.predicted)
     count = int(np.clip(MOST_NUMBERS // numbers, 5, MOST_STOPS))
     return sorted(set(np.geomspace(1, result.model.settings.epochs, count).round().astype(int).tolist()))
 
 
 class _Replay(Replay):
-    """Halts at the wanted epochs, and keeps the result at each."""
+    """A replay that halts at the wanted epochs, and keeps the result at each."""
 
     wants_curves = True
 
@@ -47,7 +47,7 @@ def _again(result: TrainingResult, replay: Replay, epochs: int) -> TrainingResul
 
 
 def frames(result: TrainingResult, monitor: Monitor) -> tuple[TrainingResult, ...]:
-    """One for each of `stops`."""
+    """Return the result at each of `stops`."""
     replay = _Replay(monitor, result, stops(result))
     last = _again(result, replay, result.model.settings.epochs)
     return (*replay.frames, last)

@@ -10,7 +10,7 @@ from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import Floats, Indices
 
 MOST_ROWS = 200
-NEIGHBOURLY = 0.5  # of a row's likeness to itself
+NEIGHBOURLY = 0.5  # Rows are neighbours if k(x, z) / √(k(x, x) k(z, z)) is at least this.
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,12 +21,13 @@ class KernelMatrix:
     values: Floats
 
     def neighbours(self, place: int) -> Indices:
-        """The training rows that are alike to the one at this place in the matrix."""
+        """Return the training rows that are alike to the one at this place in the matrix."""
         own = np.sqrt(self.values.diagonal().clip(0))
         return np.compress(self.values[place] >= NEIGHBOURLY * own * own[place], self.rows)
 
 
 def _in_order(X: Floats) -> Indices:
+    """Return the leaf order of Ward's clustering (Ward, 1963), or the sorted order of a single feature."""
     if X.shape[1] == 1:
         return np.argsort(X[:, 0], kind="stable")
     from scipy.cluster.hierarchy import leaves_list, linkage
@@ -36,7 +37,7 @@ def _in_order(X: Floats) -> Indices:
 
 
 def kernel_matrix(dataset: Dataset, model: TrainedModel, earlier: KernelMatrix | None) -> KernelMatrix:
-    """The order does not depend on gamma, so that of `earlier` is kept where it still holds."""
+    """Return the matrix. Its order does not depend on gamma, so that of `earlier` is kept where it still holds."""
     settings = model.settings
     X = dataset.prepared(settings.preparing)[1]
     before = earlier.model.settings if earlier and earlier.dataset is dataset else None

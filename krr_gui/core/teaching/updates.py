@@ -19,8 +19,8 @@ class Update:
     """A visit to one row, or with no row, the decay that ends an epoch."""
 
     result: TrainingResult
-    epoch: int  # from 1
-    visit: int  # within it, from 1
+    epoch: int  # Epochs count from 1.
+    visit: int  # Visits count from 1 within the epoch.
     row: int | None
     prediction: float
     step: float
@@ -31,7 +31,7 @@ class Update:
 
 
 def update(result: TrainingResult, taken: int, monitor: Monitor) -> Update:
-    """The step that follows `taken` others. An epoch has one for each row, and then the decay."""
+    """Return the step that follows `taken` others. An epoch has one for each row, and then the decay."""
     from krr_gui.core.numerics.compiled import visit_order
 
     settings = result.model.settings
@@ -46,12 +46,14 @@ def update(result: TrainingResult, taken: int, monitor: Monitor) -> Update:
     row = None
     prediction = np.nan
     for epoch in range(epochs + 1):
-        order = visit_order(settings.seed, settings.epochs + epoch, len(y))[: None if epoch < epochs else visits + 1]
+        order = visit_order(settings.seed, settings.epochs + epoch, len(y))
+        if epoch == epochs:
+            order = order[: visits + 1]
         for part in spans(len(order), 256):
             monitor.check()
-            for row, likeness in zip(order[part].tolist(), kernel.rows(order[part]), strict=True):
+            for row, kernel_row in zip(order[part].tolist(), kernel.rows(order[part]), strict=True):
                 old = weights.copy()
-                prediction = float(likeness @ weights) * kernel.largest + level
+                prediction = float(kernel_row @ weights) * kernel.largest + level
                 weights[row] -= step * (prediction - y[row])
         if epoch < epochs or visits == len(y):
             old = weights
