@@ -22,7 +22,7 @@ from krr_gui.core.validation.samples import distinct_sample
 
 MOST_WORST_ROWS = 30
 SIMILAR_ROWS = 3
-MOST_CHECKED_ROWS = 20_000  # for the coverage of the intervals
+MOST_CHECKED_ROWS = 20_000  # The coverage of the intervals is checked on at most this many rows.
 
 
 @dataclass(frozen=True)
@@ -34,20 +34,20 @@ class Miss:
     actual: float
     predicted: float
     outside: bool
-    similar: tuple[int, ...]  # training rows, nearest first
+    similar: tuple[int, ...]  # These are training rows, nearest first.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Diagnosis:
-    """The baselines are validated as the model is. The slower parts are None until they are ready."""
+    """The findings on one model. Its baselines are validated as it is. Slower parts are None until they are ready."""
 
     result: TrainingResult
     validation: Validation
-    left_out: Floats  # a residual for each training row, NaN for those that were not held out
+    left_out: Floats  # Each training row has its residual, or NaN if it was not held out.
     worst: tuple[Miss, ...]
     mean_rmse: float
     linear_rmse: float
-    usual_rmse: float = math.inf  # of the default gamma and ridge, on a sample
+    usual_rmse: float = math.inf  # This is the RMSE of the default gamma and ridge, on a sample.
     jumps: tuple[Jump, ...] | None = None
     importance: tuple[Importance, ...] | None = None
 
@@ -56,15 +56,15 @@ class Diagnosis:
 class Coverage:
     level: float
     share: float
-    width: float  # the median
+    width: float  # This is the median width.
     outside: int
     rows: int
-    units: float  # about how many independent rows they are worth
+    units: float  # The rows are worth about this many independent ones.
     missed: tuple[int, ...]
 
 
 def diagnose(result: TrainingResult, sharing: Mapping[str, Indices], monitor: Monitor) -> Diagnosis:
-    """`sharing` labels the training rows by each column that might be a group."""
+    """Return the diagnosis, publishing it as it grows. `sharing` labels the rows by each possible group column."""
     dataset = result.dataset
     settings = result.model.settings
     quiet = Quiet(monitor)
@@ -134,9 +134,8 @@ def _worst_rows(result: TrainingResult, left_out: Floats, monitor: Monitor) -> t
         actual = float((dataset.y_test if test else dataset.y)[place])
         distances = norms - 2 * (points @ ((model.preparation.apply(row)[0] - centre) * stretch))
         nearest = np.argpartition(distances, min(SIMILAR_ROWS + 1, len(distances) - 1))[: SIMILAR_ROWS + 1]
-        similar = [other for other in nearest[np.argsort(distances[nearest])].tolist() if test or other != place][
-            :SIMILAR_ROWS
-        ]
+        nearest = nearest[np.argsort(distances[nearest])]
+        similar = [other for other in nearest.tolist() if test or other != place][:SIMILAR_ROWS]
         outside = test and bool(model.forecast(row, monitor=monitor).outside[0])
         misses.append(Miss(place, test, actual, actual - float(residuals[index]), outside, tuple(similar)))
     return tuple(misses)

@@ -17,9 +17,9 @@ from krr_gui.core.types import KrrError
 
 @dataclass(frozen=True)
 class Comparison:
-    sizes: tuple[int, int]  # of the primal and the dual system
+    sizes: tuple[int, int]  # The primal comes first, and then the dual.
     seconds: tuple[float, float]
-    weight_gap: float  # the largest difference between the weights per input
+    weight_gap: float  # This is the largest difference between the two forms' slopes.
     prediction_gap: float
 
 

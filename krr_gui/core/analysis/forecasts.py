@@ -17,13 +17,13 @@ PHASES = 24
 
 @dataclass(frozen=True, eq=False)
 class Breakdown:
-    """In the target's units. The trend and the seasons add up to the prediction."""
+    """A trend and seasons that add up to the prediction, in the target's units."""
 
     result: TrainingResult
     times: Floats
     trend: Floats
-    seasons: dict[float, Floats]  # by period
-    earlier: list[tuple[Floats, Floats]]  # the times and the values of the forecasts from each origin
+    seasons: dict[float, Floats]  # The keys are the periods.
+    earlier: list[tuple[Floats, Floats]]  # Each origin has the times and the values of its forecasts.
 
 
 def breakdown(result: TrainingResult, span: tuple[float, float], monitor: Monitor) -> Breakdown:
@@ -46,7 +46,7 @@ def breakdown(result: TrainingResult, span: tuple[float, float], monitor: Monito
             change = model.target.decode(fitted) - model.target.decode(rest)
             seasons[part.period] = seasons.get(part.period, 0) + change
             fitted = rest
-    return Breakdown(result, times, model.target.decode(fitted), seasons, _earlier(result, monitor))
+    return Breakdown(result, times, model.target.decode(fitted), seasons, _backtests(result, monitor))
 
 
 def _features_at(model: TrainedModel, time: int, times: Floats) -> Floats:
@@ -55,7 +55,8 @@ def _features_at(model: TrainedModel, time: int, times: Floats) -> Floats:
     return model.preparation.apply(X)
 
 
-def _earlier(result: TrainingResult, monitor: Monitor) -> list[tuple[Floats, Floats]]:
+def _backtests(result: TrainingResult, monitor: Monitor) -> list[tuple[Floats, Floats]]:
+    """Return the times and the values of the held-out forecasts, for each origin."""
     held = result.checks.held_out(monitor)
     dataset = result.dataset
     if held.ahead is None or dataset.times is None:

@@ -11,7 +11,7 @@ from krr_gui.core.types import Floats
 
 
 def setting_span(name: str, settings: Settings, dataset: Dataset | None) -> tuple[float, float]:
-    """Gamma's stretch follows its default, so raw inputs in any units work."""
+    """Return the least and the greatest value. Gamma's follow its default, so raw inputs in any units work."""
     if name == "gamma":
         default = (
             settings.family.default_gamma(dataset.rough_variances(settings.preparing.preprocess)) if dataset else 1
@@ -24,5 +24,5 @@ def setting_span(name: str, settings: Settings, dataset: Dataset | None) -> tupl
 
 
 def setting_steps(name: str, settings: Settings, dataset: Dataset | None, count: int) -> Floats:
-    """Values across that stretch, to two figures."""
+    """Return values in geometric steps across the setting's span, to two figures."""
     return np.array([float(f"{value:.2g}") for value in np.geomspace(*setting_span(name, settings, dataset), count)])

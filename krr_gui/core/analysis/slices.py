@@ -27,9 +27,9 @@ class Cut:
     inputs: tuple[int, ...]
     spans: tuple[tuple[float, float], ...]
     bumps: bool = False
-    level: float | None = None  # of the intervals
-    row: bytes = b""  # whose values the other inputs take; by default they are typical
-    averaged: bool = False  # over the training rows, in place of that
+    level: float | None = None  # This is the level of the intervals, if any are wanted.
+    row: bytes = b""  # The other inputs take this row's values, or by default typical ones.
+    averaged: bool = False  # If so, the effect is averaged over the training rows instead.
 
     @property
     def bare(self) -> "Cut":
@@ -43,12 +43,12 @@ class Slice:
     axes: tuple[Floats, ...]
     values: Floats
     exact: Floats | None = None
-    bumps: Floats | None = None  # one row for each of the largest weights, standing on the bias
+    bumps: Floats | None = None  # Each of the largest weights has a row with its term plus the bias.
     forecast: Forecast | None = None
 
 
 def axis_along(model: TrainedModel, place: int, span: tuple[float, float], steps: int) -> Floats:
-    """With more steps where a period needs them."""
+    """Return evenly spaced values of an input, with more than `steps` where a period needs them."""
     names = [item.name for item in model.inputs]
     periods = [part.period for part in model.settings.parts if part.period and part.places(names) == [place]]
     wanted = STEPS_A_PERIOD * (span[1] - span[0]) / min(periods, default=np.inf)
@@ -59,7 +59,8 @@ def slice_model(model: TrainedModel, cut: Cut, exact: TrainedModel | None, monit
     if cut.averaged:
         x, values = effect(_as_scores(model), cut.inputs[0], monitor)
         return Slice(model, cut, (x,), values, effect(_as_scores(exact), cut.inputs[0], monitor)[1] if exact else None)
-    steps = 400 if len(cut.inputs) == 1 else 72 if len(model.weights) <= 2000 else 40
+    surface_steps = 72 if len(model.weights) <= 2000 else 40
+    steps = 400 if len(cut.inputs) == 1 else surface_steps
     axes: tuple[Floats, ...] = tuple(np.linspace(*span, steps) for span in cut.spans)
     if len(axes) == 1:
         axes = (axis_along(model, cut.inputs[0], cut.spans[0], steps),)
@@ -79,12 +80,15 @@ def slice_model(model: TrainedModel, cut: Cut, exact: TrainedModel | None, monit
 
 
 def _as_scores(model: TrainedModel) -> TrainedModel:
-    """Chances would need refits, which a curve that follows a slider cannot wait for."""
+    """Return the model without its classes. Chances need refits, which are too slow to follow a slider."""
     return replace(model, target=replace(model.target, classes=()))
 
 
 def boundary(found: Slice) -> tuple[Floats, Floats]:
-    """Where a surface crosses a half, as short lines with NaN between them (marching squares)."""
+    """Return x and y of the contour at a half, as segments with NaN between them.
+
+    The method is marching squares, the plane case of marching cubes (Lorensen and Cline, 1987).
+    """
     x, y = np.meshgrid(*found.axes, indexing="ij")
     corners = [np.array([x, y, found.values - THRESHOLD])[:, rows, columns] for rows, columns in _CORNERS]
     crossings = []
@@ -92,13 +96,13 @@ def boundary(found: Slice) -> tuple[Floats, Floats]:
         crosses = (one[2] > 0) != (other[2] > 0)
         share = np.where(crosses, one[2], np.nan) / np.where(crosses, one[2] - other[2], 1)
         crossings.append((one[:2] + share * (other[:2] - one[:2])).reshape(2, -1))
-    points = np.stack(crossings, axis=-1).reshape(2, -1)  # each cell has none, two or four
+    points = np.stack(crossings, axis=-1).reshape(2, -1)  # Each cell has no crossings, two or four.
     pairs = points[:, ~np.isnan(points[0])].reshape(2, -1, 2)
     across, up = np.pad(pairs, ((0, 0), (0, 0), (0, 1)), constant_values=np.nan).reshape(2, -1)
     return across, up
 
 
 def most_telling(dataset: Dataset, places: list[int]) -> int:
-    """Of these inputs, the one that goes most closely with the target: the best first slice."""
+    """Return the one of these inputs that correlates best with the target, which makes the best first slice."""
     rows = slice(None, None, 1 + len(dataset.y) // 1000)
     return places[int(np.abs(correlations(dataset.X[rows, places[:500]], dataset.y[rows])).argmax())]

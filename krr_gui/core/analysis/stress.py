@@ -27,7 +27,11 @@ class Jump:
 
 
 def jumps(dataset: Dataset, model: TrainedModel, sharing: Mapping[str, Indices], monitor: Monitor) -> list[Jump]:
-    """`sharing` labels the training rows by each column that might be a group. Later means further down the table."""
+    """Return the jump in the RMSE for each harder way of holding rows out.
+
+    `sharing` labels the training rows by each column that might be a group. Later rows are those further down the
+    table.
+    """
     if not dataset.scheme.is_independent:
         return []
     settings = model.settings
@@ -49,9 +53,10 @@ def jumps(dataset: Dataset, model: TrainedModel, sharing: Mapping[str, Indices],
     if not is_sorted_by_target:
         harder[None] = replace(dataset, inputs=(Input("row"),), X=np.arange(float(len(dataset.y)))[:, None], time=0)
     found = []
-    with suppress(np.linalg.LinAlgError, KrrError, ZeroDivisionError):  # too few rows, or a perfect fit
+    with suppress(np.linalg.LinAlgError, KrrError, ZeroDivisionError):  # There may be too few rows, or a perfect fit.
         usual = rmse(dataset.scheme.folds(rows))
         for column, other in harder.items():
-            if len((held_out := other.scheme.folds(rows)).held) > 1:
+            held_out = other.scheme.folds(rows)
+            if len(held_out.held) > 1:
                 found.append(Jump(rmse(held_out) / usual, column))
     return found

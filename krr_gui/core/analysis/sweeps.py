@@ -20,23 +20,23 @@ from krr_gui.core.validation.samples import distinct_sample, with_validation
 from krr_gui.core.validation.spectrum import RidgeValidation
 
 MOST_ROWS = 1000
-SGD_ENTRIES = 3e8  # kernel entries that one SGD fit of a sweep may visit
+SGD_ENTRIES = 3e8  # One SGD fit of a sweep may visit this many kernel entries.
 Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """NaN stands for what is not computed yet, or diverged."""
+    """Errors across one setting. NaN stands for a fit that is not computed yet, or that diverged."""
 
     name: str
     values: Floats
-    outcomes: Floats  # for each value: train MSE, validation MSE, and the size of the weights
+    outcomes: Floats  # Each value has a row with the training MSE, the validation MSE and the norm of the weights.
     rows: int
 
 
 @dataclass(frozen=True, eq=False)
 class ErrorMap:
-    name: str  # of the second setting
+    name: str  # This names the setting that is varied against gamma.
     gammas: Floats
     values: Floats
     errors: Floats
@@ -60,7 +60,7 @@ def _for_validation(dataset: Dataset, settings: Settings, monitor: Monitor) -> t
 def _outcome(part: Dataset, settings: Settings, monitor: Monitor) -> tuple[float, float, float]:
     try:
         result = pipeline.train(part, settings, Quiet(monitor))
-    except KrrError:  # diverged or singular, which leaves a gap
+    except KrrError:  # The fit diverged or was singular, which leaves a gap.
         return np.nan, np.nan, np.nan
     monitor.check()
     assert result.train and result.test
@@ -96,7 +96,7 @@ def sweep(dataset: Dataset, settings: Settings, name: str, monitor: Monitor = UN
 
 
 def along_epochs(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED) -> Sweep:
-    """SGD's curves, averaged over five folds."""
+    """Return SGD's curves, averaged over the folds, of which there are five by default."""
     rows = distinct_sample(dataset, _most_rows(settings), settings.seed)
     found = dataset.scheme.folds(rows, settings.folds or 5, settings.seed)
     epochs = np.unique(np.geomspace(1, settings.epochs, 200).round())
@@ -112,7 +112,7 @@ def along_epochs(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATC
 def ridge_map(
     dataset: Dataset, settings: Settings, gammas: Floats, ridges: Floats, monitor: Monitor = UNWATCHED
 ) -> ErrorMap:
-    """Exact, on every distinct row, with the preparation held fixed."""
+    """Return the exact held-out MSE (gammas × ridges) on every distinct row, with the preparation held fixed."""
     preparation, X = dataset.prepared(settings.preparing)
     cost.require_memory(40.0 * CORES * len(X) ** 2, f"A map of {len(X):,} rows", "Use a sample of them.")
     if not (np.isfinite(ridges) & (ridges > 0)).all():
@@ -134,7 +134,7 @@ def ridge_map(
 
 
 def settings_map(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED) -> ErrorMap:
-    """Gamma against ridge by the exact formula, or for SGD against decay on held-back rows. Large data is sampled."""
+    """Return a map of gamma against ridge, or for SGD against decay on held-back rows. Large data is sampled."""
     gammas = setting_steps("gamma", settings, dataset, 13)
     if not settings.method.by_epoch:
         rows = np.sort(distinct_sample(dataset, MOST_ROWS, settings.seed))
