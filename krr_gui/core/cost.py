@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from krr_gui.core.numerics.parallel import CORES
 from krr_gui.core.types import KrrError
 
-# A modest laptop core. The estimate is only a guide: once a run starts, its own pace gives the time left.
+# These suit a modest laptop. They are only a guide: once a run starts, its own pace gives the time left.
 FLOPS: float = 17e9 * CORES**0.9
 KERNEL_ENTRIES_PER_SECOND: float = 1.1e8 * CORES**0.9
 BYTES_PER_SECOND = 14e9
 
-# Where the ways of solving the dual system change. None depends on the machine, so neither does any model.
+# The way of solving the dual changes at these sizes. None depends on the machine, so neither does any model.
 LEAST_FLOAT32_ROWS = 750
 LEAST_ITERATED_ROWS = 12_000
 MOST_FACTORED_ROWS = 25_000
-EXACT_ROWS = 120_000  # with ten features and one kernel
-MOST_FUSED_FEATURES = 48  # with more, a matrix product is the quicker way to a kernel's measure
-WATCHED_ENTRIES = 16_000_000  # of the kernel between the closed form's rows and the test rows of its curves
+EXACT_ROWS = 120_000  # This holds for ten features and one kernel.
+MOST_FUSED_FEATURES = 48  # With more, a matrix product is the quicker way to a kernel's measure.
+WATCHED_ENTRIES = 16_000_000  # This limits the kernel between the closed form's rows and the test rows of its curves.
 
 
 @dataclass(frozen=True)
@@ -30,13 +30,13 @@ class Size:
     centers: int
     epochs: int
     primal: bool
-    terms: int  # in the kernel's sum
+    terms: int  # The kernel is a sum of this many.
 
 
 @dataclass(frozen=True)
 class Cost:
     seconds: float
-    memory: float  # bytes
+    memory: float  # This is in bytes.
 
 
 def spare_memory() -> float:
@@ -68,11 +68,12 @@ def can_fuse(features: int) -> bool:
 
 
 def entry_seconds(features: int, terms: int) -> float:
-    """For one entry of the kernel in a step of conjugate gradients."""
+    """Return the time for one entry of the kernel in a step of conjugate gradients."""
     nanoseconds = (12 + features) / 20 if can_fuse(features) else 6 + features / 20
     return 1e-9 * nanoseconds * terms / math.pow(CORES, 0.9)
 
 
 def worthwhile_steps(rows: int, features: int, terms: int) -> float:
-    """About how many such steps take as long as a factor. A kernel that is not fused is kept, and only read."""
+    """Return about how many steps of conjugate gradients take as long as a Cholesky factor."""
+    # A kernel that is not fused is kept and only read, so its features and terms cost nothing.
     return rows / 80 * (22 / (12 + features) / terms if can_fuse(features) else 1)

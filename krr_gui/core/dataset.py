@@ -21,10 +21,10 @@ class Dataset:
     y: Floats
     X_test: Floats
     y_test: Floats
-    columns: tuple[str, ...] = ()  # of the table it came from, for matching a file that has no header
+    columns: tuple[str, ...] = ()  # These name the source table's columns, for matching a file that has no header.
     spelling: Spelling = field(default_factory=Spelling)
-    groups: Indices | None = None  # a number from 0 for each training row; those that share one stay together
-    time: int | None = None  # the input along which rows are predicted ahead
+    groups: Indices | None = None  # Each training row has a group number from 0. A group is held out whole.
+    time: int | None = None  # Rows are predicted ahead along this input.
     _prepared: dict[Preparing, tuple[Preparation, Floats]] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -37,7 +37,7 @@ class Dataset:
 
     @cached_property
     def shape(self) -> tuple[int, int]:
-        """Training rows, and features after one-hot coding."""
+        """The number of training rows, and of features after one-hot coding."""
         return len(self.y), sum(item.width for item in self.inputs)
 
     @cached_property
@@ -63,7 +63,7 @@ class Dataset:
         return self.spelling.keys_of(self.names)
 
     def checked_structure(self) -> "Dataset":
-        """Itself, if its groups and its time leave something to validate on."""
+        """Return the dataset, or raise an error if its groups or its time leave nothing to validate on."""
         if self.groups is not None and len(np.unique(self.groups)) < 2:
             raise KrrError("All the training rows are of one group, so none can be held out. Choose no group.")
         if self.time is not None and self.times is not None:
@@ -75,7 +75,7 @@ class Dataset:
         return self
 
     def variances(self, how: Preparing, stretch: Floats | None = None) -> Floats:
-        """Of each prepared input, apart from any wild cells. `stretch` has a factor for each feature."""
+        """Return the variance of each prepared input, without wild cells. `stretch` has a factor for each feature."""
         preparation, features = self.prepared(how)
         each = tame_variances(features)
         return np.bincount(preparation.owner, each if stretch is None else each * stretch**2).astype(float)
@@ -87,25 +87,28 @@ class Dataset:
         return np.where(learned.low < learned.high, learned.scale[learned.level == 0] ** 2, 0)
 
     def rough_variances(self, preprocess: str) -> Floats:
-        """About the variance of each prepared input. Quick enough for the GUI thread at any size."""
+        """Return roughly the variance of each prepared input, quickly enough for the GUI thread at any size."""
         return np.ones(len(self.inputs)) if preprocess == "standardize" else self._rough_variances
 
     def prepared(self, how: Preparing) -> tuple[Preparation, Floats]:
-        """The preparation and the training features. Kept, so that every run on this data shares one copy."""
-        how = how._replace(spared=(*how.spared, *([] if self.time is None else [self.time])) if how.reshape else ())
+        """Return the preparation and the training features. They are cached, so that every run shares one copy."""
+        if not how.reshape:
+            how = how._replace(spared=())
+        elif self.time is not None:
+            how = how._replace(spared=(*how.spared, self.time))
         if how not in self._prepared:
             preparation = Preparation.learn(self.inputs, self.X, how)
             self._prepared[how] = preparation, preparation.apply(self.X)
         return self._prepared[how]
 
     def divided(self, train: Indices, test: Indices) -> "Dataset":
-        """A dataset made of training rows alone."""
+        """Return a dataset whose training and test rows both come from these training rows."""
         groups = None if self.groups is None else self.groups[train]
         return replace(self, X=self.X[train], y=self.y[train], X_test=self.X[test], y_test=self.y[test], groups=groups)
 
 
 def copies_among(inputs: tuple[Input, ...], X: Floats, y: Floats, groups: Indices | None = None) -> Indices:
-    """Rows of different groups are never copies."""
+    """Return, for each row, the first row that is a copy of it. Rows of different groups are never copies."""
     is_category = np.array([item.kind == "category" for item in inputs], bool)
     if groups is not None:
         X = np.column_stack([X, groups])

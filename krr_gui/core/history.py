@@ -28,7 +28,7 @@ class Mark(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class History:
-    points: Floats = field(default_factory=lambda: np.empty((0, 5)))  # the step, then COLUMNS
+    points: Floats = field(default_factory=lambda: np.empty((0, 5)))  # Each row holds the step, then COLUMNS.
     marks: tuple[Mark, ...] = ()
 
     @property
@@ -39,12 +39,12 @@ class History:
         return self.points[:, 1 + COLUMNS.index(name)]
 
     def first_values(self) -> dict[str, Any]:
-        """What the changed settings were at the start."""
+        """Return the values that the changed settings had at the start."""
         return {mark.name: mark.old for mark in reversed(self.marks)}
 
 
 class Recorder:
-    """Grows a history. Earlier views of it stay valid, so another thread can draw them."""
+    """A history that grows. Earlier views of it stay valid, so another thread can draw them."""
 
     def __init__(self, start: History) -> None:
         self._points = start.points
@@ -63,9 +63,9 @@ class Recorder:
 
 
 def row_counts(rows: int) -> list[int]:
-    """The numbers of rows at which a closed-form curve has a point."""
+    """Return the numbers of rows at which a closed-form curve has a point."""
     ratio = 1.15 if rows <= 500 else 1.5
     counts = {round(rows / ratio**power) for power in range(26 if rows <= 500 else 12)}
-    if rows > 3000:  # the last rows take most of the time, and the plots should keep moving
+    if rows > 3000:  # The last rows take most of the time, and the plots should keep moving.
         counts |= {round(rows * share) for share in (0.55, 0.75, 0.82, 0.88, 0.94)}
     return sorted(count for count in counts if count >= 2)

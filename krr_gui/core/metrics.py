@@ -13,10 +13,10 @@ class Scores:
     mse: float
     rmse: float
     mae: float
-    r2: float  # NaN for a constant target
+    r2: float  # This is NaN for a constant target.
     accuracy: float
-    accuracy_of_mean: float  # of guessing the mean of these rows every time, or their commoner class
-    auc: float = math.nan  # for two classes, the area under the ROC curve
+    accuracy_of_mean: float  # Always guessing the mean of these rows, or their commoner class, scores this.
+    auc: float = math.nan  # For two classes, this is the area under the ROC curve.
 
     @property
     def accuracy_is_hollow(self) -> bool:
@@ -38,7 +38,7 @@ def area_under_curve(scores: Floats, actual: Floats) -> float:
 
 
 def correlations(X: Floats, y: Floats) -> Floats:
-    """Of each column with y, over the rows where it is known; 0 if either is constant."""
+    """Return Pearson's correlation of each column with y, over the rows where it is known, or 0 for a constant."""
     known = ~np.isnan(X)
     with np.errstate(all="ignore"):
         gaps, target_gaps = (

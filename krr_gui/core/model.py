@@ -24,15 +24,15 @@ class KernelModel:
     Rows come coded as `Input` describes.
     """
 
-    settings: Settings  # those that would train it again, with nothing left open
+    settings: Settings  # These would train it again, with nothing left automatic.
     preparation: Preparation
     target: Target
-    columns: tuple[str, ...]  # of the table it was trained on
+    columns: tuple[str, ...]  # These name the columns of the table that it was trained on.
     spelling: Spelling
     centers: Floats
     weights: Floats
     bias: float
-    slopes: Floats | None  # for the linear kernel, f(x) = x · slopes + bias
+    slopes: Floats | None  # For the linear kernel, f(x) = x · slopes + bias.
 
     @property
     def inputs(self) -> tuple[Input, ...]:
@@ -53,13 +53,15 @@ class KernelModel:
         factors = self.kernel.scales if self.slopes is None else self.slopes
         if factors is None:
             return np.arange(len(self.inputs))
-        pulls = factors * self.centers[:: 1 + self.centers.size // 200_000].std(axis=0)
-        return np.argsort(-np.bincount(self.preparation.owner, pulls**2), kind="stable")
+        influences = factors * self.centers[:: 1 + self.centers.size // 200_000].std(axis=0)
+        return np.argsort(-np.bincount(self.preparation.owner, influences**2), kind="stable")
 
     def some_rows(self, most: int) -> Floats:
-        """Training rows, or for Nystrom their centres. They come from the model, so a saved one has them too."""
+        """Return random training rows, or Nystrom centres. They come from the model, so a saved one has them too."""
         count = len(self.centers)
-        return self.preparation.rows(self.centers[np.random.default_rng(0).choice(count, min(most, count), False)])
+        return self.preparation.rows(
+            self.centers[np.random.default_rng(0).choice(count, min(most, count), replace=False)]
+        )
 
     @cached_property
     def is_whole(self) -> Flags:
@@ -75,7 +77,7 @@ class KernelModel:
 
     @cached_property
     def missing_numbers(self) -> Floats:
-        """The numbers that mean missing, with a column for each input and NaN to spare."""
+        """The numbers that mean missing, with a column for each input, padded with NaN."""
         codes = [self.spelling.missing_numbers(item.name) if item.kind == "number" else [] for item in self.inputs]
         return np.array(list(zip_longest(*codes, fillvalue=np.nan))).reshape(-1, len(codes))
 
@@ -84,7 +86,8 @@ class KernelModel:
         """The shortest sum that gives f − bias: its centres, its weights, and its kernel."""
         if self.slopes is not None:
             return self.slopes[None], np.ones(1), replace(self.kernel, scales=None)
-        if 0 < np.count_nonzero(self.weights) < len(self.weights):  # a run that was stopped, or a very large one
+        # A stopped or very large run leaves some weights at zero.
+        if 0 < np.count_nonzero(self.weights) < len(self.weights):
             return self.centers[self.weights != 0], self.weights[self.weights != 0], self.kernel
         return self.centers, self.weights, self.kernel
 
@@ -93,7 +96,7 @@ class KernelModel:
         return spans(len(X), max(1024, 2_000_000 // self.centers.shape[1]))
 
     def function(self, rows: int, monitor: Monitor) -> Callable[[Floats], Floats]:
-        """f on prepared rows, to be asked about so many."""
+        """Return f as a function of prepared rows. `rows` is about how many it will be given."""
         centers, weights, kernel = self.terms
         basis = kernel.basis(centers, rows)
         return lambda features: basis.combine(features, weights, monitor) + self.bias
@@ -106,5 +109,5 @@ class KernelModel:
         return out
 
     def distance_scales(self, time: int | None) -> Floats:
-        """For the distance from the training rows. A time is left out of it, as it has a rule of its own."""
+        """Return each feature's scale in the distance from the training rows. A time has its own rule, and gets 0."""
         return self.kernel.scaled((self.preparation.owner != time).astype(float))

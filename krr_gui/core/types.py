@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Indices = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
-Label = str | int  # of a class
+Label = str | int  # This names a class.
 
 
 class KrrError(ValueError):
