@@ -23,7 +23,7 @@ for name in ("tune", "view_explore", "view_diagnose", "view_predict", "view_data
         application.processEvents()
     window.findChild(QAction, name).trigger()
 notice = window.session.notices.current
-assert window.session.selected.result.complete and not (notice and notice.kind == "error"), notice
+assert window.session.runs.current.result.complete and not (notice and notice.kind == "error"), notice
 window.close()
 
 assert main(["train", str(table), "--target", "body_mass_g", "--out", "m.krr"]) == 0

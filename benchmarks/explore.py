@@ -16,7 +16,7 @@ def _moves(bench, name, painted, count=40):
     session = bench.session
     arrivals = []
     times = []
-    session.trainer.preview_changed.connect(lambda: arrivals.append(time.perf_counter()))
+    session.preview.changed.connect(lambda: arrivals.append(time.perf_counter()))
     slider.setSliderDown(True)
     for step in range(count):
         start = time.perf_counter()
@@ -74,7 +74,7 @@ def bare_redraw(bench):
 
 def _drag_demo(solver):
     bench = Bench()
-    bench.session.trainer.change(solver=solver, ridge=1e-3)
+    bench.session.setup.change(solver=solver, ridge=1e-3)
     bench.press("train")
     times = _moves(bench, "gamma", painted=True), bare_redraw(bench)
     bench.window.close()
@@ -83,7 +83,7 @@ def _drag_demo(solver):
 
 def _drag_with_view(example, view):
     bench = Bench()
-    bench.session.trainer.set_pace("Full speed")
+    bench.session.setup.set_pace("Full speed")
     for action in (f"example_{example}", "train", "view_explore"):
         bench.press(action)
     bench.run(lambda: bench.session.views.show_beside(view))

@@ -78,10 +78,12 @@ def _watch_tuning(path):
     theirs, peer = timed(lambda: CatBoostRegressor(silent=True, allow_writing_files=False).fit(data.X, data.y))
     began = time.perf_counter()
     their_error = rmse(peer.predict(data.X_test), data.y_test)
-    session.shown_changed.connect(lambda: session.shown and shown.append((time.perf_counter() - began, session.shown)))
+    session.stage.changed.connect(
+        lambda: session.stage.run and shown.append((time.perf_counter() - began, session.stage.run))
+    )
     seconds = bench.press("tune")
     first = next(at for at, run in shown if rmse(run.model.predict(data.X_test), data.y_test) < their_error)
-    ratio = session.selected.result.test.rmse / their_error
+    ratio = session.runs.current.result.test.rmse / their_error
     bench.window.close()
     return f"{ratio:.3f}x CatBoost's RMSE in {seconds / theirs:.0f}x its time; ahead at {first / theirs:.1f}x"
 

@@ -8,6 +8,7 @@ from measure import in_fresh_process, synthetic, write_csv
 from window import Bench
 
 from krr_gui import Settings
+from krr_gui.study.choices import Choices
 
 SHAPES = ((1000, 10), (10_000, 10), (200, 2000), (200, 20_000), (100_000, 10))
 
@@ -22,11 +23,11 @@ def _steps(bench, folder, table):
     session = bench.session
 
     def train(**settings):
-        session.trainer.change(**settings)
+        session.setup.change(**settings)
         session.trainer.train()
 
     def export(name):
-        session.writer.save(folder / name, partial(export_model_apart, session.selected.model, folder / name))
+        session.writer.save(folder / name, partial(export_model_apart, session.runs.current.model, folder / name))
 
     yield "Open the table", lambda: window.open_file(table)
     yield "Data tab", lambda: window.tabs.show_page("Data")
@@ -36,8 +37,8 @@ def _steps(bench, folder, table):
         for kernel in ("laplacian", "matern", "poly"):
             yield f"Train, {kernel}", lambda kernel=kernel: train(kernel=kernel)
     if len(session.workspace.study.dataset.y) < 50_000:
-        yield "Auto-tune", session.trainer.tune
-        session.trainer.use(Settings())
+        yield "Auto-tune", session.tuner.tune
+        session.setup.use(Choices(Settings()))
     yield "Train, defaults", lambda: train(kernel="rbf")
     yield "Save a plot as PDF", lambda: as_drawing(window.tabs.current.plots[3].figure, "pdf")
     for title in ("Explore", "Diagnose", "Predict"):

@@ -33,7 +33,7 @@ class Bench:
         self._timer.timeout.connect(self._beat)
         self._timer.start()
         self.rest()
-        self.session.trainer.set_pace("Full speed")
+        self.session.setup.set_pace("Full speed")
 
     def _beat(self):
         now = time.perf_counter()
@@ -92,13 +92,13 @@ def _through_the_window(rows, settings):
 
     bench = Bench()
     bench.open(*synthetic(rows * 5 // 4, 8))
-    trainer = bench.session.trainer
-    trainer.change(**settings)
+    setup = bench.session.setup
+    setup.change(**settings)
     rounds = []
     pause = 0
     for _ in range(3):
         bench.rest()
-        alone = timed(partial(pipeline.train, bench.session.workspace.study.dataset, trainer.settings))[0]
+        alone = timed(partial(pipeline.train, bench.session.workspace.study.dataset, setup.settings))[0]
         rounds.append((alone, bench.press("train")))
         pause = max(pause, bench.pause)
     headless, seconds = np.median(rounds, axis=0)
@@ -129,7 +129,7 @@ def _train_many():
     readings = []
     bench.open(*synthetic(600, 8))
     for number in range(1, 501):
-        bench.session.trainer.change(ridge=number / 1000)
+        bench.session.setup.change(ridge=number / 1000)
         seconds = bench.press("train")
         readings.append((psutil.Process().memory_info().rss, seconds))
     bench.window.close()

@@ -29,17 +29,30 @@ from krr_gui.tables.table import Reading
 
 
 class Model:
-    """A trained model. It takes rows as they were given for training: arrays, lists or a dataframe."""
+    """A trained model.
+
+    Wherever a method takes `X`, that is an array, a list of rows or a dataframe, of shape (rows, inputs). A
+    dataframe's columns are matched by name. A gap is NaN, and a category is a string.
+
+    Attributes:
+        settings: Those that would train it again, with every automatic choice filled in.
+        inputs: The names of the inputs, in order.
+        weights: Shape (training rows,), or for Nystrom (centres,).
+        bias: The constant that is added to the weighted sum of kernels.
+        slopes: For the linear kernel, shape (prepared inputs,). Otherwise None.
+        classes: The two classes in sorted order, or an empty list for a target of numbers.
+        test: The errors on the test rows, if `train` held any back. Otherwise None.
+    """
 
     def __init__(self, trained: TrainedModel, test: Scores | None = None) -> None:
         self._trained = trained
-        self.test = test  # the errors on the test rows, if `train` held any back
+        self.test = test
         self.settings: Settings = trained.settings
         self.inputs = [item.name for item in trained.inputs]
-        self.weights: Floats = trained.weights  # one per training row, or per centre for Nystrom
+        self.weights: Floats = trained.weights
         self.bias = trained.bias
-        self.slopes = trained.slopes  # one per prepared input, for the linear kernel
-        self.classes = list(trained.target.classes)  # sorted; empty unless the target has two
+        self.slopes = trained.slopes
+        self.classes = list(trained.target.classes)
 
     @property
     def validation(self) -> Validation:
@@ -47,34 +60,41 @@ class Model:
         return self._trained.calibration(UNWATCHED).validation
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """Numbers, or the labels of named classes."""
+        """Return the predictions, of shape (rows,). For named classes they are the labels."""
         values = self._trained.predict(as_rows(self._trained, X))
         return self._trained.target.labels(values) if self._trained.target.is_labelled else values
 
     def probability(self, X: ArrayLike) -> Floats:
-        """The chance of the second class."""
+        """Return the probability of the second class, of shape (rows,)."""
         if not self.classes:
             raise KrrError("Only a model of two classes gives probabilities. This one gives intervals.")
         return self._trained.probability(self._trained.predict(as_rows(self._trained, X)))
 
     def explain(self, X: ArrayLike) -> tuple[Floats, float]:
-        """Shapley values with a column for each input, and the average that they add to.
+        """Return Shapley values of shape (rows, inputs), and the average prediction that they start from.
 
-        Together they give the prediction, or for named classes the probability.
+        A row's values and that average add up to its prediction, or for named classes to its probability.
         """
         return shapley_values(self._trained, as_rows(self._trained, X), UNWATCHED)
 
     def optimize(self, goal: Goal, bounds: Mapping[Any, Any] | None = None, near_data: bool = True) -> Any:
-        """The row whose prediction is the "max", the "min", or nearest to a value.
+        """Return the best row of inputs, of shape (inputs,), in a form that `predict` takes.
 
-        `bounds` maps an input's name or position to (least, greatest), to one fixed value, or to some categories.
+        Args:
+            goal: "max", "min", or a value for the prediction to hit.
+            bounds: Maps an input's name or position to (least, greatest), to one fixed value, or to some categories.
+                Other inputs keep to their training range.
+            near_data: Whether to stay where the training rows support the prediction.
         """
         return self._proposed(goal, bounds, None, near_data)[0]
 
     def suggest(
         self, goal: Goal, bounds: Mapping[Any, Any] | None = None, count: int = 5, near_data: bool = True
     ) -> Any:
-        """Varied rows that are worth measuring next, for being promising or uncertain."""
+        """Return `count` varied rows that are worth measuring next, for being promising or uncertain.
+
+        Their shape is (count, inputs). The other arguments are as for `optimize`.
+        """
         return self._proposed(goal, bounds, count, near_data)
 
     def _proposed(self, goal: Goal, bounds: Mapping[Any, Any] | None, count: int | None, near_data: bool) -> Any:
@@ -83,28 +103,39 @@ class Model:
         return as_given(model, found.rows)
 
     def interval(self, X: ArrayLike, level: float = 0.9) -> tuple[Floats, Floats]:
-        """The low and high ends of intervals that should hold this share of new rows."""
+        """Return the low and the high ends, each of shape (rows,), that should hold the share `level` of new rows."""
         if self._trained.target.is_labelled:
             raise KrrError("A model of named classes has no intervals. It gives probabilities.")
         forecast = self._trained.forecast(as_rows(self._trained, X), level)
         return forecast.low, forecast.high
 
     def save(self, path: str | Path) -> None:
-        """Save as .krr, .py or .onnx."""
+        """Save the model in the format that the name ends in: .krr, .py or .onnx."""
         export_model(self._trained, path)
 
 
 def fit(X: ArrayLike, y: ArrayLike, *, groups: ArrayLike | None = None, time: Time = None, **settings: Any) -> Model:
-    """Train on every row. Any field of `Settings` may be given by keyword.
+    """Train a model on every row.
 
-    In validation, rows with one label in `groups` stay together, and rows are predicted only from those earlier in the
-    input `time`. A date input with one row for each time is taken for it, unless `time` is False.
+    Args:
+        X: An array, a list of rows or a dataframe, of shape (rows, inputs). A gap is NaN, and a category is a string.
+        y: Shape (rows,): numbers, or two classes. Rows where it is NaN are left out.
+        groups: Shape (rows,). In validation, rows with one label stay together.
+        time: The name or position of an input along which rows are predicted only from earlier ones. By default it is
+            a date that has one row for each time, if there is one. False means none.
+        **settings: Any field of `Settings`, such as `gamma=0.3`.
+
+    Raises:
+        KrrError: If the data or a setting cannot be used. The message names the cause.
     """
     return Model(pipeline.fit(as_dataset(X, y, groups, time), Settings().but(**settings)))
 
 
 def tune(X: ArrayLike, y: ArrayLike, *, groups: ArrayLike | None = None, time: Time = None, **settings: Any) -> Model:
-    """Find the best kernel, parts, transforms and ridge, and train on every row. Settings that are given stay fixed."""
+    """Find the best kernel, parts, transforms and ridge, and train a model on every row.
+
+    The arguments are as for `fit`. Settings that are given stay fixed.
+    """
     dataset = as_dataset(X, y, groups, time)
     fixed = [name for name, value in settings.items() if value is not None]
     return Model(pipeline.fit(dataset, search.tune(dataset, Settings().but(**settings), fixed=fixed)))
@@ -120,8 +151,16 @@ def train(
 ) -> Model:
     """Read a file, hold back test rows and train, as the window and the command line do.
 
-    `choices` are any settings, and `target`, `inputs`, `group`, `time`, `test`, `exclude` and `exclude_test`.
-    `shuffle` draws other test rows, and `reading` says how to read the file, as in {"separator": "semicolon"}.
+    Args:
+        file: A table in any format that krr-gui reads.
+        split: "none", "first:100" or "random:0.2". A `test` file takes its place.
+        shuffle: The seed of a random split.
+        reading: How to read the file, as in {"separator": "semicolon"}.
+        **choices: Any field of `Settings`, and these:
+            target, group, time: A column's name, or its number from 1. False means no group or no time.
+            inputs: A list of names, numbers from 1, or ranges such as "3-527".
+            test: A separate file of test rows.
+            exclude, exclude_test: The numbers, from 1, of rows to leave out of the two files.
     """
     named = {each.name: choices.pop(each.name) for each in fields(Request) if each.name in choices}
     how = Split("file") if named.get("test") else Split.parse(split, shuffle)
@@ -143,10 +182,14 @@ def error_map(
     time: Time = None,
     **settings: Any,
 ) -> Floats:
-    """The exact held-out mean squared error, with a row for each gamma and a column for each ridge."""
+    """Return the exact held-out mean squared error of the closed form, of shape (gammas, ridges).
+
+    `gammas` and `ridges` are lists of positive numbers. The other arguments are as for `fit`.
+    """
     grid = np.array(gammas, float).ravel(), np.array(ridges, float).ravel()
     return ridge_map(as_dataset(X, y, groups, time), Settings().but(**settings), *grid).errors
 
 
 def load_model(path: str | Path) -> Model:
+    """Open a model that was saved as .krr."""
     return Model(model_file.load_model(path))

@@ -32,15 +32,15 @@ def show(data: Any = None) -> Model | None:
     loop = QEventLoop()
     try:
         if source:
-            window.session.open_table(source)
+            window.session.opener.open_table(source)
         elif isinstance(data, Model):
-            window.session.open_model(data._trained, "From Python")
+            window.session.opener.open_model(data._trained, "From Python")
         elif data is not None:
             window.open_file(Path(data))
         window.closed.connect(loop.quit)
         window.show()
         loop.exec()
-        return Model(run.model) if (run := window.session.selected) else None
+        return Model(run.model) if (run := window.session.runs.current) else None
     finally:
         window.close()
         window.deleteLater()

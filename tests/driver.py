@@ -5,6 +5,7 @@ from PySide6.QtCore import QCoreApplication, QEvent, QPoint, QPointF, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
+    QApplication,
     QFileDialog,
     QLineEdit,
     QMessageBox,
@@ -132,9 +133,9 @@ class User:
         self.choose(self.window.settings_panel.pace, "Full speed")
 
     def train(self):
-        self.session.trainer.set_pace("Full speed")
+        self.session.setup.set_pace("Full speed")
         self.press("train")
-        return self.session.selected
+        return self.session.runs.current
 
     def tab(self, title):
         self.press(f"view_{title.lower()}")
@@ -179,3 +180,23 @@ def layers(plot, kind, **having):
 
 def shows(plot, kind, values, **having):
     return any(np.array_equal(layer.y, values) for layer in layers(plot, kind, **having))
+
+
+def save_as(user, action, path):
+    user.press(action)
+    if action == "save_report":
+        user.click("Save report…")
+    dialog = next(each for each in user.window.findChildren(QFileDialog) if each.isVisible())
+    dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
+    user.give_file(path)
+
+
+def copied_python(user):
+    QApplication.clipboard().clear()
+    user.press("copy_python")
+    return QApplication.clipboard().text()
+
+
+def run_python(lines):
+    exec(lines, names := {})
+    return names["model"]

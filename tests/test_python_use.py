@@ -62,7 +62,7 @@ def test_show_opens_the_window_and_gives_back_the_selected_model(gives, qapp):
         (window,) = (each for each in qapp.topLevelWidgets() if isinstance(each, MainWindow))
         if window.session.idle:
             seen.append(window.session.workspace.selection)
-            window.close() if window.session.selected else window.session.trainer.train()
+            window.close() if window.session.runs.current else window.session.trainer.train()
 
     timer = QTimer(interval=20, timeout=use)
     timer.start()
@@ -78,7 +78,7 @@ def test_show_opens_the_window_and_gives_back_the_selected_model(gives, qapp):
 def repeated(user):
     user.press("copy_python")
     exec(QApplication.clipboard().text(), names := {})
-    run = user.session.selected
+    run = user.session.runs.current
     model = names["model"]
     assert_array_equal(model.weights, run.model.weights)
     assert model.test.rmse == pytest.approx(run.result.test.rmse)

@@ -41,9 +41,9 @@ def main():
         session.notices.show(None)
         picture().save(HERE / f"{name}.png", optimize=True)
 
-    session.trainer.change(decay=1e-3)
+    session.setup.change(decay=1e-3)
     bench.press("train")
-    session.trainer.change(decay=1e-5)
+    session.setup.change(decay=1e-5)
     bench.press("train")
     keep("window")
     bench.press("example_penguins")

@@ -1,7 +1,6 @@
 """A few lines of Python that repeat a run from its file."""
 
-from collections.abc import Iterable
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -38,10 +37,10 @@ def _changed(value: Any, usual: Any) -> dict[str, Any]:
 
 
 def _path(table: Table) -> str:
-    """A project remembers only the file's name."""
-    if table.source and isinstance(table.source.content, Path):
-        return str(table.source.content)
-    if table.source or not Path(table.name).suffix:
+    """A project of an earlier format remembers only the file's name."""
+    if table.file:
+        return str(table.file)
+    if table.origin or not Path(table.name).suffix:
         raise KrrError("These rows come from no file. Show the maths saves a script together with its rows.")
     return table.name
 
@@ -51,11 +50,11 @@ def _data(selection: Selection) -> dict[str, Any]:
     split = selection.split
     test_table = selection.table_of(test=True)
     found: dict[str, Any] = {
-        role: "none" if (column := selection.column(role)) is None else table.names[column]
+        role: False if (column := selection.column(role)) is None else table.names[column]
         for role in ("target", "group", "time")
     }
     is_few = len(selection.inputs) <= MOST_NAMED_INPUTS
-    found["inputs"] = [table.names[column] for column in selection.inputs] if is_few else _ranges(selection.inputs)
+    found["inputs"] = [table.names[column] for column in selection.inputs] if is_few else _Ranges(selection.inputs)
     if test_table is not table:
         found["test"] = _path(test_table)
     else:
@@ -71,8 +70,13 @@ def _data(selection: Selection) -> dict[str, Any]:
     return found | {name: value for name, value in optional.items() if value}
 
 
-def _ranges(columns: Iterable[int]) -> list[str]:
-    stretches = (
-        [column + 1 for _, column in some] for _, some in groupby(enumerate(columns), lambda at: at[1] - at[0])
-    )
-    return [f"{stretch[0]}-{stretch[-1]}" for stretch in stretches]
+@dataclass(frozen=True)
+class _Ranges:
+    """Columns that are written as numbers, since text such as "1-5" could be the name of one."""
+
+    columns: list[int]
+
+    def __repr__(self) -> str:
+        runs = groupby(enumerate(self.columns), lambda pair: pair[1] - pair[0])
+        stretches = ([column + 1 for _, column in run] for _, run in runs)
+        return f"[{', '.join(f'*range({each[0]}, {each[-1] + 1})' for each in stretches)}]"

@@ -44,7 +44,7 @@ def examine(run: Run, level: float, monitor: Monitor) -> Findings:
     quiet = Quiet(monitor)
     found = diagnose(run.result, possible_groups(run.study), quiet)
     ranked = [place for each in found.importance or () for place in each.inputs[:3]][:MOST_EFFECTS]
-    texts = [each.text for each in verdict(run.study, found, coverage(run.result, level, quiet))]
+    texts = [each.text for each in verdict(run.study, found, coverage(run.result, level, quiet), run.is_tuned)]
     return Findings(found, texts, {place: effect(run.model, place, quiet) for place in ranked})
 
 

@@ -14,7 +14,7 @@ from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import Floats
 from krr_gui.core.uncertainty.chances import chance
 from krr_gui.places import bundled
-from krr_gui.study.columns.matching import are_names, file_names
+from krr_gui.study.columns.matching import are_names
 from krr_gui.tables import names
 from krr_gui.tables.table import MISSING_TEXT
 
@@ -67,7 +67,7 @@ def model_script(model: TrainedModel) -> str:
         target=repr(model.target.name),
         inputs="\n".join(f"    {described!r}," for described in inputs),
         constant=repr([item.name for item, is_it in zip(model.inputs, preparation.constant, strict=True) if is_it]),
-        named=repr(are_names(file_names(model.columns[:-1], model.spelling))),
+        named=repr(are_names(model.spelling.keys_of(model.columns[:-1]))),
         units=repr(model.spelling.units),
         aliases=repr(model.spelling.aliases),
         columns=repr(list(model.columns)),

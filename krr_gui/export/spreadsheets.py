@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from krr_gui.core.types import KrrError
+from krr_gui.storage.archive import kind_of
 from krr_gui.storage.atomic import atomic_write, scratch_folder
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 MOST_XLSX_ROWS = 1_048_575
 MOST_XLSX_COLUMNS = 16_384
+WORK_SUFFIXES = (".krr", ".krrproj", ".py", ".onnx")
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _NUMBER = r"^\s*[+-]?[\d.,]*(?:\d[eE][+-]?\d+)?%?\s*$"
 
@@ -107,6 +109,9 @@ def _as_xlsx(names: list[str], parts: "Iterable[list[pl.Series]]", scratch: str)
 
 def save_table(path: Path, names: list[str], parts: "Iterable[list[pl.Series]]") -> None:
     """As xlsx if the name says so, and otherwise as CSV. `parts` are stretches of rows."""
+    is_saved_work = path.suffix.lower() in WORK_SUFFIXES or (path.is_file() and kind_of(path) != "table")
+    if is_saved_work:
+        raise KrrError(f"Cannot save a table as {path.name}: that name is a model's or a project's. Use .csv or .xlsx.")
     with atomic_write(path) as file:
         if path.suffix.lower() == ".xlsx":
             with scratch_folder(path.name) as scratch:

@@ -9,8 +9,8 @@ from krr_gui.core.types import KrrError
 from krr_gui.export.prediction_table import Tally
 from krr_gui.session.notices import Notices, explain
 from krr_gui.session.tasks import Job, Runner
-from krr_gui.study.columns.matching import are_names, file_names
-from krr_gui.study.predicting.predictions import Predictions, predict_table, reading_for
+from krr_gui.study.columns.matching import are_names
+from krr_gui.study.predicting.predictions import PastedRows, Predictions, predict_table, reading_for
 from krr_gui.study.run import Run
 from krr_gui.tables.table import Ambiguous, Reading, Source, Table
 
@@ -30,7 +30,9 @@ class Batch(QObject):
         self._reading = Reading()
         self._table: Table | None = None
         self._asked: object = None
-        self._opened_for: object = None  # the table whose model was selected when the rows were opened
+        self._opened_for: tuple[str, tuple[str, ...]] | None = (
+            None  # the table whose model was selected when the rows were opened
+        )
 
     def open(self, source: Source, reading: Reading | None = None) -> None:
         self.source = source
@@ -39,6 +41,22 @@ class Batch(QObject):
         self._asked = None
         self._opened_for = None
         self.opened.emit()
+        self.changed.emit()
+
+    @property
+    def pasted_rows(self) -> PastedRows | None:
+        if self.source is None or not isinstance(self.source.content, bytes):
+            return None
+        return PastedRows(self.source.name, self.source.content, self._reading, self._opened_for)
+
+    def restore(self, rows: PastedRows | None) -> None:
+        self.runner.cancel()
+        self.source = Source(rows.name, rows.text) if rows else None
+        self._reading = rows.reading if rows else Reading()
+        self._opened_for = rows.opened_for if rows else None
+        self._table = self._asked = self.found = None
+        self.remarks = []
+        self.problem = ""
         self.changed.emit()
 
     def follow(self, run: Run | None, level: float) -> None:
@@ -56,7 +74,7 @@ class Batch(QObject):
         source = self.source
         reading = reading_for(model, self._reading)
         known = self._table
-        columns = file_names(model.columns, model.spelling)
+        columns = model.spelling.keys_of(model.columns)
         trained_on = (run.study.selection.table.name if run.study else run.name), columns
         self._opened_for = self._opened_for or trained_on
         is_other_table = trained_on != self._opened_for

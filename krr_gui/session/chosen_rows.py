@@ -7,6 +7,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, Signal
 
 from krr_gui.session.history import Change, History
+from krr_gui.session.training.preview import Preview
 from krr_gui.session.training.trainer import Trainer
 from krr_gui.session.workspace import Workspace
 from krr_gui.study.selection import Excluded
@@ -28,10 +29,13 @@ class _Exclusion(Change):
 class ChosenRows(QObject):
     changed = Signal()
 
-    def __init__(self, parent: QObject, workspace: Workspace, trainer: Trainer, history: History) -> None:
+    def __init__(
+        self, parent: QObject, workspace: Workspace, trainer: Trainer, preview: Preview, history: History
+    ) -> None:
         super().__init__(parent)
         self._workspace = workspace
         self._trainer = trainer
+        self._preview = preview
         self._history = history
         self.rows: tuple[RowChoice, ...] = ()
         workspace.changed.connect(self.clear)
@@ -85,7 +89,7 @@ class ChosenRows(QObject):
 
     def _apply(self, table: Table, excluded: Excluded) -> None:
         selection = self._workspace.selection
-        had_model = self._trainer.shown is not None
+        had_model = self._preview.shown is not None
         if selection and selection.table.columns is table.columns:
             refit = partial(self._trainer.train, paced=False, after_others=True)
             self._workspace.select(refit if had_model else None, excluded=excluded)

@@ -15,7 +15,7 @@ class Film:
         """`name` is the setting that changes, or "epochs" for the selected run as it trained."""
         self._session = session
         self._name = name
-        self._settings = session.trainer.settings
+        self._choices = session.setup.choices
         self._state = session.views.state
         self.place = 0
         self.values: list[float]
@@ -25,19 +25,19 @@ class Film:
             self.values = np.unique(stops[np.searchsorted(stops, wanted)]).tolist()
         else:
             study = session.workspace.study
-            self.values = setting_steps(name, self._settings, study.dataset if study else None, FRAMES).tolist()
+            self.values = setting_steps(name, session.setup.settings, study.dataset if study else None, FRAMES).tolist()
 
     def show(self, place: int) -> None:
         self.place = place
         if self._name == "epochs":
             self._session.timeline.go_to(int(self.values[place]))
         else:
-            self._session.trainer.preview_at(self._name, self.values[place])
+            self._session.follower.preview_at(self._name, self.values[place])
 
     @property
     def caption(self) -> str:
         """Empty unless the frame that was asked for is on show."""
-        run = self._session.shown
+        run = self._session.stage.run
         value = self.values[self.place]
         if run is None or getattr(run.model.settings, self._name) != value:
             return ""
@@ -45,5 +45,5 @@ class Film:
 
     def end(self) -> None:
         self._session.trainer.dismiss_preview()
-        self._session.trainer.use(self._settings)
+        self._session.setup.use(self._choices)
         self._session.views.use(self._state)

@@ -19,6 +19,7 @@ class Runs(QObject):
         self._runs: dict[int, Run] = {}
         self._selected: tuple[int, ...] = ()
         self._last_number = 0
+        self._refit: Run | None = None
 
     @property
     def all(self) -> list[Run]:
@@ -33,12 +34,18 @@ class Runs(QObject):
     def current(self) -> Run | None:
         return next(reversed(self.selected), None)
 
-    def add(self, run: Run, instead_of: Run | None = None) -> Run:
+    @property
+    def last_refit(self) -> Run | None:
+        """The newest run, if a drag made it. Training the same model again replaces it."""
+        return self._refit if self._refit in self.all[-1:] else None
+
+    def add(self, run: Run, instead_of: Run | None = None, is_refit: bool = False) -> Run:
         instead_of = instead_of if instead_of in self._runs.values() else None
         if instead_of is None:
             self._last_number += 1
         run = replace(run, number=instead_of.number if instead_of else self._last_number)
         self._runs[run.number] = run
+        self._refit = run if is_refit else None
         self._selected = (run.number,)
         self.changed.emit()
         self.selection_changed.emit()

@@ -6,14 +6,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from krr_gui.core.types import KrrError
 from krr_gui.session.notices import Notice, Notices, explain
 from krr_gui.session.tasks import Job, Runner
 from krr_gui.study.account import Line
-from krr_gui.study.columns.roles import ONE_OF_EACH, default_roles, with_more_inputs, with_role
+from krr_gui.study.columns.roles import default_roles, with_more_inputs, with_role
+from krr_gui.study.reloading import kept_roles, rows_now
 from krr_gui.study.selection import Excluded, Selection, Study, build_study
 from krr_gui.tables.table import Ambiguous, Reading, Source, Table
 
@@ -33,7 +33,7 @@ def read(source: Source, reading: Reading, job: Job) -> Table:
 class Workspace(QObject):
     changed = Signal()
     edited = Signal()  # the user changed the roles or the split
-    opened = Signal(object)  # a new table has arrived, from this Source
+    opened = Signal()  # another table has arrived
     needs_reading = Signal(object, object)  # the user wants to say how a Source is read, starting from this Reading
 
     def __init__(self, parent: QObject, notices: Notices) -> None:
@@ -60,7 +60,7 @@ class Workspace(QObject):
         def accept(selection: Selection, study: Study | KrrError) -> None:
             self._notices.show(None)
             self._adopt((selection, study))
-            self.opened.emit(source)
+            self.opened.emit()
             if then:
                 then()
 
@@ -108,21 +108,34 @@ class Workspace(QObject):
     def reread(self, then: Callable[[], object] | None = None, **changes: Any) -> None:
         """Read the open table again with other choices, keeping the roles of columns that are still there."""
         old = self.selection
-        if old is None or old.table.source is None:
+        if old is None or (source := _source_of(old.table)) is None:
             return
-        source = old.table.source
         reading = replace(old.table.asked, **changes)
-        if "sheet" in changes:
+        is_other_sheet = "sheet" in changes
+        if is_other_sheet:
             reading = Reading(sheet=reading.sheet, missing=reading.missing)
+        used = [key for key, role in zip(old.table.keys, old.roles, strict=True) if role not in ("label", "ignored")]
+
+        def still_excluded(rows: tuple[int, ...], before: Table | None, now: Table | None) -> tuple[int, ...]:
+            if before is None or now is None or is_other_sheet:
+                return ()
+            has_same_rows = changes and len(now) == len(before)  # Only the reading of their cells has changed.
+            return rows if has_same_rows else rows_now(rows, before, now, used)
 
         def work(job: Job) -> tuple[Selection, Study | KrrError]:
             table = read(source, reading, job)
-            roles = _kept_roles(old, table)
+            if not is_other_sheet:  # The file may have been moved along with a project.
+                table = replace(table, origin=old.table.identity)
             test = old.test_table
-            if test and test.source:
-                test = read(test.source, table.reading_alike(test.asked), job)
-            is_same = len(table) == len(old.table) if changes else _begins_with(table, old.table)
-            return _build(Selection(table, roles, old.split, test, old.excluded if is_same else Excluded()), job)
+            if test and (test_source := _source_of(test)):
+                test = read(test_source, table.reading_alike(test.asked), job)
+            excluded = Excluded(
+                still_excluded(old.excluded.rows, old.table, table),
+                still_excluded(old.excluded.of_test_file, old.test_table, test),
+            )
+            is_new_layout = bool(changes) and table.keys != old.table.keys
+            roles = default_roles(table) if is_new_layout else kept_roles(old, table)
+            return _build(Selection(table, roles, old.split, test, excluded), job)
 
         def done(answer: tuple[Selection, Study | KrrError]) -> None:
             self._adopt(answer)
@@ -197,25 +210,8 @@ class Workspace(QObject):
         self.changed.emit()
 
 
-def _begins_with(table: Table, old: Table) -> bool:
-    """Whether the old rows are still in their places, judged by most cells of their numbers."""
-    if table.names != old.names or len(table) < len(old):
-        return False
-    columns = [place for place, kind in enumerate(old.kinds) if kind == table.kinds[place] == "number"][:50]
-    alike = [np.isclose(table.numbers(each)[: len(old)], old.numbers(each), equal_nan=True) for each in columns]
-    return bool(columns) and bool((np.mean(alike, axis=0) >= 0.5).all())
-
-
-def _kept_roles(old: Selection, table: Table) -> tuple[str, ...]:
-    """A column keeps its role unless its kind has changed, and none displaces the old target."""
-    roles = list(default_roles(table))
-    if table.names == old.table.names:
-        for place, (role, kind) in enumerate(zip(old.roles, table.kinds, strict=True)):
-            if kind == old.table.kinds[place] or (role == "target" and kind in ("number", "date")):
-                roles[place] = role
-            elif roles[place] in ONE_OF_EACH and roles[place] in old.roles:
-                roles[place] = "input"
-    return tuple(roles)
+def _source_of(table: Table) -> Source | None:
+    return Source.file(table.file) if table.file else table.source
 
 
 def _build(selection: Selection, job: Job) -> tuple[Selection, Study | KrrError]:

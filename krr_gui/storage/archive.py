@@ -4,7 +4,7 @@ import io
 import json
 import math
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,7 +20,7 @@ from krr_gui.storage.atomic import atomic_write
 from krr_gui.tables import limits
 from krr_gui.tables.blame import library_reading, naming
 
-VERSIONS = {"model": 2, "project": 2}
+VERSIONS = {"model": 2, "project": 3}
 MOST_MANIFEST_BYTES = 100_000_000
 Member = str  # the name of a file in the archive
 Entry = TypeVar("Entry")
@@ -104,6 +104,12 @@ def require(sound: object) -> None:
         raise KrrError("It is damaged: its parts do not fit together.")
 
 
+def item(items: Sequence[Entry], place: int) -> Entry:
+    """Follow a reference from one part of a manifest to another."""
+    require(0 <= place < len(items))
+    return items[place]
+
+
 def kind_of(path: Path) -> str:
     """Which of "model", "project" and "table" a file holds. A damaged one is taken for what its name says."""
     with suppress(KrrError), library_reading(), zipfile.ZipFile(path) as archive:
@@ -145,6 +151,6 @@ def reading(path: str | Path, kind: str) -> Iterator[Reader]:
                 raise KrrError(
                     f"It was saved by a newer krr-gui (format version {version}). Update krr-gui to open it."
                 )
-            if version == 1:
-                migrations.from_version_1(reader.described)
+            with library_reading():
+                migrations.upgrade(reader.described, version)
             yield reader

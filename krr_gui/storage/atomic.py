@@ -49,6 +49,9 @@ def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
 
 @contextmanager
 def _drafting(path: Path) -> Iterator[BinaryIO]:
+    # Renaming a draft needs no permission on the file that it replaces, so a read-only file must be looked for.
+    if path.is_file() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
+        raise KrrError(f"Cannot save {path.name}: it is read-only. Choose another name.")
     clear_stale_drafts(path.parent)
     draft = path.parent / f".{path.name[:100]}.{secrets.token_hex(4)}.part"
     try:

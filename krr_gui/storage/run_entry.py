@@ -1,7 +1,6 @@
 """A run inside a project file. A trained run's intervals are worked out again from its data, when they are wanted."""
 
-from dataclasses import asdict, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 from msgspec import Struct
@@ -10,7 +9,6 @@ from krr_gui.core.dataset import Dataset
 from krr_gui.core.history import History, Mark, Rates
 from krr_gui.core.monitor import UNWATCHED
 from krr_gui.core.pipeline import TrainingResult
-from krr_gui.core.settings import Settings
 from krr_gui.core.trained import TrainedModel
 from krr_gui.core.uncertainty.checks import HeldOutChecks
 from krr_gui.core.uncertainty.intervals import Validation
@@ -18,6 +16,7 @@ from krr_gui.core.uncertainty.residuals import HeldOut
 from krr_gui.storage import archive
 from krr_gui.storage.archive import Member
 from krr_gui.storage.model_file import ModelEntry, describe_model, restore_fit, restore_model
+from krr_gui.storage.work_entries import ChoicesEntry, PlaceOfStudy, describe_choices, restore_choices
 from krr_gui.study.run import Run
 from krr_gui.study.selection import Study
 
@@ -46,20 +45,20 @@ class ResultEntry(Struct):
 class RunEntry(Struct):
     number: int
     name: str
-    requested: dict[str, Any]
+    choices: ChoicesEntry
     model: ModelEntry
     result: ResultEntry | None
     data: int | None
 
 
-def describe_run(run: Run, data: int | None, writer: archive.Writer) -> RunEntry:
+def describe_run(run: Run, place_of: PlaceOfStudy, writer: archive.Writer) -> RunEntry:
     return RunEntry(
         number=run.number,
         name=run.name,
-        requested=asdict(run.requested),
+        choices=describe_choices(run.choices, place_of),
         model=describe_model(run.model, writer, None if run.result else run.model.calibration(UNWATCHED)),
         result=_describe_result(run.result, writer) if run.result else None,
-        data=data,
+        data=place_of(run.study) if run.study else None,
     )
 
 
@@ -84,12 +83,13 @@ def _describe_result(result: TrainingResult, writer: archive.Writer) -> ResultEn
     )
 
 
-def restore_run(entry: RunEntry, study: Study | None, reader: archive.Reader) -> Run:
+def restore_run(entry: RunEntry, studies: list[Study], reader: archive.Reader) -> Run:
+    study = None if entry.data is None else archive.item(studies, entry.data)
     stored = entry.result
-    requested = Settings().but(**entry.requested)
+    choices = restore_choices(entry.choices, studies)
     archive.require(entry.number > 0 and (study is None) == (stored is None))
     if study is None or stored is None:
-        return Run(restore_model(entry.model, reader), requested, number=entry.number, name=entry.name)
+        return Run(restore_model(entry.model, reader), choices, number=entry.number, name=entry.name)
     dataset = study.dataset
     model = restore_fit(entry.model, reader)
     settings = model.settings
@@ -117,7 +117,7 @@ def restore_run(entry: RunEntry, study: Study | None, reader: archive.Reader) ->
         checks=checks,
         kernel_scale=stored.kernel_scale,
     )
-    return Run(model, requested, study, result, entry.number, entry.name)
+    return Run(model, choices, study, result, entry.number, entry.name)
 
 
 def _restore_held_out(entry: HeldOutEntry, dataset: Dataset, reader: archive.Reader) -> HeldOut | None:

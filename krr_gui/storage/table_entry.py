@@ -1,7 +1,9 @@
 """A table inside a project file."""
 
 import io
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from msgspec import Struct
@@ -12,7 +14,7 @@ from krr_gui.storage.archive import Member
 from krr_gui.tables import limits
 from krr_gui.tables.blame import library_reading
 from krr_gui.tables.notes import Note
-from krr_gui.tables.table import KINDS, NUMERIC, Question, Reading, Table
+from krr_gui.tables.table import KINDS, NUMERIC, SEPARATORS, Question, Reading, Table
 
 
 class TableEntry(Struct):
@@ -25,6 +27,9 @@ class TableEntry(Struct):
     questions: tuple[Question, ...]
     numbers: Member
     texts: Member | None
+    asked: Reading
+    file: str | None = None
+    origin: str = ""
 
 
 def describe_table(table: Table, writer: archive.Writer) -> TableEntry:
@@ -46,10 +51,29 @@ def describe_table(table: Table, writer: archive.Writer) -> TableEntry:
         questions=tuple(replace(question, answers={}) for question in table.questions),
         numbers=writer.array(np.stack(numbers) if numbers else np.empty((0, len(table)))),
         texts=stored,
+        asked=table.asked,
+        file=str(table.file) if table.file else None,
+        origin=table.origin,
     )
 
 
-def restore_table(entry: TableEntry, reader: archive.Reader) -> Table:
+def check_reading(reading: Reading) -> None:
+    archive.require(reading.separator in (None, *SEPARATORS) and set(reading.kinds.values()) <= set(KINDS))
+
+
+def _find_file(entry: TableEntry, folder: Path) -> Path | None:
+    """Look where the file was, and then beside the project, since the two may have been moved together."""
+    # Merely looking at a network path would connect to a server that the project's author chose.
+    was = Path(entry.file) if entry.file and not entry.file.startswith(("//", "\\\\")) else None
+    beside = folder / Path(entry.name).name if entry.file or not entry.origin else None
+    with suppress(OSError):
+        return next((path for path in (was, beside) if path and path.is_file()), was)
+    return None
+
+
+def restore_table(entry: TableEntry, reader: archive.Reader, folder: Path) -> Table:
+    """`folder` is that of the project."""
+    check_reading(entry.asked)
     kinds = entry.kinds
     archive.require(len(entry.names) == len(kinds) > 0 and set(kinds) <= set(KINDS))
     numbers = reader.array(entry.numbers, (sum(kind in NUMERIC for kind in kinds), None), finite=False)
@@ -75,4 +99,7 @@ def restore_table(entry: TableEntry, reader: archive.Reader) -> Table:
         notes=entry.notes,
         spelling=entry.spelling,
         questions=entry.questions,
+        asked=entry.asked,
+        file=_find_file(entry, folder),
+        origin=entry.origin,
     )

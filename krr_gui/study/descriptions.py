@@ -16,6 +16,7 @@ from krr_gui.core.uncertainty.intervals import Validation
 from krr_gui.tables.table import cell_text
 from krr_gui.wording import brief, counted, duration, number, shortened
 
+MOST_LISTED_SCALES = 30
 _TITLES = {
     "parts": "Added parts",
     "reshape": "Reshape skewed inputs",
@@ -183,3 +184,23 @@ def approximation_text(settings: Settings, rows: int, features: int) -> str:
 
 def cost_text(expected: Cost) -> str:
     return f"Expect about {duration(expected.seconds)} and {max(expected.memory / 1e9, 0.1):,.1f} GB of memory."
+
+
+def measured_text(settings: Settings, names: Sequence[str]) -> str:
+    """Describe the settings that only Auto-tune sets in the window, a line each."""
+
+    def scales_text(inputs: Sequence[str | int], scales: Sequence[float]) -> str:
+        pairs = list(zip(inputs, scales, strict=False))
+        listed = ", ".join(f"{brief(str(name), 14)} {number(scale, 3)}" for name, scale in pairs[:MOST_LISTED_SCALES])
+        return listed + (f" and {len(pairs) - MOST_LISTED_SCALES:,} more" if len(pairs) > MOST_LISTED_SCALES else "")
+
+    lines = [f"Scales: {scales_text(names, settings.scales)}"] if settings.scales else []
+    for part in settings.parts:
+        if part.scales:
+            fade = f"; fade {number(part.fade, 3)}" if part.fade else ""
+            lines.append(f"Scales of the {part.kind} part: {scales_text(part.inputs or names, part.scales)}{fade}")
+    if settings.applies("gain") and settings.gain != 1:
+        lines.append(f"Gain: {number(settings.gain)}, which multiplies the predictions")
+    if settings.optimism != 1:
+        lines.append(f"Optimism: {number(settings.optimism)}, which widens the validation error and the intervals")
+    return "\n".join(lines)

@@ -27,9 +27,9 @@ class Pinned:
 
 
 class Bound(NamedTuple):
-    """As it was typed."""
+    """The limits of the input with this key, as they were typed."""
 
-    name: str
+    key: str
     low: str = ""
     high: str = ""
     fixed: str = ""
@@ -51,7 +51,7 @@ class Display:
     filled: tuple[str, int] | None = None  # a tab, and the plot that fills it
     asking: str = PROFILER  # the view in the Predict tab
     row: tuple[float | None, ...] = ()  # that the model is asked about; a typical one if empty
-    row_of: tuple[str, ...] = ()  # the names of its inputs
+    row_of: tuple[str, ...] = ()  # the keys of its inputs
     row_title: str = ""
     first_curve: int = 0  # of the profiler's page
     goal: str = "max"  # or "min", or "hit"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from krr_gui.core.types import KrrError
 from krr_gui.study.columns.roles import (
@@ -26,9 +27,9 @@ class Request:
     reading: Reading = field(default_factory=Reading)
     split: Split = field(default_factory=Split)
     target: str | None = None
-    inputs: Sequence[str] | None = None
-    group: str | None = None  # or "none"
-    time: str | None = None
+    inputs: Sequence[str | int] | None = None
+    group: str | Literal[False] | None = None  # False means none, and so does "none" unless a column has that name.
+    time: str | Literal[False] | None = None
     test: str | Path | None = None
     exclude: Sequence[int] = ()
     exclude_test: Sequence[int] = ()
@@ -60,7 +61,7 @@ def selection_for(request: Request) -> Selection:
             raise KrrError(f"“{table.names[roles.index('target')]}” is the target, so it cannot be an input too.")
         roles = with_inputs(table, roles, inputs)
     for role in ("group", "time"):
-        roles = _with_option(table, roles, role, getattr(request, role))
+        roles = _with_option(table, roles, role, getattr(request, role), may_add_input=not request.inputs)
     if outside := [row for row in request.exclude if not 1 <= row <= len(table)]:
         raise KrrError(f"Cannot exclude row {outside[0]}: {table.name} has rows 1 to {len(table):,}.")
     test_table = _read(request.test, table.reading_alike(request.reading)) if request.test else None
@@ -74,14 +75,16 @@ def selection_for(request: Request) -> Selection:
     )
 
 
-def _with_option(table: Table, roles: tuple[str, ...], role: str, reference: str | None) -> tuple[str, ...]:
+def _with_option(
+    table: Table, roles: tuple[str, ...], role: str, reference: str | Literal[False] | None, may_add_input: bool
+) -> tuple[str, ...]:
+    """Give the role of group or time to the column that was named, or to none."""
     if reference is None:
         return roles
-    if reference == "none" and "none" not in table.names:
-        return tuple(
-            "input" if old == role and not why_not_input(table, column) else ONE_OF_EACH[role] if old == role else old
-            for column, old in enumerate(roles)
-        )
+    if reference is False or (reference == "none" and "none" not in table.names):
+        holders = [column for column, old in enumerate(roles) if old == role]
+        becomes_input = holders and may_add_input and not why_not_input(table, holders[0])
+        return with_role(roles, holders, "input" if becomes_input else ONE_OF_EACH[role])
     columns = find_columns(table, [reference])
     if len(columns) > 1 or roles[columns[0]] == "target":
         raise KrrError(f"The {role} must be one column, and not the target.")

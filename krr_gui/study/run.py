@@ -1,12 +1,16 @@
 """A model together with the data and settings that it came from."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
+from krr_gui.core.kernels.parts import Part
 from krr_gui.core.monitor import UNWATCHED
 from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.settings import RULES, Settings
 from krr_gui.core.trained import TrainedModel
 from krr_gui.core.uncertainty.intervals import Validation
+from krr_gui.study.choices import Choices
 from krr_gui.study.descriptions import approximation_text, method_name
 from krr_gui.study.selection import Study
 
@@ -14,17 +18,28 @@ from krr_gui.study.selection import Study
 @dataclass(frozen=True, eq=False)
 class Run:
     model: TrainedModel
-    requested: Settings  # with None where the choice was left to us
-    study: Study | None = None  # a model opened from a file has neither data nor result
+    choices: Choices = field(default_factory=Choices)
+    study: Study | None = None  # A model that was opened from a file has neither data nor a result.
     result: TrainingResult | None = None
-    number: int = 0  # 0 until it is finished
+    number: int = 0  # This is 0 until the run is finished.
     name: str = ""
 
     @classmethod
-    def of(cls, result: TrainingResult, study: Study, requested: Settings, name: str = "") -> "Run":
-        used = result.model.settings
-        requested = replace(requested, decay=used.decay, learning_rate=used.learning_rate)
-        return cls(result.model, requested, study, result, name=name)
+    def of(cls, result: TrainingResult, study: Study, choices: Choices, name: str = "") -> "Run":
+        """Rates that were changed during the run count as having been asked for."""
+        steered = {mark.name: mark.new for mark in result.history.marks}
+        return cls(result.model, choices.changed(study.selection, **steered), study, result, name=name)
+
+    @cached_property
+    def requested(self) -> Settings:
+        """The settings that were on show, with None where the choice was left to us."""
+        return self.choices.on(self.study.selection) if self.study else self.model.settings
+
+    @property
+    def is_tuned(self) -> bool:
+        """Whether it has just the settings that Auto-tune found on its data."""
+        tuning = self.choices.tuning
+        return tuning is not None and self.is_on(tuning.study) and tuning.is_unedited
 
     @property
     def title(self) -> str:
@@ -56,12 +71,22 @@ class Run:
         automatic = getattr(self.requested, name) is None and self.requested.applies(name)
         return getattr(self.model.settings, name) if automatic else None
 
-    def differences(self, settings: Settings) -> set[str]:
-        """The settings that matter to this run and now have other values."""
+    def differences(self, settings: Settings, study: Study) -> set[str]:
+        """Return the settings that matter to this run and have other values for that study, which has its rows."""
         used = self.model.settings
+        parts = (
+            {"parts"}
+            if _by_place(settings.parts, study.dataset.names) == _by_place(used.parts, self.model.names)
+            else set()
+        )
         return {
             name
             for name in RULES
             if used.applies(name)
             and getattr(settings, name) not in (getattr(self.requested, name), getattr(used, name))
-        }
+        } - parts
+
+
+def _by_place(parts: Sequence[Part], names: Sequence[str]) -> list[Part]:
+    """Describe parts in a way that a rename does not change."""
+    return [replace(part, inputs=tuple(part.named_among(names))) for part in parts]

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import NamedTuple
 
@@ -71,6 +71,18 @@ class Selection:
     @property
     def inputs(self) -> list[int]:
         return [column for column, role in enumerate(self.roles) if role in ("input", "time")]
+
+    @cached_property
+    def question(self) -> object:
+        """What is predicted from what. It is equal after a rename, and when rows are added or excluded."""
+        table = self.table
+        columns = zip(table.keys, table.kinds, self.roles, strict=True)
+        used = tuple((key, kind, role) for key, kind, role in columns if role not in ("label", "ignored"))
+        return table.identity, table.asked.missing, table.asked.keep, used
+
+    def is_like(self, other: "Selection") -> bool:
+        """Return whether both make the same choices about the very same tables."""
+        return all(getattr(self, each.name) == getattr(other, each.name) for each in fields(self))
 
     def table_of(self, test: bool) -> Table:
         return self.test_table if test and self.split.kind == "file" and self.test_table else self.table

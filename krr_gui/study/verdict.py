@@ -50,12 +50,12 @@ def possible_groups(study: Study) -> dict[str, Indices]:
     return found
 
 
-def verdict(study: Study, found: Diagnosis, coverage: Coverage | None) -> list[Finding]:
+def verdict(study: Study, found: Diagnosis, coverage: Coverage | None, is_tuned: bool) -> list[Finding]:
     """The faults, or else one sentence that says there are none. Nothing is said until every check has run."""
     if found.jumps is None:
         return []
     faults = [
-        *_against_baselines(found),
+        *_against_baselines(found, is_tuned),
         *_jumps(study, found),
         *_on_test_rows(found),
         *_intervals(coverage),
@@ -79,22 +79,22 @@ def _merit(found: Diagnosis, coverage: Coverage | None) -> str:
     return text + (", and its intervals held on the test rows." if coverage else ".")
 
 
-def _against_baselines(found: Diagnosis) -> list[Finding]:
+def _against_baselines(found: Diagnosis, is_tuned: bool) -> list[Finding]:
     own = found.validation.rmse
     model = found.result.model
     train = found.result.train
     faults = []
-    is_tuned = model.settings.optimism > 1
+
+    def to_be_tuned(kind: Literal["overfitted", "mean"], text: str) -> Finding:
+        """Auto-tune has nothing more to offer a model that it has just made."""
+        return Finding(kind, text, "data", "Check the inputs") if is_tuned else Finding(kind, text, "tune", "Auto-tune")
+
     if train and train.rmse < 0.6 * own and own > 1.15 * found.usual_rmse:
         text = f"It is overfitted: the RMSE is {number(train.rmse, 3)} on its own rows, and {number(own, 3)} on others."
-        faults.append(Finding("overfitted", text, "tune", "Auto-tune"))
+        faults.append(to_be_tuned("overfitted", text))
     if own >= 0.97 * found.mean_rmse:
         text = f"It is no better than guessing the mean (RMSE {number(own, 3)} against {number(found.mean_rmse, 3)})."
-        faults.append(
-            Finding("mean", text, "data", "Check the inputs")
-            if is_tuned
-            else Finding("mean", text, "tune", "Auto-tune")
-        )
+        faults.append(to_be_tuned("mean", text))
     if not model.kernel.has_primal and own >= 0.98 * found.linear_rmse and found.linear_rmse < 0.97 * found.mean_rmse:
         text = f"It is no better than a straight line (RMSE {number(own, 3)} against {number(found.linear_rmse, 3)})."
         faults.append(Finding("line", text, "linear", "Fit the line"))

@@ -1,6 +1,7 @@
 """Reading a table from any source. The format is told from the content, so the file's extension does not matter."""
 
 import codecs
+import hashlib
 import re
 from dataclasses import replace
 from functools import partial
@@ -55,7 +56,11 @@ def read_table(
         cells = _cells(source, reading or Reading(), monitor, keep_text)
         if not cells.columns or not len(cells.columns[0]):
             raise KrrError("It holds no rows of data.")
-        return replace(type_columns(source.name, cells, monitor, keep_text), source=source, asked=reading or Reading())
+        table = type_columns(source.name, cells, monitor, keep_text)
+    file = source.content if isinstance(source.content, Path) else None
+    digest = hashlib.sha1(bytes(source.content), usedforsecurity=False)
+    digest.update(repr(table.reading.sheet).encode())
+    return replace(table, source=source, asked=reading or Reading(), file=file, origin=digest.hexdigest())
 
 
 def _cells(source: Source, reading: Reading, monitor: Monitor, keep_text: bool, depth: int = 0) -> Cells:

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -114,6 +115,18 @@ class Table:
     cells: Cells | None = None  # as they were before typing, where that was asked for
     source: Source | None = None
     asked: Reading = field(default_factory=Reading)  # the part of `reading` that the user chose
+    file: Path | None = None  # A project remembers this, though it has no `source`.
+    origin: str = ""  # It is equal for tables from one sheet of one file, or from the same pasted text.
+
+    @property
+    def identity(self) -> str:
+        """What stays the same when the table is read again or its columns are renamed."""
+        return self.origin or self.name
+
+    @cached_property
+    def keys(self) -> tuple[str, ...]:
+        """The identity of each column."""
+        return self.spelling.keys_of(self.names)
 
     def __len__(self) -> int:
         return len(self.columns[0])

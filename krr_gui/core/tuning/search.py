@@ -41,6 +41,8 @@ class Attempt:
 
 @dataclass(frozen=True)
 class Standing:
+    """What a search has tried so far."""
+
     best: Attempt
     attempts: tuple[Attempt, ...]  # those on the most rows first, and then by their error
 

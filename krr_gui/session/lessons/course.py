@@ -1,25 +1,27 @@
 """Giving a lesson. Each step sets the settings and the view in full, so Back is as exact as Next."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from krr_gui.session.lessons.examples import LESSONS, Example
 from krr_gui.session.lessons.steps import Step
 from krr_gui.session.runs import Runs
+from krr_gui.session.saving.document import Document
+from krr_gui.session.training.setup import Setup
 from krr_gui.session.training.trainer import Trainer
 from krr_gui.session.viewing.views import Views
 from krr_gui.session.workspace import Workspace
+from krr_gui.study.choices import Choices
 from krr_gui.study.run import Run
 
 
 @dataclass(eq=False)
 class Course:
     workspace: Workspace
+    setup: Setup
     trainer: Trainer
     runs: Runs
     views: Views
-    show_tab: Callable[[str], object]
-    trained: Callable[[Run], object]  # told of each run that the lesson itself has made
+    document: Document
 
     @property
     def lesson(self) -> Example | None:
@@ -47,12 +49,13 @@ class Course:
 
         def trained(run: Run) -> None:
             if run.requested == settings:
-                self.trained(run)
+                self.document.mark_example_run(run)
             if self.step is step:
                 self.views.change(epoch=step.display.epoch, updates=step.display.updates)
 
         self.trainer.dismiss_preview()
-        self.trainer.use(settings)
+        self.setup.use(Choices(settings))
+        self.document.mark_example_settings()
         made = [
             run.number
             for run in self.runs.all
@@ -63,4 +66,4 @@ class Course:
         else:
             self.trainer.train(paced=step.plays, after_others=True, then=trained)
         self.views.use_keeping_panels(replace(step.display, lesson=name, step=place))
-        self.show_tab(step.tab)
+        self.views.tab_wanted.emit(step.tab)

@@ -1,14 +1,19 @@
 """The classic ridge lab: eight fits on a file of id, response and descriptors."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.table import CLOSED_FORM
+from krr_gui.session.notices import Notices
+from krr_gui.session.training.trainer import Trainer
+from krr_gui.session.viewing.views import Views
+from krr_gui.session.workspace import Workspace
 from krr_gui.study.columns.roles import default_roles
 from krr_gui.study.selection import Selection, Split
 from krr_gui.tables.table import NUMERIC
+from krr_gui.wording import shortened
 
 TRAINING_ROWS = 100
 _RIDGE = Settings(kernel="linear", solver=CLOSED_FORM, form="primal", preprocess="none", intercept=False, ridge=10)
@@ -48,3 +53,24 @@ def arranged_for_lab(selection: Selection) -> Selection:
         else selection.split
     )
     return replace(selection, roles=roles, split=split)
+
+
+@dataclass(eq=False)
+class Lab:
+    workspace: Workspace
+    trainer: Trainer
+    views: Views
+    notices: Notices
+
+    def fill_table(self) -> None:
+        if self.workspace.selection is None:
+            return
+        wanted = arranged_for_lab(self.workspace.selection)
+
+        def train() -> None:
+            target = shortened(wanted.table.names[wanted.columns("target")[0]])
+            self.notices.confirmed.emit(f"The lab's eight runs predict {target}, with {wanted.split_text}.")
+            self.trainer.train_each(LAB_RUNS)
+            self.views.runs_wanted.emit(len(LAB_RUNS))
+
+        self.workspace.select(train, roles=wanted.roles, split=wanted.split)

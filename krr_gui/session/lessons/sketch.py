@@ -8,7 +8,9 @@ import numpy as np
 
 from krr_gui.core.types import Floats
 from krr_gui.session.history import Change, History
-from krr_gui.session.training.trainer import Trainer
+from krr_gui.session.runs import Runs
+from krr_gui.session.training.follower import Follower
+from krr_gui.session.training.setup import Setup
 from krr_gui.session.workspace import Workspace
 from krr_gui.study.generators import SHAPES, Recipe, Shape
 from krr_gui.study.run import Run
@@ -37,9 +39,11 @@ class _Stroke(Change):
 
 
 class Sketch:
-    def __init__(self, workspace: Workspace, trainer: Trainer, history: History) -> None:
+    def __init__(self, workspace: Workspace, setup: Setup, follower: Follower, runs: Runs, history: History) -> None:
         self._workspace = workspace
-        self._trainer = trainer
+        self._setup = setup
+        self._follower = follower
+        self._runs = runs
         self._history = history
         self._recipes: WeakKeyDictionary[Table, Recipe] = WeakKeyDictionary()  # by the test table, which edits keep
         self._before: Study | None = None  # as it was when the gesture began
@@ -89,7 +93,7 @@ class Sketch:
         """Take hold of a training point, or of a new one."""
         if study := self._study_with(index):
             self._before = study
-            self._trainer.grab()
+            self._follower.grab()
             self._held = len(study.selection.table) if index is None else int(study.train_rows[index])
             if index is None:
                 self.move(x, y)
@@ -105,7 +109,7 @@ class Sketch:
         self._before = None
         if before and (after := self._workspace.study) and after is not before:
             self._record("move point" if len(_rows(after)) == len(_rows(before)) else "add point", before, after)
-        self._trainer.release()
+        self._follower.release()
 
     def remove(self, index: int) -> None:
         if (study := self._study_with(index)) and len(study.train_rows) > 2:
@@ -131,13 +135,14 @@ class Sketch:
     def _show(self, study: Study) -> None:
         self._tables = _tables_of(study.selection)
         self._workspace.restore(study)
-        self._trainer.follow_data(instead_of=self._superseded())
+        self._follower.follow_data(instead_of=self._superseded())
 
     def _superseded(self) -> Run | None:
         """Drawing is one piece of work, so each stroke's run replaces that of the stroke before."""
-        run = self._trainer.last_refit
-        drawn = run and run.study and run.study.selection.table.name in SHAPES
-        return run if run and drawn and not run.differences(self._trainer.settings) else None
+        run = self._runs.last_refit
+        if run is None or run.study is None or run.study.selection.table.name not in SHAPES:
+            return None
+        return None if run.differences(self._setup.settings, run.study) else run
 
 
 def _rows(study: Study) -> Floats:

@@ -1,23 +1,25 @@
 """The session as a project: saving it, opening one, and knowing what is unsaved."""
 
-from collections.abc import Callable
-from dataclasses import fields
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from weakref import WeakSet
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QLockFile, QObject, Signal
 
-from krr_gui.core.settings import Settings
 from krr_gui.session.notices import Notices
 from krr_gui.session.saving.autosave import Autosave
+from krr_gui.session.saving.snapshots import Snapshots
 from krr_gui.session.saving.writer import Writer
-from krr_gui.session.tasks import Job, Runner
+from krr_gui.session.tasks import Job
 from krr_gui.storage.atomic import same_file
 from krr_gui.storage.project_file import Project, load_project, save_project
+from krr_gui.study.choices import Choices
 from krr_gui.study.run import Run
 from krr_gui.study.selection import Selection
-from krr_gui.tables.table import Table
 
 Stamp = tuple[int, int, int]
 
@@ -34,87 +36,110 @@ def _stamp(path: Path) -> Stamp | None:
     return status.st_mtime_ns, status.st_size, status.st_ino
 
 
-def _same_choices(one: Selection, other: Selection) -> bool:
-    return all(getattr(one, field.name) == getattr(other, field.name) for field in fields(Selection))
+@contextmanager
+def _sole_writer(path: Path) -> Iterator[None]:
+    """Wait for any other window that is saving this file. Where no lock can be made, the save says what is wrong."""
+    real = Path(os.path.realpath(path))
+    lock = QLockFile(str(real.with_name(f".{real.name[:100]}.lock")))
+    lock.lock()
+    try:
+        yield
+    finally:
+        lock.unlock()
+
+
+def _selections_of(runs: Iterable[Run]) -> list[Selection]:
+    return [run.study.selection for run in runs if run.study]
+
+
+def _side_work(project: Project) -> object:
+    """Return the work that is neither data, settings nor runs."""
+    pasted = project.pasted_rows
+    return project.notes, pasted and pasted.text, project.proposals
 
 
 class Document(QObject):
     changed = Signal()
-    consent_wanted = Signal(object)  # unsaved work is about to be replaced; call this to go ahead
-    conflicted = Signal(object, object)  # this Path was changed elsewhere and so not saved; what was to follow
+    consent_wanted = Signal(object)  # A project is about to replace unsaved work. Call this to go ahead.
+    untrained_at_risk = Signal(object)  # Data or settings that no run holds are about to go. Call this to go ahead.
+    conflicted = Signal(object, object)  # This path was changed elsewhere and so not saved, and this was to follow.
     file_used = Signal(object)
 
-    def __init__(
-        self,
-        parent: QObject,
-        notices: Notices,
-        *,
-        loader: Runner,
-        training: Runner,
-        writer: Writer,
-        snapshot: Callable[[], Project],
-        adopt: Callable[[Project], None],
-    ) -> None:
+    def __init__(self, parent: QObject, notices: Notices, snapshots: Snapshots, writer: Writer) -> None:
         super().__init__(parent)
         self._notices = notices
-        self._loader = loader
-        self._training = training
+        self._snapshots = snapshots
         self._writer = writer
-        self.snapshot = snapshot
-        self._adopt = adopt
+        self.snapshot = snapshots.take
         self.path: Path | None = None
         self.recovery = Notices(self)
-        # What could be had again by opening a file or an example
-        self._safe_runs: tuple[Run, ...] = ()
-        self._safe_selection: Selection | None = None
-        self._safe_settings: Settings | None = None
-        self._safe_notes = ""
+        self._saved = self._blank = self.snapshot()  # This is the project as it was last saved or opened.
+        self._fresh = self._blank  # Its data and settings could be had again by opening a file or an example.
         self._example_runs: WeakSet[Run] = WeakSet()
-        self._stamps: dict[Path, Stamp | None] = {}  # each project as this window last read or wrote it
+        self._stamps: dict[Path, Stamp | None] = {}  # Each project has its stamp from this window's last use of it.
         self._autosave = Autosave(self, self.recovery, lambda: self.snapshot() if self.unsaved else None)
 
     @property
-    def unsaved(self) -> bool:
-        """Read from the work itself, so that no kind of edit can be missed. Selecting a run is not an edit."""
+    def has_untrained_data(self) -> bool:
+        """Whether the open table, with its names, roles and split, could not be had again."""
         now = self.snapshot()
-        if tuple(run for run in now.runs if run not in self._example_runs) != self._safe_runs:
-            return True
-        if now.notes != self._safe_notes:
-            return True
-        if now.selection is None:
-            return False
-        data_is_safe = any(_same_choices(now.selection, held) for held in self._held_selections())
-        return not data_is_safe or now.settings not in (self._safe_settings, *(run.requested for run in now.runs))
+        held = filter(None, [self._fresh.selection, *_selections_of(now.runs)])
+        return now.selection is not None and not any(map(now.selection.is_like, held))
+
+    @property
+    def has_untrained_settings(self) -> bool:
+        now = self.snapshot()
+        held = (self._fresh.choices, Choices(), *(run.choices for run in now.runs))
+        return now.selection is not None and all(each.on(now.selection) != now.settings for each in held)
+
+    @property
+    def unsaved(self) -> bool:
+        """It is read from the work itself, so that no kind of edit can be missed. Selecting a run is not an edit."""
+        now = self.snapshot()
+        own_runs = tuple(run for run in now.runs if run not in self._example_runs)
+        has_changed = own_runs != self._saved.runs or _side_work(now) != _side_work(self._saved)
+        return has_changed or self.has_untrained_data or self.has_untrained_settings
 
     @property
     def at_risk(self) -> bool:
         """Whether ending now would lose anything, counting a run that is under way."""
-        return self.unsaved or self._training.busy
+        return self.unsaved or self._snapshots.trainer.busy
 
-    def holds(self, table: Table) -> bool:
-        """Whether a run or the saved project has this table, however it was read."""
-        return any(
-            held.table is table or (table.source is not None and held.table.source is table.source)
-            for held in self._held_selections()
-        )
+    def before_replacing(self, proceed: Callable[[], object], settings_count: bool = True) -> None:
+        """Go ahead with replacing the open data, after asking if that would lose anything.
 
-    def _held_selections(self) -> list[Selection]:
-        of_runs = [run.study.selection for run in self.snapshot().runs if run.study]
-        return [self._safe_selection, *of_runs] if self._safe_selection else of_runs
+        A run that is under way will hold what it was started with.
+        """
+        is_untrained = self.has_untrained_data or (settings_count and self.has_untrained_settings)
+        if is_untrained and not self._snapshots.trainer.is_training_what_is_shown:
+            self.untrained_at_risk.emit(proceed)
+        else:
+            proceed()
+
+    def data_replaced(self) -> None:
+        """Save asks for a new name from now on, if saving to the project would drop what only it holds."""
+        saved = self._saved
+        runs = self.snapshot().runs
+        has_data = saved.selection is None or any(map(saved.selection.is_like, _selections_of(runs)))
+        if not (has_data and saved.settings in [run.requested for run in runs]):
+            self.path = None
+            self.changed.emit()
 
     def begin(self) -> None:
         self._autosave.begin(partial(self.open, recovered=True))
 
     def save(self, path: Path, then: Callable[[], object] | None = None, overwrite: bool = False) -> None:
         project = self.snapshot()
+        chosen = _stamp(path)
 
         def write(job: Job) -> None:
-            # Checked here, as an earlier save of our own may still be under way when this one is asked for.
-            seen = [stamp for known, stamp in self._stamps.copy().items() if same_file(known, path)]
-            if seen and _stamp(path) not in seen and not overwrite:
-                raise _ChangedOnDisk
-            save_project(project, path, job)
-            self._stamps[path] = _stamp(path)
+            with _sole_writer(path):
+                # This is checked here, as an earlier save of our own may be under way when this one is asked for.
+                seen = [stamp for known, stamp in self._stamps.copy().items() if same_file(known, path)]
+                if _stamp(path) not in (*seen, None) and (_stamp(path) != chosen or (seen and not overwrite)):
+                    raise _ChangedOnDisk
+                save_project(project, path, job)
+                self._stamps[path] = _stamp(path)
 
         def saved() -> None:
             self._mark_saved(path, project)
@@ -137,12 +162,11 @@ class Document(QObject):
             if _stamp(path) not in (stamp, None):  # as when the user has just saved to it
                 self.open(path, recovered)
                 return
-            self._adopt(project)
+            self._notices.show(None)
+            self._snapshots.adopt(project)
             if recovered:
                 self.path = None
-                self._safe_runs = ()
-                self._safe_selection = None
-                self._safe_settings = None
+                self._saved = self._fresh = self._blank
                 self._autosave.write(instead_of=path)
                 self.changed.emit()
             else:
@@ -156,7 +180,7 @@ class Document(QObject):
             else:
                 adopt(project)
 
-        self._loader.submit(partial(load_project, path), loaded)
+        self._snapshots.workspace.loader.submit(partial(load_project, path), loaded)
 
     def note_change(self) -> None:
         self._autosave.write_soon()
@@ -164,9 +188,12 @@ class Document(QObject):
 
     def mark_fresh(self) -> None:
         """The data and settings are just as a file or an example gives them."""
-        now = self.snapshot()
-        self._safe_selection = now.selection
-        self._safe_settings = now.settings
+        self._fresh = self.snapshot()
+        self.note_change()
+
+    def mark_example_settings(self) -> None:
+        """Going to a step of the lesson would give these settings again."""
+        self._fresh = replace(self._fresh, choices=self.snapshot().choices)
         self.note_change()
 
     def mark_example_run(self, run: Run) -> None:
@@ -175,7 +202,7 @@ class Document(QObject):
         self.note_change()
 
     def forget_unsaved(self) -> None:
-        self._mark_saved(self.path, self.snapshot())
+        self._mark_saved(None, self.snapshot())
 
     def close(self) -> None:
         """Call once every runner has ended. Work that nobody was asked about stays, to be offered back."""
@@ -183,10 +210,9 @@ class Document(QObject):
 
     def _mark_saved(self, path: Path | None, project: Project) -> None:
         self.path = path
-        self._safe_runs = project.runs
-        self._safe_notes = project.notes
-        self._safe_selection = project.selection
-        self._safe_settings = project.settings
+        self._saved = self._fresh = project
+        if path:
+            self._writer.projects.add(path)
         self._example_runs -= set(project.runs)
         self._autosave.write()
         self.changed.emit()

@@ -1,10 +1,11 @@
 """Saving files in the background, in the order that they were asked for."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QObject
 
+from krr_gui.core.types import KrrError
 from krr_gui.session.notices import Notices
 from krr_gui.session.tasks import Job, Runner
 from krr_gui.storage.atomic import refuse_overwriting
@@ -15,6 +16,18 @@ class Writer(Runner):
         super().__init__(parent, notices.report)
         self._notices = notices
         self._inputs = inputs
+        self.model_files: set[Path] = set()  # These have been opened, and nothing may overwrite them.
+        self.projects: set[Path] = set()  # These have been opened or saved, and no export may overwrite them.
+
+    def export(self, path: Path, write: Callable[[Job], object], remark: str = "", beside: Sequence[Path] = ()) -> None:
+        """Write `path` and any files `beside` it, unless that would overwrite an input or a project."""
+        try:
+            for each in (path, *beside):
+                refuse_overwriting(each, [*self._inputs(), *self.model_files, *self.projects])
+        except KrrError as error:
+            self._notices.report(error)
+        else:
+            self.save(path, write, remark)
 
     def save(
         self,
@@ -25,7 +38,7 @@ class Writer(Runner):
         then: Callable[[], object] | None = None,
         failed: Callable[[BaseException], object] | None = None,
     ) -> None:
-        inputs = list(self._inputs())
+        inputs = [*self._inputs(), *self.model_files]
 
         def work(job: Job) -> None:
             refuse_overwriting(path, inputs)

@@ -31,7 +31,7 @@ class Outlook:
 
 
 def _same_system(run: Run, settings: Settings, study: Study | None) -> bool:
-    return run.is_on(study) and run.differences(settings) <= {*Rates._fields, "epochs"}
+    return study is not None and run.is_on(study) and run.differences(settings, study) <= {*Rates._fields, "epochs"}
 
 
 def can_continue(run: Run, settings: Settings, study: Study | None) -> bool:

@@ -16,11 +16,14 @@ from krr_gui.core.types import Floats, KrrError
 from krr_gui.session import notices
 from krr_gui.session.tasks import Analysis, Job, Runner
 from krr_gui.session.viewing.views import Views
+from krr_gui.study.descriptions import target_text
 from krr_gui.study.predicting.predictions import typed_row, typical_row
+from krr_gui.study.selection import Study
 
 
 class Questions(QObject):
     changed = Signal()
+    proposed = Signal()
 
     def __init__(self, parent: QObject, views: Views) -> None:
         super().__init__(parent)
@@ -36,28 +39,34 @@ class Questions(QObject):
         """The row on show, or a typical one if that does not suit this model."""
         row = np.array(self._views.state.row, float)
         preparation = model.preparation
-        if len(row) == len(model.inputs) and self._views.state.row_of == tuple(item.name for item in model.inputs):
+        if len(row) == len(model.inputs) and self._views.state.row_of == model.keys:
             widths = np.array([item.width for item in model.inputs])
             codes = row[preparation.is_category]
             if ((codes >= UNSEEN) & (codes < widths[preparation.is_category])).all():
                 return row
         return typical_row(model)
 
-    def show_row(self, names: Sequence[str], row: Floats | None, title: str = "") -> None:
+    def show_row(self, keys: Sequence[str], row: Floats | None, title: str = "") -> None:
         """None goes back to a typical row."""
         self._reader.cancel()
         self.typing_problem = ""
         values = () if row is None else tuple(None if np.isnan(value) else value for value in row.tolist())
-        self._views.change(row=values, row_of=tuple(names), row_title=title)
+        self._views.change(row=values, row_of=tuple(keys), row_title=title)
         self.changed.emit()
+
+    def show_row_of(self, study: Study, place: int, test: bool) -> None:
+        dataset = study.dataset
+        X, y = (dataset.X_test, dataset.y_test) if test else (dataset.X, dataset.y)
+        title = f"{study.row_name(place, test)}, actually {target_text(dataset.target, y[place])}"
+        self.show_row(dataset.keys, X[place], title)
 
     def move(self, model: TrainedModel, place: int, value: float) -> None:
         row = self.row_for(model)
         row[place] = value
-        self.show_row(model.names, row)
+        self.show_row(model.keys, row)
 
     def type_row(self, model: TrainedModel, cells: Sequence[str]) -> None:
-        self._reader.submit(partial(typed_row, model, tuple(cells)), partial(self.show_row, model.names))
+        self._reader.submit(partial(typed_row, model, tuple(cells)), partial(self.show_row, model.keys))
 
     def refuse_typing(self, problem: str) -> None:
         self._reader.cancel()
@@ -84,11 +93,18 @@ class Questions(QObject):
 
         def done(found: Proposals) -> None:
             self.proposals = found
-            self.show_row(model.names, found.rows[0], "the first experiment" if count else "the best inputs")
+            self.proposed.emit()
+            self.show_row(model.keys, found.rows[0], "the first experiment" if count else "the best inputs")
 
         self.proposals = None
         self.search_problem = ""
         self.searcher.submit(work, done)
+        self.changed.emit()
+
+    def restore(self, proposals: Proposals | None) -> None:
+        self.searcher.cancel()
+        self.proposals = proposals
+        self.search_problem = ""
         self.changed.emit()
 
     def refuse_search(self, error: KrrError) -> None:

@@ -9,6 +9,7 @@ from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.teaching import replay
 from krr_gui.session.runs import Runs
 from krr_gui.session.tasks import Analysis
+from krr_gui.session.training.preview import Preview
 from krr_gui.session.training.trainer import Trainer
 from krr_gui.session.viewing.views import Views
 from krr_gui.study.run import Run
@@ -17,16 +18,17 @@ from krr_gui.study.run import Run
 class Timeline(QObject):
     changed = Signal()
 
-    def __init__(self, parent: QObject, trainer: Trainer, runs: Runs, views: Views) -> None:
+    def __init__(self, parent: QObject, trainer: Trainer, preview: Preview, runs: Runs, views: Views) -> None:
         super().__init__(parent)
         self._trainer = trainer
+        self._preview = preview
         self._runs = runs
         self._views = views
         self._frames: Analysis[tuple[TrainingResult, ...]] = Analysis(self)
         self._result: TrainingResult | None = None
         self.stops: list[int] = []  # empty if there is no run to go through
         self.frame: Run | None = None  # on show in place of the run
-        for signal in (runs.selection_changed, trainer.preview_changed, trainer.runner.changed):
+        for signal in (runs.selection_changed, preview.changed, trainer.runner.changed):
             signal.connect(self._follow_run)
         views.changed.connect(self._follow_epoch)
         self._frames.changed.connect(self._follow_epoch)
@@ -40,7 +42,7 @@ class Timeline(QObject):
             self._trainer.end_earlier(run, self.frame.model.settings.epochs)
 
     def _follow_run(self) -> None:
-        run = None if self._trainer.busy or self._trainer.preview else self._runs.current
+        run = None if self._trainer.busy or self._preview.run else self._runs.current
         result = run.result if run and run.model.settings.method.by_epoch else None
         if result is not self._result:
             self._result = result

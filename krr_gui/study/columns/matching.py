@@ -14,11 +14,6 @@ from krr_gui.tables.table import MISSING_TEXT, Table, unnamed
 from krr_gui.wording import counted, shortened
 
 
-def file_names(names: Sequence[str], spelling: Spelling) -> list[str]:
-    """What these columns were called in their file."""
-    return [spelling.aliases.get(name, name) for name in names]
-
-
 def are_names(names: Sequence[str]) -> bool:
     return any(name != unnamed(column) for column, name in enumerate(names))
 
@@ -28,9 +23,9 @@ def match_columns(
 ) -> tuple[list[int], int | None]:
     """The columns of the inputs and of the target: by name, or by position if either side had no header."""
     wanted = [*(item.name for item in inputs), target]
-    by_name, by_alias = (find_names(table.names, names) for names in (wanted, file_names(wanted, spelling)))
+    by_name, by_alias = (find_names(table.names, names) for names in (wanted, spelling.keys_of(wanted)))
     *found, target_column = (old if new is None else new for new, old in zip(by_name, by_alias, strict=True))
-    had_names = are_names(file_names(trained_on, spelling))
+    had_names = are_names(spelling.keys_of(trained_on))
     if table.reading.header and None not in found:
         return [column for column in found if column is not None], target_column
     if table.reading.header and had_names:

@@ -143,12 +143,12 @@ def with_more_inputs(table: Table, roles: Sequence[str], inputs: Sequence[int]) 
     return with_time_found(table, with_role(roles, inputs, "input"), returning)
 
 
-def find_columns(table: Table, references: Sequence[str]) -> list[int]:
-    """Each reference is a name, else a 1-based number or a range such as 3-527."""
+def find_columns(table: Table, references: Sequence[str | int]) -> list[int]:
+    """Return the places of columns. Text is a name, or else a number or a range such as 3-527. Numbers count from 1."""
     columns: list[int] = []
-    for reference, column in zip(references, find_names(table.names, references), strict=True):
-        numbers = re.fullmatch(r"(\d+)(?:-(\d+))?", reference.strip())
-        if column is not None:
+    for reference, column in zip(references, find_names(table.names, list(map(str, references))), strict=True):
+        numbers = re.fullmatch(r"(\d+)(?:-(\d+))?", str(reference).strip())
+        if column is not None and isinstance(reference, str):
             columns.append(column)
         elif numbers and 1 <= int(numbers[1]) <= int(numbers[2] or numbers[1]) <= len(table.names):
             columns += range(int(numbers[1]) - 1, int(numbers[2] or numbers[1]))

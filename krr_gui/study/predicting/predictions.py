@@ -21,6 +21,16 @@ from krr_gui.tables.table import Cells, Reading, Table
 from krr_gui.wording import counted, shortened
 
 
+@dataclass(frozen=True)
+class PastedRows:
+    """Rows to predict that are in no file, so that a project must keep them."""
+
+    name: str
+    text: bytes
+    reading: Reading
+    opened_for: tuple[str, tuple[str, ...]] | None  # These are the name and the column keys of the model's table.
+
+
 @dataclass(frozen=True, eq=False)
 class Predictions:
     model: TrainedModel

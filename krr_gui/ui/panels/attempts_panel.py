@@ -3,7 +3,8 @@
 from PySide6.QtWidgets import QHeaderView, QWidget
 
 from krr_gui.core.tuning.search import Attempt, Standing
-from krr_gui.session.session import Session
+from krr_gui.session.training.tuner import Tuner
+from krr_gui.session.workspace import Workspace
 from krr_gui.study.descriptions import form_text
 from krr_gui.ui.theme import Theme
 from krr_gui.ui.widgets.basics import describe, label
@@ -15,9 +16,9 @@ ROWS_IN_VIEW = 3.5
 
 
 class AttemptsPanel(QWidget):
-    def __init__(self, session: Session, theme: Theme) -> None:
+    def __init__(self, tuner: Tuner, workspace: Workspace, theme: Theme) -> None:
         super().__init__()
-        self._trainer = session.trainer
+        self._tuner = tuner
         self._theme = theme
         self._standing: Standing | None = None
         self.table = table_view("What Auto-tune tried")
@@ -36,7 +37,7 @@ class AttemptsPanel(QWidget):
         self.table.activated.connect(lambda index: self._take(index.row()))
         self._note = label(style="hint", wrap=True)
         self.setLayout(column(label("AUTO-TUNE TRIED", "heading"), self.table, self._note, margins=(0, 6, 0, 0)))
-        for signal in (self._trainer.standing_changed, session.workspace.changed, theme.changed):
+        for signal in (self._tuner.changed, workspace.changed, theme.changed):
             signal.connect(self._refresh)
         self.hide()
 
@@ -45,7 +46,7 @@ class AttemptsPanel(QWidget):
         return self._standing.attempts if self._standing else ()
 
     def _refresh(self) -> None:
-        self._standing = self._trainer.standing
+        self._standing = self._tuner.standing
         self._grid.fill(self._grid.names, len(self._attempts), self._cell, bool)
         fewest = min((each.rows for each in self._attempts), default=0)
         sampled = (
@@ -63,4 +64,4 @@ class AttemptsPanel(QWidget):
         return self._theme.look.muted if self._attempts[place].rows < self._attempts[0].rows else None
 
     def _take(self, place: int) -> None:
-        self._trainer.train_attempt(self._attempts[place].settings)
+        self._tuner.train_attempt(self._attempts[place].settings)

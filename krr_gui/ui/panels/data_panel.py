@@ -8,7 +8,12 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from krr_gui.core.types import KrrError
-from krr_gui.session.session import Session
+from krr_gui.session.lessons.sketch import Sketch
+from krr_gui.session.notices import Notices
+from krr_gui.session.summary import Summary
+from krr_gui.session.viewing.analyses import Analyses
+from krr_gui.session.viewing.views import Views
+from krr_gui.session.workspace import Workspace
 from krr_gui.study.columns.roles import with_role
 from krr_gui.ui.panels.recipe_form import RecipeForm
 from krr_gui.ui.widgets.basics import ElidedLabel, button, label, plain_tip, say
@@ -22,15 +27,26 @@ STRUCTURE = {"group": "Rows of one group stay together.", "time": "Rows are pred
 
 
 class DataPanel(QWidget):
-    def __init__(self, session: Session, choose_test_file: Callable[[], object]) -> None:
+    def __init__(
+        self,
+        analyses: Analyses,
+        notices: Notices,
+        sketch: Sketch,
+        summary: Summary,
+        views: Views,
+        workspace: Workspace,
+        choose_test_file: Callable[[], object],
+    ) -> None:
         super().__init__()
-        self._workspace = session.workspace
+        self._workspace = workspace
         self._choose_test_file = choose_test_file
         self.name = ElidedLabel("strong")
         self.rows = ElidedLabel("hint")
         self.target = Choice("Target", "The column to predict: numbers, or two classes.")
         self.inputs = button(
-            "Inputs", "Choose the columns to learn from, in the Data tab.", lambda: session.view_wanted.emit("Data")
+            "Inputs",
+            "Choose the columns to learn from, in the Data tab.",
+            lambda: views.tab_wanted.emit("Data"),
         )
         self.split = Choice("Test rows", "Which rows are held back to test the model.", SPLITS)
         self.share = NumberBox("Test share", "The percentage of the rows that is held back.", self._set_share)
@@ -40,8 +56,8 @@ class DataPanel(QWidget):
         self.shuffle = button("Shuffle", "Draw another random set of test rows.", self._shuffle)
         self._share_line = box(row(label("Held back (%)"), STRETCH, self.shuffle, self.share))
         self._count_line = box(row(label("Train on the first"), STRETCH, self.count))
-        self._sketch = session.sketch
-        self.recipe = RecipeForm(session)
+        self._sketch = sketch
+        self.recipe = RecipeForm(notices, sketch)
         self.structure = {}
         for role, tip in STRUCTURE.items():
             choice = Choice(role.capitalize(), tip)
@@ -57,9 +73,9 @@ class DataPanel(QWidget):
                 spacing=5,
             )
         )
-        self._analyses = session.analyses
+        self._analyses = analyses
         self._analyses.account.changed.connect(self._show_account)
-        self.account = button("Notes", "", lambda: session.view_wanted.emit("Data"))
+        self.account = button("Notes", "", lambda: views.tab_wanted.emit("Data"))
         self.account.setObjectName("link")
         self.notes, self.warnings, self.problem = (
             label(style=style, wrap=True) for style in ("hint", "warning", "error")
@@ -79,10 +95,10 @@ class DataPanel(QWidget):
                 spacing=5,
             )
         )
-        self.target.chosen.connect(session.choose_target)
+        self.target.chosen.connect(summary.choose_target)
         self.split.chosen.connect(self._set_kind)
         for number_box in (self.share, self.count):
-            number_box.refused.connect(session.notices.refuse)
+            number_box.refused.connect(notices.refuse)
         self._workspace.changed.connect(self.refresh)
         self.refresh()
 

@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QDialog, QListWidget, QWidget
 from krr_gui.core.kernels.parts import ADDITIVE, LINEAR, PERIODIC, SMOOTH, Part
 from krr_gui.core.scaling.preparation import Input
 from krr_gui.core.types import KrrError
-from krr_gui.session.session import Session
+from krr_gui.session.training.setup import Setup
+from krr_gui.session.workspace import Workspace
 from krr_gui.study.descriptions import part_text
 from krr_gui.ui.widgets.basics import button, label, say
 from krr_gui.ui.widgets.choices import Choice
@@ -25,9 +26,10 @@ MEANINGS = {
 
 
 class PartsEditor(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, setup: Setup, workspace: Workspace) -> None:
         super().__init__()
-        self._session = session
+        self._setup = setup
+        self._workspace = workspace
         self._parts = tuple[Part, ...]()
         self.chosen = Choice("Added parts", "Kernels that are added to the model's own. Choose one to change it.")
         self.chosen.chosen.connect(self._edit)
@@ -35,7 +37,7 @@ class PartsEditor(QWidget):
         self.display(())
 
     def display(self, parts: tuple[Part, ...]) -> None:
-        study = self._session.workspace.study
+        study = self._workspace.study
         self._parts = parts
         texts = [part_text(part, study.dataset.inputs if study else ()) for part in parts]
         summary = ", ".join(part.kind for part in parts) or "none"
@@ -45,18 +47,18 @@ class PartsEditor(QWidget):
 
     def _edit(self, place: int | None) -> None:
         self.chosen.display(None)
-        if place is not None and (study := self._session.workspace.study):
-            PartDialog(self, self._session, study.dataset.inputs, self._parts, place).open()
+        if place is not None and (study := self._workspace.study):
+            PartDialog(self, self._setup, study.dataset.inputs, self._parts, place).open()
 
 
 class PartDialog(QDialog):
     """For the part at `place`, which is new if that is past the last."""
 
     def __init__(
-        self, parent: QWidget, session: Session, inputs: tuple[Input, ...], parts: tuple[Part, ...], place: int
+        self, parent: QWidget, setup: Setup, inputs: tuple[Input, ...], parts: tuple[Part, ...], place: int
     ) -> None:
         super().__init__(parent)
-        self._trainer = session.trainer
+        self._setup = setup
         self._inputs = inputs
         self._parts = parts
         self._place = place
@@ -112,5 +114,5 @@ class PartDialog(QDialog):
             say(self.problem, str(error))
 
     def _use(self, new: tuple[Part, ...]) -> None:
-        self._trainer.change(parts=(*self._parts[: self._place], *new, *self._parts[self._place + 1 :]))
+        self._setup.change(parts=(*self._parts[: self._place], *new, *self._parts[self._place + 1 :]))
         self.accept()

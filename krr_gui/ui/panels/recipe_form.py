@@ -3,7 +3,8 @@
 from PySide6.QtWidgets import QWidget
 
 from krr_gui.core.types import KrrError
-from krr_gui.session.session import Session
+from krr_gui.session.lessons.sketch import Sketch
+from krr_gui.session.notices import Notices
 from krr_gui.study.generators import SHAPES, Recipe
 from krr_gui.ui.widgets.basics import button, label
 from krr_gui.ui.widgets.choices import Choice
@@ -14,9 +15,9 @@ from krr_gui.ui.widgets.number_box import NumberBox
 class RecipeForm(QWidget):
     """Stands in for the file's details in the side panel while the data is made up."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, notices: Notices, sketch: Sketch) -> None:
         super().__init__()
-        self._sketch = sketch = session.sketch
+        self._sketch = sketch
         self.shape = Choice("Shape", "The true function behind the points.", {name: name for name in SHAPES})
         self.shape.chosen.connect(lambda shape: sketch.regenerate(shape=shape))
         self.points = NumberBox("Points", "How many training points to draw.", self._set_size, whole=True)
@@ -31,7 +32,7 @@ class RecipeForm(QWidget):
             lambda: sketch.regenerate(seed=(sketch.recipe or Recipe()).seed + 1),
         )
         for number_box in (self.points, self.noise):
-            number_box.refused.connect(session.notices.refuse)
+            number_box.refused.connect(notices.refuse)
         top = row(self.shape, self.again)
         top.setStretch(0, 1)
         self.setLayout(column(top, row(label("Points"), self.points, STRETCH, label("Noise"), self.noise), spacing=5))

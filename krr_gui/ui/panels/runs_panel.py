@@ -9,7 +9,11 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableView, QToolButton, QWidget
 
 from krr_gui.export.run_table import HEADINGS, TEXT_COLUMNS, Value, as_text, data_letters, format_runs, values_of
-from krr_gui.session.session import Session
+from krr_gui.session.notices import Notices
+from krr_gui.session.opener import Opener
+from krr_gui.session.runs import Runs
+from krr_gui.session.viewing.validator import Validator
+from krr_gui.session.workspace import Workspace
 from krr_gui.study.run import Run
 from krr_gui.ui.theme import Theme
 from krr_gui.ui.widgets.basics import ElidedLabel, label
@@ -21,9 +25,14 @@ WIDTHS = (2.2, 12.5, 0, 6.5, 6.1, 8.2, 5, 6.1, 4.6, 4.8)  # in line heights; 0 t
 
 
 class RunsPanel(QWidget):
-    def __init__(self, session: Session, theme: Theme) -> None:
+    def __init__(
+        self, notices: Notices, opener: Opener, runs: Runs, validator: Validator, workspace: Workspace, theme: Theme
+    ) -> None:
         super().__init__()
-        self._session = session
+        self._notices = notices
+        self._opener = opener
+        self._runs = runs
+        self._workspace = workspace
         self._theme = theme
         self.runs: list[Run] = []  # in the table's order
         self._values: list[tuple[Value, ...]] = []
@@ -53,10 +62,10 @@ class RunsPanel(QWidget):
         self._top.setStretch(1, 1)
         self.setLayout(column(self._top, row(self.table, margins=(6, 0, 6, 0)), spacing=0))
         self.table.selectionModel().selectionChanged.connect(self._picked)
-        session.runs.changed.connect(self._refill)
-        session.validator.changed.connect(self._show_validation)
-        session.runs.selection_changed.connect(self._show_selection)
-        session.workspace.changed.connect(self.table.viewport().update)
+        runs.changed.connect(self._refill)
+        validator.changed.connect(self._show_validation)
+        runs.selection_changed.connect(self._show_selection)
+        workspace.changed.connect(self.table.viewport().update)
         self._refill()
 
     def offer(self, buttons: Sequence[QAction], menu: Sequence[QAction]) -> None:
@@ -70,33 +79,31 @@ class RunsPanel(QWidget):
 
     def text(self, kind: str) -> str:
         """The selected runs if there are several. Otherwise those on the open data, or failing that them all."""
-        selected = self._session.runs.selected
-        wanted = (
-            selected if len(selected) > 1 else [run for run in self.runs if run.is_on(self._session.workspace.study)]
-        )
+        selected = self._runs.selected
+        wanted = selected if len(selected) > 1 else [run for run in self.runs if run.is_on(self._workspace.study)]
         runs = [run for run in self.runs if run in wanted or not wanted]
-        return format_runs(runs, data_letters(self._session.runs.all), kind)
+        return format_runs(runs, data_letters(self._runs.all), kind)
 
     def copy(self, kind: str) -> None:
         QApplication.clipboard().setText(self.text(kind))
-        self._session.notices.confirmed.emit("Copied the Runs table.")
+        self._notices.confirmed.emit("Copied the Runs table.")
 
     def start_renaming(self) -> None:
-        if (run := self._session.selected) and self.table.state() != QTableView.State.EditingState:
+        if (run := self._runs.current) and self.table.state() != QTableView.State.EditingState:
             self.table.edit(self._grid.index(self.runs.index(run), NAME))
 
     def _cell(self, place: int, column: int) -> str:
         return as_text(self._values[place][column], column)
 
     def _colour(self, place: int, column: int) -> str | None:
-        return None if self.runs[place].is_on(self._session.workspace.study) else self._theme.look.aside
+        return None if self.runs[place].is_on(self._workspace.study) else self._theme.look.aside
 
     def _rename(self, place: int, _: int, name: str) -> None:
         if name != self.runs[place].title:
-            self._session.runs.rename(self.runs[place].number, name)
+            self._runs.rename(self.runs[place].number, name)
 
     def _refill(self) -> None:
-        runs = self._session.runs.all
+        runs = self._runs.all
         header = self.table.horizontalHeader()
         letters = data_letters(runs)
         by = header.sortIndicatorSection()
@@ -123,7 +130,7 @@ class RunsPanel(QWidget):
         if self.table.horizontalHeader().sortIndicatorSection() > max(TEXT_COLUMNS):
             self._refill()
             return
-        letters = data_letters(self._session.runs.all)
+        letters = data_letters(self._runs.all)
         self._values = [values_of(run, letters) for run in self.runs]
         self.table.viewport().update()
 
@@ -133,7 +140,7 @@ class RunsPanel(QWidget):
         self._updating = True
         chosen = QItemSelection()
         selection = self.table.selectionModel()
-        for run in self._session.runs.selected:
+        for run in self._runs.selected:
             index = self._grid.index(self.runs.index(run), 0)
             chosen.select(index, index.siblingAtColumn(len(HEADINGS) - 1))
             selection.setCurrentIndex(index.siblingAtColumn(NAME), QItemSelectionModel.SelectionFlag.NoUpdate)
@@ -149,7 +156,7 @@ class RunsPanel(QWidget):
                 (index.row() for index in self.table.selectionModel().selectedRows()),
                 key=lambda place: place == current,
             )
-            self._session.select_runs([self.runs[place].number for place in places])
+            self._opener.select_runs([self.runs[place].number for place in places])
             self._updating = False
 
 

@@ -11,10 +11,18 @@ from krr_gui.core.kernels.families import KERNELS
 from krr_gui.core.scaling.transform import POWERS
 from krr_gui.core.settings import PREPROCESSING, RULES, Settings
 from krr_gui.core.solvers.table import SOLVERS
-from krr_gui.session.session import Session
+from krr_gui.session.lessons.course import Course
+from krr_gui.session.notices import Notices
+from krr_gui.session.training.follower import Follower
 from krr_gui.session.training.outlook import equivalent_ridge
 from krr_gui.session.training.pacing import PACES
-from krr_gui.study.descriptions import approximation_text, cost_text, extras_of, setting_title
+from krr_gui.session.training.setup import Setup
+from krr_gui.session.viewing.analyses import Analyses
+from krr_gui.session.viewing.overlay import ExactOverlay
+from krr_gui.session.viewing.stage import Stage
+from krr_gui.session.viewing.views import Views
+from krr_gui.session.workspace import Workspace
+from krr_gui.study.descriptions import approximation_text, cost_text, extras_of, measured_text, setting_title
 from krr_gui.ui.panels.duality_note import DualityNote
 from krr_gui.ui.panels.parts_editor import PartsEditor
 from krr_gui.ui.theme import Theme
@@ -52,11 +60,29 @@ NOTICEABLE_SECONDS = 2
 
 
 class SettingsPanel(QWidget):
-    def __init__(self, session: Session, theme: Theme) -> None:
+    def __init__(
+        self,
+        analyses: Analyses,
+        course: Course,
+        follower: Follower,
+        notices: Notices,
+        overlay: ExactOverlay,
+        setup: Setup,
+        stage: Stage,
+        views: Views,
+        workspace: Workspace,
+        theme: Theme,
+    ) -> None:
         super().__init__()
-        self._session = session
+        self._course = course
+        self._follower = follower
+        self._notices = notices
+        self._overlay = overlay
+        self._setup = setup
+        self._stage = stage
+        self._views = views
+        self._workspace = workspace
         self._theme = theme
-        self._trainer = session.trainer
         self.controls: dict[str, Any] = {}
         self._lines: dict[str, QWidget] = {}
         for name in (*MODEL, *TRAINING, *MORE):
@@ -66,19 +92,20 @@ class SettingsPanel(QWidget):
         self.like_ridge.setToolTip("With enough epochs, SGD settles near the closed form with this ridge.")
         self.overlay = QCheckBox("Show it")
         describe(self.overlay, "Show the closed form", "Draw the exact solution with this ridge, which SGD approaches.")
-        self.overlay.clicked.connect(session.overlay.want)
+        self.overlay.clicked.connect(overlay.want)
         self._ridge_line = box(ridge_row := row(self.like_ridge, self.overlay))
         ridge_row.setStretch(0, 1)
         self.pace = Choice(
             "Pace", "Slow a quick run down to watch it; the result is the same.", {name: name for name in PACES}
         )
-        self.pace.chosen.connect(self._trainer.set_pace)
+        self.pace.chosen.connect(self._setup.set_pace)
         self._pace_line = field("Pace", self.pace)
-        reset = button("Reset", "Go back to this kernel alone, with one gamma and no transforms.", self._trainer.reset)
+        reset = button("Reset", "Take away what Auto-tune found, and any parts and transforms.", self._setup.reset)
         self._extras = ElidedLabel("hint")
         self._extras_line = box(extras_row := row(self._extras, reset))
         extras_row.setStretch(0, 1)
-        self.duality = DualityNote(session)
+        self.measured = label(style="hint", wrap=True)
+        self.duality = DualityNote(analyses, setup, workspace)
         self.more = QToolButton()
         self.more.setObjectName("disclosure")
         self.more.setText("More")
@@ -96,15 +123,15 @@ class SettingsPanel(QWidget):
                 self._headings[0], *(lines[name] for name in MODEL), self._extras_line,
                 self._headings[1], *(lines[name] for name in TRAINING[:5]), self._ridge_line,
                 *(lines[name] for name in TRAINING[5:]), self._pace_line, self.duality,
-                row(self.more, STRETCH), *(lines[name] for name in MORE), self.cost, spacing=5,
+                row(self.more, STRETCH), *(lines[name] for name in MORE), self.measured, self.cost, spacing=5,
             )
         )  # fmt: skip
-        self._trainer.settings_changed.connect(self._refresh_unless_dragging)
-        session.shown_changed.connect(self._refresh_unless_dragging)
+        setup.changed.connect(self._refresh_unless_dragging)
+        stage.changed.connect(self._refresh_unless_dragging)
         self.more.toggled.connect(self._restyle)
         theme.changed.connect(self._restyle)
-        session.notices.changed.connect(self._mark_problem)
-        session.views.changed.connect(self._refresh_for_lesson)
+        notices.changed.connect(self._mark_problem)
+        views.changed.connect(self._refresh_for_lesson)
         self._lesson = ""
 
     def _line(self, name: str) -> QWidget:
@@ -114,12 +141,12 @@ class SettingsPanel(QWidget):
         line: QWidget
         if name in SLIDERS:
             control = line = LogSlider(name, title, getattr(Settings(), name) is None)
-            control.dragged.connect(partial(self._trainer.drag, name))
-            control.released.connect(self._trainer.release)
-            control.entered.connect(lambda value: self._trainer.enter(**{name: value}))
-            control.box.refused.connect(self._session.notices.refuse)
+            control.dragged.connect(partial(self._follower.drag, name))
+            control.released.connect(self._follower.release)
+            control.entered.connect(lambda value: self._follower.enter(**{name: value}))
+            control.box.refused.connect(self._notices.refuse)
         elif name == "parts":
-            control = line = PartsEditor(self._session)
+            control = line = PartsEditor(self._setup, self._workspace)
         elif name in OPTIONS:
             control = (
                 Segments(rule.help, OPTIONS[name])
@@ -134,13 +161,13 @@ class SettingsPanel(QWidget):
             control.clicked.connect(lambda checked: self._change(name, checked))
         else:
             control = NumberBox(title, rule.help, partial(self._change, name), whole=rule.type is int)
-            control.refused.connect(self._session.notices.refuse)
+            control.refused.connect(self._notices.refuse)
             line = box(row(label(title), STRETCH, control))
         self.controls[name] = control
         return line
 
     def _change(self, name: str, value: Any) -> None:
-        self._trainer.change(**{name: value})
+        self._setup.change(**{name: value})
 
     def _restyle(self) -> None:
         self.more.setIcon(self._theme.icon("less" if self.more.isChecked() else "more", self._theme.look.muted))
@@ -148,27 +175,27 @@ class SettingsPanel(QWidget):
 
     def _mark_problem(self) -> None:
         """The banner says what is wrong. Words here would move the controls below."""
-        notice = self._session.notices.current
+        notice = self._notices.current
         for name, control in self.controls.items():
             if isinstance(number_box := getattr(control, "box", control), NumberBox):
                 restyle(number_box, "blamed", notice is not None and notice.about == name)
 
     def _refresh_for_lesson(self) -> None:
-        if (lesson := self._session.views.state.lesson) != self._lesson:
+        if (lesson := self._views.state.lesson) != self._lesson:
             self._lesson = lesson
             self.refresh()
 
     def _refresh_unless_dragging(self) -> None:
         """A drag can change only the sliders, and the plots need the time."""
-        if self._trainer.dragging:
+        if self._follower.dragging:
             self._refresh_sliders()
         else:
             self.refresh()
 
     def _refresh_sliders(self) -> None:
-        settings = self._trainer.settings
-        run = self._session.shown
-        study = self._session.workspace.study
+        settings = self._setup.settings
+        run = self._stage.run
+        study = self._workspace.study
         dataset = study.dataset if study else None
         for name in filter(settings.applies, SLIDERS):
             chosen = run.chosen(name) if run and run.is_on(study) else None
@@ -178,10 +205,10 @@ class SettingsPanel(QWidget):
 
     def refresh(self) -> None:
         self._refresh_sliders()
-        settings = self._trainer.settings
-        planned = self._trainer.outlook.planned
+        settings = self._setup.settings
+        planned = self._setup.outlook.planned
         full = not self._theme.presenting
-        lesson = self._session.course.lesson
+        lesson = self._course.lesson
         kept = (*SLIDERS, "epochs", *(lesson.controls if lesson else ()))
         for name, control in self.controls.items():
             wanted = self.more.isChecked() and full if name in MORE else full or name in kept
@@ -195,26 +222,37 @@ class SettingsPanel(QWidget):
                 control.display(getattr(planned, name))
         for widget in (*self._headings, self.more):
             widget.setVisible(full)
-        self._extras.setText(f"With {', '.join(extras := extras_of(settings))}")
-        self._extras_line.setVisible(full and bool(extras))
+        self._show_extras(full)
         self.duality.setVisible(full and planned.applies("form"))
         self._pace_line.setVisible(settings.method.by_epoch)
-        self.pace.display(self._trainer.pace)
+        self.pace.display(self._setup.pace)
         self._ridge_line.setVisible(settings.method.by_epoch)
-        self.overlay.setChecked(self._session.overlay.wanted)
+        self.overlay.setChecked(self._overlay.wanted)
         say(self.cost, self._cost_hint(planned))
 
+    def _show_extras(self, full: bool) -> None:
+        settings = self._setup.settings
+        study = self._workspace.study
+        extras = ", ".join(extras_of(settings))
+        if self._setup.is_tuned:
+            self._extras.setText(f"Tuned, with {extras}" if extras else "Tuned")
+        else:
+            self._extras.setText(f"With {extras}" if extras else "")
+        self._extras_line.setVisible(full and bool(self._extras.text()))
+        is_open = full and self.more.isChecked()
+        say(self.measured, measured_text(settings, study.dataset.names) if study and is_open else "")
+
     def _ridge_hint(self) -> str:
-        ridge = equivalent_ridge(self._trainer.settings, self._session.shown, self._session.workspace.study)
+        ridge = equivalent_ridge(self._setup.settings, self._stage.run, self._workspace.study)
         return "like a ridge" if ridge is None else f"like ridge {number(ridge, 2)}"
 
     def _cost_hint(self, planned: Settings) -> str:
         hints = []
-        expected = self._trainer.outlook.cost
-        if (study := self._session.workspace.study) and (text := approximation_text(planned, *study.dataset.shape)):
+        expected = self._setup.outlook.cost
+        if (study := self._workspace.study) and (text := approximation_text(planned, *study.dataset.shape)):
             hints.append(text)
         if expected and expected.seconds > NOTICEABLE_SECONDS:
             hints.append(cost_text(expected))
-        if expected and not self._trainer.outlook.quick:
+        if expected and not self._setup.outlook.quick:
             hints.append("Too slow to follow a slider, so it refits on release.")
         return " ".join(hints)

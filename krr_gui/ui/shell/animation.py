@@ -58,7 +58,7 @@ class Camera(QProgressDialog):
             return
         self._end()
         if images := self._images:
-            self._session.save(self._path, partial(write_gif, images, self._path))
+            self._session.writer.export(self._path, partial(write_gif, images, self._path))
 
     def _end(self) -> None:
         if self._timer.isActive():

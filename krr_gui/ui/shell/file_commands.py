@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox, QPushButton, QWidget
 
 from krr_gui.export.models import MODEL_FORMATS, PRIVACY_NOTE, export_history, export_model_apart, export_weights
 from krr_gui.export.run_table import FORMATS
+from krr_gui.session.opener import pasted
 from krr_gui.session.session import Session
 from krr_gui.storage.atomic import write_text
 from krr_gui.tables.table import Reading, Source
@@ -24,51 +25,54 @@ class FileCommands:
         self._session = session
         session.document.consent_wanted.connect(self.with_consent)
         session.document.conflicted.connect(self._ask_about_conflict)
-        session.paste_at_risk.connect(self._ask_about_paste)
+        session.document.untrained_at_risk.connect(self._ask_about_untrained)
         session.workspace.needs_reading.connect(self._ask_how_to_read)
 
     def open(self) -> None:
         ask_to_open(
-            self._parent, "Open", self._session.open_file, f"Tables, models and projects ({TABLES} *.krr *.krrproj)"
+            self._parent,
+            "Open",
+            self._session.opener.open_file,
+            f"Tables, models and projects ({TABLES} *.krr *.krrproj)",
         )
 
     def open_test_file(self) -> None:
         ask_to_open(self._parent, "Open the test file", self._session.workspace.open_test_file)
 
     def paste(self) -> None:
-        if source := self._session.pasted(QApplication.clipboard().text()):
+        if source := pasted(QApplication.clipboard().text(), self._session.notices):
             self.take_table(source)
 
     def take_table(self, source: Source) -> None:
         """What is pasted or dropped on the Predict tab is predicted; anywhere else it is opened."""
         session = self._session
-        if session.view == "Predict" and session.selected:
+        if session.views.tab == "Predict" and session.runs.current:
             session.batch.open(source)
         else:
-            session.open_table(source)
+            session.opener.open_table(source)
 
     def _ask_how_to_read(self, source: Source, reading: Reading) -> None:
         from krr_gui.ui.tabs.data.reading_form import ReadingDialog
 
         dialog = ReadingDialog(self._parent, source.name, reading)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.accepted.connect(lambda: self._session.open_table(source, dialog.reading))
+        dialog.accepted.connect(lambda: self._session.opener.open_table(source, dialog.reading))
         dialog.open()
 
     def save_model(self, kind: str) -> None:
-        if run := self._session.usable:
+        if run := self._session.stage.usable:
 
             def save(path: Path) -> None:
-                self._session.save(path, partial(export_model_apart, run.model, path), PRIVACY_NOTE)
+                self._session.writer.export(path, partial(export_model_apart, run.model, path), PRIVACY_NOTE)
 
             ask_to_save(self._parent, "Save the model", "model", {kind: MODEL_FORMATS[kind]} | MODEL_FORMATS, save)
 
     def save_numbers(self, what: str) -> None:
-        if run := self._session.usable:
+        if run := self._session.stage.usable:
             export, remark = (export_weights, PRIVACY_NOTE) if what == "weights" else (export_history, "")
 
             def save(path: Path) -> None:
-                self._session.save(path, lambda _: export(run, path), remark)
+                self._session.writer.export(path, lambda _: export(run, path), remark)
 
             ask_to_save(self._parent, f"Save the {what}", what, {"csv": "CSV"}, save)
 
@@ -101,8 +105,8 @@ class FileCommands:
             text = "A run is under way. Stop it, and save the work so far as a project?"
         self._ask_to_save(text, partial(trainer.stop_then, partial(self.save_project, then=proceed)), discard)
 
-    def _ask_about_paste(self, proceed: Callable[[], object]) -> None:
-        text = "The pasted cells are about to be replaced, and no run holds them. Save them in a project first?"
+    def _ask_about_untrained(self, proceed: Callable[[], object]) -> None:
+        text = "No run holds the data or the settings as they are now. Save them in a project before they are replaced?"
         self._ask_to_save(text, partial(self.save_project, then=proceed), proceed)
 
     def _ask_to_save(self, text: str, save: Callable[[], object], discard: Callable[[], object]) -> None:
@@ -143,7 +147,7 @@ class FileCommands:
             kind = path.suffix[1:].lower()
             text = text_as(kind if kind in FORMATS else "tsv")
             # Excel needs the byte-order mark to see that a file is UTF-8.
-            self._session.save(
+            self._session.writer.export(
                 path, lambda _: write_text(path, text, "utf-8" if kind in ("md", "tex") else "utf-8-sig")
             )
 

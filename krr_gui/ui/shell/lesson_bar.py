@@ -4,18 +4,19 @@ from functools import partial
 
 from PySide6.QtWidgets import QFrame, QToolButton
 
-from krr_gui.session.session import Session
+from krr_gui.session.lessons.course import Course
+from krr_gui.session.viewing.views import Views
 from krr_gui.ui.theme import Theme
 from krr_gui.ui.widgets.basics import button, describe, label, restyle
 from krr_gui.ui.widgets.layout import row
 
 
 class LessonBar(QFrame):
-    def __init__(self, session: Session, theme: Theme) -> None:
+    def __init__(self, course: Course, views: Views, theme: Theme) -> None:
         super().__init__()
         self.setObjectName("lesson")
-        self._course = session.course
-        self._views = session.views
+        self._course = course
+        self._views = views
         self._theme = theme
         self.count = label(style="muted")
         self.text = label(wrap=True)
@@ -29,7 +30,7 @@ class LessonBar(QFrame):
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self._shown: object = None
-        session.views.changed.connect(self.refresh)
+        views.changed.connect(self.refresh)
         theme.changed.connect(self.refresh)
         self.hide()
 

@@ -9,7 +9,9 @@ from PySide6.QtWidgets import QDialog, QLabel, QPlainTextEdit, QWidget
 
 from krr_gui.core.pipeline import TrainingResult
 from krr_gui.export import maths
-from krr_gui.session.session import Session
+from krr_gui.session.runs import Runs
+from krr_gui.session.saving.writer import Writer
+from krr_gui.session.viewing.analyses import Analyses
 from krr_gui.ui.widgets.basics import button, label
 from krr_gui.ui.widgets.file_dialogs import ask_to_save
 from krr_gui.ui.widgets.layout import STRETCH, column, row
@@ -18,9 +20,11 @@ from krr_gui.ui.widgets.layout import STRETCH, column, row
 class MathsDialog(QDialog):
     """Follows the selected run, so that runs can be compared by clicking through them."""
 
-    def __init__(self, parent: QWidget, session: Session) -> None:
+    def __init__(self, parent: QWidget, analyses: Analyses, runs: Runs, writer: Writer) -> None:
         super().__init__(parent)
-        self._session = session
+        self._analyses = analyses
+        self._runs = runs
+        self._writer = writer
         self.setWindowTitle("The maths")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.heading = label(style="figure", wrap=True)
@@ -39,27 +43,27 @@ class MathsDialog(QDialog):
         parts = (self.heading, self.explanation, label("THE SAME IN NUMPY", "heading"), self.script, buttons)
         self.setLayout(column(*parts, margins=(16, 14, 16, 14), spacing=8))
         self.resize(720, 640)
-        session.runs.selection_changed.connect(self.refresh)
-        session.analyses.script.changed.connect(self.refresh)
+        runs.selection_changed.connect(self.refresh)
+        analyses.script.changed.connect(self.refresh)
         self.refresh()
 
     def refresh(self) -> None:
-        run = self._session.selected
+        run = self._runs.current
         result = run.result if run else None
         self.heading.setText(
             f"Run {run.number}: {run.title}" if run and result else "Select a run that was trained here."
         )
         self.explanation.setText(maths.explanation(result) if result else "")
-        script = self._session.analyses.script_of(result) if result else None
-        self.script.setPlainText((script or self._session.analyses.script.problem) if result else "")
+        script = self._analyses.script_of(result) if result else None
+        self.script.setPlainText((script or self._analyses.script.problem) if result else "")
         self.save.setEnabled(bool(script))
 
     def _save(self) -> None:
-        if (run := self._session.selected) and run.result:
+        if (run := self._runs.current) and run.result:
             ask_to_save(
                 self, "Save the script", f"run_{run.number}", {"py": "Python script"}, partial(self._write, run.result)
             )
 
     def _write(self, result: TrainingResult, path: Path) -> None:
         rows = maths.rows_path(path)
-        self._session.save(path, lambda _: maths.save_script(result, path), f"Its rows are in {rows.name}.", [rows])
+        self._writer.export(path, lambda _: maths.save_script(result, path), f"Its rows are in {rows.name}.", [rows])

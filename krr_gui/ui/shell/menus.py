@@ -72,11 +72,11 @@ class Menus:
         self.tabs.corner.addWidget(runs := commands.button_for("runs_panel"))
         runs.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.theme.changed.connect(lambda: runs.setVisible(not self.theme.presenting))
-        self.tabs.plot_menu_wanted.connect(partial(show_plot_menu, session))
+        self.tabs.plot_menu_wanted.connect(partial(show_plot_menu, session.chosen, session.notices, session.writer))
         for signal in (
-            session.activity_changed,
-            session.shown_changed,
-            session.trainer.settings_changed,
+            session.activity.changed,
+            session.stage.changed,
+            session.setup.changed,
             session.runs.changed,
             self.tabs.currentChanged,
         ):
@@ -91,7 +91,7 @@ class Menus:
             recent.clear()
             for path in self.preferences.recent_files:
                 text = f"{path.name}  ({path.parent})".replace("&", "&&")
-                recent.addAction(text, partial(self.session.open_file, path))
+                recent.addAction(text, partial(self.session.opener.open_file, path))
             recent.setEnabled(not recent.isEmpty())
 
         add("open", "&Open…", "Open a table, a model or a project.", files.open, keys=Key.Open)
@@ -99,7 +99,14 @@ class Menus:
         menu.aboutToShow.connect(list_recent)
         tip = "Read the open file again, keeping the roles and settings."
         session = self.session
-        add("reload", "Re&load the file", tip, session.reload, when=lambda: session.can_reload, keys="Ctrl+Shift+R")
+        add(
+            "reload",
+            "Re&load the file",
+            tip,
+            session.opener.reload,
+            when=lambda: session.opener.can_reload,
+            keys="Ctrl+Shift+R",
+        )
         menu.addSeparator()
         save_as = partial(files.save_project, ask=True)
         leave = partial(files.with_consent, self.window.close)
@@ -116,13 +123,16 @@ class Menus:
         session = self.session
 
         def usable() -> object:
-            return session.usable
+            return session.stage.usable
 
         def list_plots() -> None:
             plots.clear()
             for view in self.tabs.current.plots:
                 if view.isVisible() and view.figure and view.figure.layers:
-                    plots.addAction(f"{view.figure.title}…".replace("&", "&&"), partial(save_plot, session, view))
+                    plots.addAction(
+                        f"{view.figure.title}…".replace("&", "&&"),
+                        partial(save_plot, session.notices, session.writer, view),
+                    )
             plots.setEnabled(not plots.isEmpty())
 
         model = files.save_model
@@ -152,7 +162,7 @@ class Menus:
         def can_film(name: str) -> bool:
             if self.tabs.current_title not in ("Training", "Explore") or not trainer.can_train:
                 return False
-            return len(session.timeline.stops) > 1 if name == "epochs" else trainer.settings.applies(name)
+            return len(session.timeline.stops) > 1 if name == "epochs" else session.setup.settings.applies(name)
 
         def film(name: str) -> None:
             from krr_gui.ui.shell.animation import save_animation
@@ -185,7 +195,7 @@ class Menus:
             panel.start_renaming()
 
         def has_selected() -> object:
-            return session.selected and self.tabs.has_runs
+            return session.runs.current and self.tabs.has_runs
 
         menu.addSeparator()
         add("paste", "&Paste cells", "Use cells copied from a spreadsheet.", self.files.paste, keys=Key.Paste)
@@ -226,7 +236,7 @@ class Menus:
         for group in (LESSONS, REAL_DATA):
             menu.addSeparator()
             for name, example in group.items():
-                opening = partial(self.session.open_example, example)
+                opening = partial(self.session.opener.open_example, example)
                 self.commands.add(menu, f"example_{name}", example.title, plain_tip(example.advice), opening)
 
     def _run(self, menu: QMenu) -> None:
@@ -241,11 +251,11 @@ class Menus:
             return trainer.job and trainer.job.paused
 
         def can_step() -> object:
-            by_epoch = (trainer.job.wanted if trainer.job else trainer.settings).method.by_epoch
+            by_epoch = (trainer.job.wanted if trainer.job else session.setup.settings).method.by_epoch
             return by_epoch and (trainer.job or ready())
 
         def busy() -> bool:
-            return any(runner.busy for runner in session.foreground)
+            return session.activity.busy
 
         def can_continue() -> object:
             return ready() and trainer.continuable
@@ -254,17 +264,17 @@ class Menus:
         tip = "Hold the run, or let it go on."
         add("pause", "&Pause", tip, trainer.toggle_pause, when=lambda: trainer.job, keys="F6", checked=paused)
         add("step", "St&ep", "Run one epoch and pause.", trainer.step, when=can_step, keys="F7")
-        add("stop", "&Stop", "Stop now, and keep the model so far.", session.stop, when=busy, keys="Ctrl+.")
+        add("stop", "&Stop", "Stop now, and keep the model so far.", session.activity.stop, when=busy, keys="Ctrl+.")
         tip = "Carry on from the selected run for more epochs."
         add("continue", "&Continue", tip, trainer.continue_training, when=can_continue, keys="F8")
         menu.addSeparator()
         tip = "Find the best kernel and settings from the training rows."
-        add("tune", "&Auto-tune", tip, trainer.tune, when=ready, keys="Ctrl+T")
+        add("tune", "&Auto-tune", tip, session.tuner.tune, when=ready, keys="Ctrl+T")
         menu.addSeparator()
         tip = "The selected run's objective and solution, and a script that repeats it."
         add("maths", "Show the &maths", tip, self._show_maths, when=self._has_trained_run, keys="Ctrl+Shift+M")
         tip = "Train the lab's eight models on a file of id, response and descriptors."
-        add("lab", "Fill the ridge &lab table", tip, session.fill_lab_table, when=ready)
+        add("lab", "Fill the ridge &lab table", tip, session.lab.fill_table, when=ready)
 
     def _view(self, menu: QMenu) -> None:
         add = partial(self.commands.add, menu)
@@ -318,7 +328,7 @@ class Menus:
         add("about", "&About krr-gui", "Show the version.", about).setMenuRole(QAction.MenuRole.AboutRole)
 
     def _has_trained_run(self) -> object:
-        return self.session.selected and self.session.selected.result
+        return self.session.runs.current and self.session.runs.current.result
 
     def _has_appearance(self, appearance: str) -> bool:
         return self.theme.appearance == appearance
@@ -330,10 +340,13 @@ class Menus:
     def _show_maths(self) -> None:
         from krr_gui.ui.shell.maths_dialog import MathsDialog
 
-        _bring_up(self.window.findChild(MathsDialog) or MathsDialog(self.window, self.session))
+        _bring_up(
+            self.window.findChild(MathsDialog)
+            or MathsDialog(self.window, self.session.analyses, self.session.runs, self.session.writer)
+        )
 
     def _copy_python(self) -> None:
-        if run := self.session.selected:
+        if run := self.session.runs.current:
             try:
                 QApplication.clipboard().setText(python_lines(run))
                 self.session.notices.confirmed.emit("Copied the run as Python.")
@@ -343,7 +356,7 @@ class Menus:
     def _ask_for_report(self) -> None:
         from krr_gui.ui.shell.report_dialog import ReportDialog
 
-        if run := self.session.selected:
+        if run := self.session.runs.current:
             ReportDialog(self.window, self.session, run).open()
 
     def _show_manual(self) -> None:

@@ -27,15 +27,17 @@ class ReportDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Report")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.notes = QPlainTextEdit(session.notes)
+        assert run.study
+        table = run.study.selection.table
+        self.notes = QPlainTextEdit(session.notebook.on(table))
         self.notes.setAccessibleName("Your notes")
         self.notes.setTabChangesFocus(True)
-        self.notes.textChanged.connect(lambda: session.set_notes(self.notes.toPlainText()))
+        self.notes.textChanged.connect(lambda: session.notebook.write(table, self.notes.toPlainText()))
         save = button("Save report…", "Save it as one web page.", self.accept)
         buttons = row(STRETCH, button("Close", "The notes are kept.", self.reject), save)
         self.setLayout(
             column(
-                label("Your notes go at the top, and are kept in the project."), self.notes, buttons, margins=(16,) * 4
+                label("Your notes go at the top, and are kept with this table."), self.notes, buttons, margins=(16,) * 4
             )
         )
         self.resize(480, 260)
@@ -58,7 +60,8 @@ def _figures(run: Run, found: Findings) -> list[tuple[str, Figure]]:
 
 def _write(session: Session, run: Run, path: Path) -> None:
     runs = session.runs.all
-    notes = session.notes
+    assert run.study
+    notes = session.notebook.on(run.study.selection.table)
     proposals = session.questions.proposals_for(run.model)
     images: list[tuple[str, str, QImage]] = []
 
@@ -72,10 +75,10 @@ def _write(session: Session, run: Run, path: Path) -> None:
         if figures:
             (section, figure), *rest = figures
             images.append((section, figure.title, as_image(figure, sharpness=2)))
-            QTimer.singleShot(0, session, partial(draw, found, rest))
+            QTimer.singleShot(0, session.writer, partial(draw, found, rest))
         else:
-            session.save(path, write)
+            session.writer.export(path, write)
 
     session.writer.submit(
-        partial(examine, run, session.level), lambda found: draw(found, _figures(run, found)), earlier="keep"
+        partial(examine, run, session.views.level), lambda found: draw(found, _figures(run, found)), earlier="keep"
     )

@@ -3,7 +3,9 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
-from krr_gui.session.session import Session
+from krr_gui.session.activity import Activity
+from krr_gui.session.notices import Notices
+from krr_gui.session.viewing.stage import Stage
 from krr_gui.study.descriptions import settings_text
 from krr_gui.ui.widgets.basics import ElidedLabel
 from krr_gui.ui.widgets.layout import STRETCH, box, row
@@ -11,10 +13,10 @@ from krr_gui.wording import duration
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, activity: Activity, notices: Notices, stage: Stage) -> None:
         super().__init__()
-        self._session = session
-        self._runners = session.foreground
+        self._activity = activity
+        self._stage = stage
         self.text = ElidedLabel("muted")
         self.time_left = ElidedLabel("muted")
         self.bar = QProgressBar()
@@ -28,9 +30,9 @@ class StatusBar(QStatusBar):
         self._confirmation = ""
         self._fade = QTimer(self, singleShot=True, interval=8000)
         self._fade.timeout.connect(lambda: self._confirm(""))
-        for signal in (*(runner.ticked for runner in self._runners), session.activity_changed, session.shown_changed):
+        for signal in (activity.ticked, activity.changed, stage.changed):
             signal.connect(self.refresh)
-        session.notices.confirmed.connect(self._confirm)
+        notices.confirmed.connect(self._confirm)
         self.refresh()
 
     def _confirm(self, text: str) -> None:
@@ -40,10 +42,10 @@ class StatusBar(QStatusBar):
         self.refresh()
 
     def refresh(self) -> None:
-        job = next((runner.job for runner in self._runners if runner.job and runner.job.text), None)
+        job = self._activity.job
         self.bar.setVisible(job is not None)
         if job is None:
-            run = self._session.shown
+            run = self._stage.run
             took = f", in {duration(run.result.seconds)}" if run and run.result else ""
             self.text.setText(
                 self._confirmation or (f"{run.title}: {settings_text(run.model.settings)}{took}" if run else "")

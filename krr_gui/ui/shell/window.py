@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QScrollArea, Q
 
 from krr_gui.session.lessons.examples import DEMO
 from krr_gui.session.session import Session
+from krr_gui.study.choices import Choices
 from krr_gui.ui.panels.attempts_panel import AttemptsPanel
 from krr_gui.ui.panels.data_panel import DataPanel
 from krr_gui.ui.panels.runs_panel import RunsPanel
@@ -48,17 +49,38 @@ class MainWindow(QMainWindow):
         self.theme = Theme(self, self.preferences.get("appearance", next(iter(APPEARANCES))))
         self.session = session = Session(self)
         self.files = FileCommands(self, session)
-        self.data_panel = DataPanel(session, self.files.open_test_file)
-        self.settings_panel = SettingsPanel(session, self.theme)
-        self.attempts = AttemptsPanel(session, self.theme)
+        self.data_panel = DataPanel(
+            session.analyses,
+            session.notices,
+            session.sketch,
+            session.summary,
+            session.views,
+            session.workspace,
+            self.files.open_test_file,
+        )
+        self.settings_panel = SettingsPanel(
+            session.analyses,
+            session.course,
+            session.follower,
+            session.notices,
+            session.overlay,
+            session.setup,
+            session.stage,
+            session.views,
+            session.workspace,
+            self.theme,
+        )
+        self.attempts = AttemptsPanel(session.tuner, session.workspace, self.theme)
         self.banner = Banner(session.notices, self.theme)
         self.recovery = Banner(session.document.recovery, self.theme)
         self._messages = box(column(self.recovery, self.banner, margins=(8, 0, 8, 0), spacing=2))
-        self.lesson_bar = LessonBar(session, self.theme)
+        self.lesson_bar = LessonBar(session.course, session.views, self.theme)
         self._parts: object = None
         self.tabs = Tabs(session, self.theme)
-        self.runs_panel = RunsPanel(session, self.theme)
-        self.status = StatusBar(session)
+        self.runs_panel = RunsPanel(
+            session.notices, session.opener, session.runs, session.validator, session.workspace, self.theme
+        )
+        self.status = StatusBar(session.activity, session.notices, session.stage)
         self.commands = Commands(self, self.theme)
         self._lay_out()
         self.tabs.currentChanged.connect(self._move_messages)
@@ -84,14 +106,14 @@ class MainWindow(QMainWindow):
         self._show_title()
         self.setWindowIcon(self.theme.icon("app"))
         self.setAcceptDrops(True)
-        session.runs_wanted.connect(self._make_room_for_runs)
-        session.trainer.standing_changed.connect(self._show_attempts, Qt.ConnectionType.QueuedConnection)
-        session.file_used.connect(self.preferences.remember)
-        session.trainer.use(DEMO.settings)
+        session.views.runs_wanted.connect(self._make_room_for_runs)
+        session.tuner.changed.connect(self._show_attempts, Qt.ConnectionType.QueuedConnection)
+        session.document.file_used.connect(self.preferences.remember)
+        session.setup.use(Choices(DEMO.settings))
         # Loading imports polars, which would slow the first paint. A window that is never shown goes on by the timer.
         session.workspace.loader.hold(True)
         QTimer.singleShot(500, self, self._begin)
-        session.open_example(DEMO)
+        session.opener.open_example(DEMO)
         self.tabs.setFocus()
 
     def _begin(self) -> None:
@@ -105,7 +127,7 @@ class MainWindow(QMainWindow):
 
     def open_file(self, path: str | Path) -> None:
         """Open a table, a model or a project in the background."""
-        self.session.open_file(Path(path).absolute())
+        self.session.opener.open_file(Path(path).absolute())
 
     def toggle_presenting(self) -> None:
         presenting = not self.theme.presenting
@@ -206,7 +228,7 @@ class MainWindow(QMainWindow):
     @reporting
     def dropEvent(self, event: QDropEvent) -> None:
         path = next(url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile())
-        self.session.open_file(Path(path), self.files.take_table)
+        self.session.opener.open_file(Path(path), self.files.take_table)
 
     @reporting
     def closeEvent(self, event: QCloseEvent) -> None:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from krr_gui.core.types import Floats
-from krr_gui.session.chosen_rows import RowChoice
-from krr_gui.session.session import Session
+from krr_gui.session.chosen_rows import ChosenRows, RowChoice
+from krr_gui.session.workspace import Workspace
 from krr_gui.study.selection import Study
 from krr_gui.ui.plotting.figure import Axis, Figure, Layer, Points, padded
 from krr_gui.wording import number
@@ -24,9 +24,9 @@ class Rows:
     pick: Callable[[list[RowChoice], bool], object] = lambda rows, add: None
 
     @classmethod
-    def of(cls, session: Session, study: Study) -> "Rows":
-        is_open = session.workspace.study and session.workspace.study.fingerprint == study.fingerprint
-        return cls(study, session.chosen.rows, session.chosen.pick) if is_open else cls(study)
+    def of(cls, chosen: ChosenRows, workspace: Workspace, study: Study) -> "Rows":
+        is_open = workspace.study and workspace.study.fingerprint == study.fingerprint
+        return cls(study, chosen.rows, chosen.pick) if is_open else cls(study)
 
     def points(
         self,

@@ -46,8 +46,8 @@ class Tabs(QTabWidget):
         self.corner = row(self.stale, margins=(0, 2, 8, 2), spacing=2)
         self.setCornerWidget(box(self.corner))
         self.currentChanged.connect(self._turned)
-        session.view_wanted.connect(self.show_page)
-        for signal in (session.shown_changed, session.activity_changed, session.trainer.settings_changed):
+        session.views.tab_wanted.connect(self.show_page)
+        for signal in (session.stage.changed, session.activity.changed, session.setup.changed):
             signal.connect(self._mark_stale)
         self._turned()
         self._mark_stale()
@@ -78,11 +78,11 @@ class Tabs(QTabWidget):
             self.setCurrentIndex(self.titles.index(title))
 
     def _turned(self) -> None:
-        self._session.view = self.current_title
+        self._session.views.tab = self.current_title
         self.page(self.current_title)
 
     def _mark_stale(self) -> None:
-        text = self._session.staleness()
+        text = self._session.stage.staleness()
         measure = self.stale.fontMetrics()
         room = self.width() - self.tabBar().sizeHint().width() - 13 * measure.height()  # beside the corner's buttons
         say(self.stale, measure.elidedText(text, Qt.TextElideMode.ElideRight, room))

@@ -41,7 +41,7 @@ class Page(QWidget):
         self._undrawn: dict[PlotView, Figure] = {}
         self._turn = QTimer(self, singleShot=True, interval=0)
         self._turn.timeout.connect(self._draw_next)
-        self.follow(session.shown_changed, session.views.changed, theme.changed)
+        self.follow(session.stage.changed, session.views.changed, theme.changed)
 
     def refresh(self) -> None:
         raise NotImplementedError

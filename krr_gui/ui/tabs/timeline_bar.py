@@ -5,16 +5,21 @@ from bisect import bisect_right
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSlider, QWidget
 
-from krr_gui.session.session import Session
+from krr_gui.session.training.setup import Setup
+from krr_gui.session.viewing.stage import Stage
+from krr_gui.session.viewing.timeline import Timeline
+from krr_gui.session.viewing.views import Views
 from krr_gui.ui.widgets.basics import ElidedLabel, button, describe, label
 from krr_gui.ui.widgets.layout import row
 
 
 class TimelineBar(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, setup: Setup, stage: Stage, timeline: Timeline, views: Views) -> None:
         super().__init__()
-        self._session = session
-        self._timeline = session.timeline
+        self._setup = setup
+        self._stage = stage
+        self._views = views
+        self._timeline = timeline
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.epoch = ElidedLabel("muted")
         describe(self.slider, "Timeline", "Drag back through the epochs of this run.")
@@ -30,11 +35,10 @@ class TimelineBar(QWidget):
             self._timeline.go_to(self._timeline.stops[place])
 
     def display(self) -> None:
-        session = self._session
         stops = self._timeline.stops
-        run = self._session.shown
-        self.setVisible(session.trainer.settings.method.by_epoch)
-        wanted = session.views.state.epoch
+        run = self._stage.run
+        self.setVisible(self._setup.settings.method.by_epoch)
+        wanted = self._views.state.epoch
         self.slider.blockSignals(True)
         self.slider.setRange(0, max(1, len(stops) - 1))
         self.slider.setValue(bisect_right(stops, wanted) - 1 if wanted and stops else self.slider.maximum())

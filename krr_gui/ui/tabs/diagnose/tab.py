@@ -35,12 +35,12 @@ class DiagnoseTab(Page):
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__(session, theme)
         self.watch(session.analyses.diagnosis, session.analyses.coverage)
-        self.follow(session.activity_changed)
+        self.follow(session.activity.changed)
         self._listed: Diagnosis | None = None
         self._drawn: object = None
-        self.verdict = VerdictView(session)
+        self.verdict = VerdictView(session.remedies)
         self.importance = ImportanceList(theme)
-        self.level = LevelChoice(session)
+        self.level = LevelChoice(session.views)
         self.coverage = ElidedLabel()
         for _ in diagnosis.TITLES:
             self.add_plot()
@@ -66,7 +66,7 @@ class DiagnoseTab(Page):
 
     def refresh(self) -> None:
         session = self.session
-        run = self.session.selected
+        run = self.session.runs.current
         analyses = self.session.analyses
         found = None
         findings = []
@@ -76,9 +76,9 @@ class DiagnoseTab(Page):
             found = analyses.diagnosis_of(run.result, run.study)
             message = analyses.diagnosis.problem or "Checking the model…"
             if found:  # by now the residuals that it needs are there
-                coverage = analyses.coverage_of(run.result, session.level)
+                coverage = analyses.coverage_of(run.result, session.views.level)
                 if not analyses.coverage.runner.busy:
-                    findings = verdict(run.study, found, coverage)
+                    findings = verdict(run.study, found, coverage, run.is_tuned)
                     covered = self._coverage_text(coverage)
         self.arrange(_places)
         self._lists.setVisible(self.filled is None)
@@ -92,7 +92,7 @@ class DiagnoseTab(Page):
             return
         self._drawn = state
         if found and run and run.study:
-            figures = diagnosis.all_figures(found, Rows.of(session, run.study))
+            figures = diagnosis.all_figures(found, Rows.of(session.chosen, session.workspace, run.study))
             self.draw_in_turn(dict(zip(self.plots, figures, strict=True)))
             self._list(found, run.study)
         else:
@@ -139,7 +139,7 @@ class DiagnoseTab(Page):
         fit_columns(self.worst, self._grid, widest=280)
 
     def _rows_picked(self) -> None:
-        run = self.session.selected
+        run = self.session.runs.current
         if self._listed and run and run.is_on(self.session.workspace.study):
             misses = (self._listed.worst[place] for place in selected_rows(self.worst))
             self.session.chosen.choose(RowChoice(miss.place, miss.test) for miss in misses)

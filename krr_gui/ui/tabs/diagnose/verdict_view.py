@@ -4,17 +4,16 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from krr_gui.session.remedies import apply_remedy
-from krr_gui.session.session import Session
+from krr_gui.session.remedies import Remedies
 from krr_gui.study.verdict import Finding
 from krr_gui.ui.widgets.basics import button, label
 from krr_gui.ui.widgets.layout import box, column, row
 
 
 class VerdictView(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, remedies: Remedies) -> None:
         super().__init__()
-        self._session = session
+        self._remedies = remedies
         self._layout = column(spacing=2)
         self._shown: object = None
         self.findings: list[Finding] = []
@@ -33,7 +32,7 @@ class VerdictView(QWidget):
             line = row(label(finding.text, wrap=True), margins=(10, 4, 10, 4), spacing=12)
             line.setStretch(0, 1)
             if finding.remedy:
-                remedy = button(finding.button, finding.text, partial(apply_remedy, self._session, finding))
+                remedy = button(finding.button, finding.text, partial(self._remedies.apply, finding))
                 remedy.setObjectName("link")
                 remedy.setEnabled(can_act)
                 line.addWidget(remedy)

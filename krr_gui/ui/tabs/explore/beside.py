@@ -102,7 +102,7 @@ class Beside:
 
     def _breakdown(self, result: TrainingResult, study: Study, cut: Cut | None) -> Shown:
         analyses = self._session.analyses
-        run = self._session.shown
+        run = self._session.stage.run
         if cut is None or cut.inputs != (result.dataset.time,):
             return self._memo(_waiting, "Its parts", "Draw the model along the time alone to see this.", 2)
         # Earlier forecasts need refits of their own, so they wait until the run is finished.
@@ -122,12 +122,12 @@ class Beside:
     def _bias(self, result: TrainingResult, study: Study, cut: Cut | None) -> Shown:
         session = self._session
         used = result.model.settings
-        settings = session.trainer.settings
+        settings = session.setup.settings
         name = session.views.state.dragged
         if not (name in explore.ENDS and settings.applies(name)):
             name = next(each for each in explore.ENDS if settings.applies(each))
         recipe = session.sketch.recipe
-        if recipe is None or not (session.shown and session.shown.is_on(session.workspace.study)):
+        if recipe is None or not (session.stage.run and session.stage.run.is_on(session.workspace.study)):
             return self._memo(_waiting, "Error", "Press Train to see this.")
         fits = self._teaching.fits_of(recipe, used)
         found = self._teaching.tradeoff_of(recipe, settings, name)
@@ -152,12 +152,12 @@ class Beside:
         session = self._session
         plots = 1 if view in (MAP, EPOCHS) else 2
         study = session.workspace.study
-        settings = session.trainer.settings
-        run = session.shown
+        settings = session.setup.settings
+        run = session.stage.run
         if study is None:
             return self._memo(_waiting, "Error", "Open a table or an example first.", plots)
         varied = ("gamma", "decay" if settings.method.by_epoch else "ridge") if view == MAP else (view,)
-        found = session.analyses.sweep_of(study, settings, varied, session.trainer.dragging)
+        found = session.analyses.sweep_of(study, settings, varied, session.follower.dragging)
         used = run.model.settings if run else settings
         now = tuple(getattr(used if getattr(settings, name) is None else settings, name) for name in varied)
         if isinstance(found, ErrorMap) and view == MAP:
@@ -170,4 +170,4 @@ class Beside:
         return self._until(session.analyses.sweep, "Error", plots)
 
     def _use(self, names: tuple[str, ...], *values: float) -> None:
-        self._session.trainer.enter(**dict(zip(names, values, strict=True)))
+        self._session.follower.enter(**dict(zip(names, values, strict=True)))

@@ -7,7 +7,11 @@ from PySide6.QtWidgets import QWidget
 
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.types import KrrError
-from krr_gui.session.session import Session
+from krr_gui.session.batch import Batch
+from krr_gui.session.notices import Notices
+from krr_gui.session.viewing.questions import Questions
+from krr_gui.session.viewing.stage import Stage
+from krr_gui.session.viewing.views import Views
 from krr_gui.study.predicting.future import future_rows
 from krr_gui.tables.table import Reading, Source
 from krr_gui.ui.widgets.basics import button, label
@@ -20,14 +24,16 @@ LOOKS_BACK = 5  # times as far as ahead
 
 
 class HorizonBox(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, batch: Batch, notices: Notices, questions: Questions, stage: Stage, views: Views) -> None:
         super().__init__()
-        self._session = session
-        self._views = session.views
+        self._batch = batch
+        self._questions = questions
+        self._stage = stage
+        self._views = views
         self._unit = self._length = self._ahead = 1.0
         self.box = NumberBox("Forecast ahead", "How far past the last training row.", self._enter)
         self._name = label()
-        self.box.refused.connect(session.notices.refuse)
+        self.box.refused.connect(notices.refuse)
         listing = button("As a table", "List the forecast with its interval, to copy or save.", self._list)
         self.setLayout(row(label("Ahead"), self.box, self._name, listing))
 
@@ -50,16 +56,15 @@ class HorizonBox(QWidget):
         return max(first, last - LOOKS_BACK * self._ahead) - self._length / 100, last + self._ahead
 
     def _list(self) -> None:
-        session = self._session
 
         def show(rows: str) -> None:
             reading = Reading(separator="comma", decimal="point", header=True)
-            session.batch.open(Source("The forecast", rows.encode()), reading)
-            session.view_wanted.emit("Predict")
+            self._batch.open(Source("The forecast", rows.encode()), reading)
+            self._views.tab_wanted.emit("Predict")
 
-        if (run := session.shown) and run.study and run.study.dataset.time is not None:
-            rows = partial(future_rows, run.study.dataset, session.questions.row_for(run.model), self._ahead)
-            session.batch.runner.submit(lambda _: rows(), show)
+        if (run := self._stage.run) and run.study and run.study.dataset.time is not None:
+            rows = partial(future_rows, run.study.dataset, self._questions.row_for(run.model), self._ahead)
+            self._batch.runner.submit(lambda _: rows(), show)
 
     def _enter(self, ahead: float | None) -> None:
         if ahead is not None and not 0 < ahead * self._unit <= FURTHEST * self._length:

@@ -54,8 +54,8 @@ class ExploreTab(Page):
         self._framed: object = None
         self._drawn: dict[PlotView, tuple[Figure, bool]] = {}
         self.scores = ScoresStrip(theme)
-        self.timeline = TimelineBar(session)
-        self.updates = UpdateBar(session)
+        self.timeline = TimelineBar(session.setup, session.stage, session.timeline, session.views)
+        self.updates = UpdateBar(session.stage, session.views)
         self.view = self.adopt_plot(SketchView(theme.look))
         self.upper_plot, self.lower_plot = self.add_plot(), self.add_plot()
         self.first = Choice("First input", "The input along the bottom of the plot.", letters=9)
@@ -68,8 +68,8 @@ class ExploreTab(Page):
         self.interval = QCheckBox("Interval")
         describe(self.bumps, "Bumps", "Show each row's weighted kernel; together they add up to the curve.")
         describe(self.interval, "Interval", "Show the band in which new values are expected to fall.")
-        self.level = LevelChoice(session)
-        self.horizon = HorizonBox(session)
+        self.level = LevelChoice(session.views)
+        self.horizon = HorizonBox(session.batch, session.notices, session.questions, session.stage, session.views)
         self.pin = button("Pin curve", "Keep this curve, to compare the next ones against it.", self._pin)
         self.unpin = button("Unpin", "Remove the pinned curves.", partial(self._views.change, pinned=()))
         self.beside = Choice("Beside the model", "Show why the model is as it is, or sweep a setting.", letters=15)
@@ -85,24 +85,24 @@ class ExploreTab(Page):
         self.beside.chosen.connect(self._views.show_beside)
         self.bumps.clicked.connect(lambda on: self._views.change(bumps=on))
         self.interval.clicked.connect(lambda on: self._views.change(interval=on))
-        self.follow(session.activity_changed)
-        session.trainer.settings_changed.connect(self._settings_changed)
+        self.follow(session.activity.changed)
+        session.setup.changed.connect(self._settings_changed)
 
     def _settings_changed(self) -> None:
-        if not self.session.trainer.holding or not self.session.trainer.outlook.quick:  # or else a refit is coming
+        if not self.session.follower.holding or not self.session.setup.outlook.quick:  # or else a refit is coming
             self.refresh_soon()
 
     def refresh(self) -> None:
         session = self.session
-        run = self.session.shown
+        run = self.session.stage.run
         state = self._views.state
-        self.scores.display_run(run, session.trainer.settings)
+        self.scores.display_run(run, session.setup.settings)
         self.timeline.display()
         self.bumps.setChecked(state.bumps)
         self.interval.setChecked(state.interval)
         study = session.workspace.study if run is None or (session.sketch.is_generated and run.study) else run.study
         has_time = study is not None and study.dataset.time is not None
-        offered = options(session.trainer.settings, session.sketch.has_truth, has_time)
+        offered = options(session.setup.settings, session.sketch.has_truth, has_time)
         self.beside.offer(offered)
         self.beside.display(state.beside if state.beside in offered else "")
         if run and study and run.model.inputs != study.dataset.inputs:
@@ -116,7 +116,7 @@ class ExploreTab(Page):
         self.arrange(ARRANGEMENTS[len(beside.figures)])
         figures = [self._model_figure(inputs, cut, run, study, beside), *beside.figures]
         for plot, figure in zip(self.plots, figures, strict=False):
-            hold = session.holding and plot is self.view
+            hold = session.stage.holding and plot is self.view
             if self._drawn.get(plot) != (figure, hold):
                 self._drawn[plot] = figure, hold
                 plot.draw(figure, hold)
@@ -146,7 +146,7 @@ class ExploreTab(Page):
             found = latest if latest and (latest.cut.inputs, latest.model.inputs) == (cut.inputs, inputs) else None
         self.pin.setEnabled(found is not None)
         target = study.dataset.target.name if study else run.model.target.name if run else ""
-        rows = Rows.of(self.session, study) if study else None
+        rows = Rows.of(self.session.chosen, self.session.workspace, study) if study else None
         figure = self._memo(
             explore.model_figure, inputs, target, cut, rows=rows, found=found, pinned=pinned, over=beside.over_model
         )
@@ -167,7 +167,7 @@ class ExploreTab(Page):
         if not chosen:
             return None
         # Intervals need refits of their own, so they wait until the run is finished.
-        level = self.session.level if run and run.number else None
+        level = self.session.views.level if run and run.number else None
         state = self._views.state
         has_others = len(inputs) > len(chosen)
         held = self.session.questions.row_for(run.model).tobytes() if run and state.row and has_others else b""

@@ -2,16 +2,17 @@
 
 from PySide6.QtWidgets import QWidget
 
-from krr_gui.session.session import Session
+from krr_gui.session.viewing.stage import Stage
+from krr_gui.session.viewing.views import Views
 from krr_gui.ui.widgets.basics import button, label
 from krr_gui.ui.widgets.layout import row
 
 
 class UpdateBar(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, stage: Stage, views: Views) -> None:
         super().__init__()
-        self._session = session
-        self._views = session.views
+        self._stage = stage
+        self._views = views
         self.formula = label(style="strong")
         self.formula.setMinimumWidth(1)
         self.next = button("Next row", "Visit the next row.", self._next)
@@ -28,6 +29,6 @@ class UpdateBar(QWidget):
         self._views.change(updates=self._views.state.updates + 1)
 
     def _finish(self) -> None:
-        if (run := self._session.shown) and run.result:
+        if (run := self._stage.run) and run.result:
             steps = len(run.result.fitted) + 1
             self._views.change(updates=((self._views.state.updates + 1) // steps + 1) * steps - 1)

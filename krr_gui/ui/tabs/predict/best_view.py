@@ -8,7 +8,10 @@ from krr_gui.core.asking.optimum import Goal, Proposals
 from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import KrrError
 from krr_gui.export.spreadsheets import as_pasteable
-from krr_gui.session.session import Session
+from krr_gui.session.notices import Notices
+from krr_gui.session.opener import Opener
+from krr_gui.session.viewing.questions import Questions
+from krr_gui.session.viewing.views import Views
 from krr_gui.study.descriptions import range_text
 from krr_gui.study.display import Bound
 from krr_gui.study.predicting.predictions import cells_of
@@ -25,11 +28,12 @@ HEADINGS = ("Input", "At least", "At most", "Fixed at", "Trained on")
 
 
 class BestView(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, notices: Notices, opener: Opener, questions: Questions, views: Views) -> None:
         super().__init__()
-        self._session = session
-        self._views = session.views
-        self._questions = session.questions
+        self._notices = notices
+        self._opener = opener
+        self._views = views
+        self._questions = questions
         self._model: TrainedModel | None = None
         self._found: Proposals | None = None
         self.goal = Choice("Goal", "What to aim for.", GOALS, letters=11)
@@ -40,7 +44,7 @@ class BestView(QWidget):
         self.count.display(5)
         self.count.setMaximumWidth(self.count.sizeHint().width() // 2)
         for box in (self.value, self.count):
-            box.refused.connect(session.notices.refuse)
+            box.refused.connect(notices.refuse)
         self.near = QCheckBox("Stay near the data")
         describe(self.near, "Stay near the data", "Far from every training row, a prediction is only a guess.")
         self.near.clicked.connect(lambda on: self._views.change(near_data=on))
@@ -57,7 +61,7 @@ class BestView(QWidget):
         self.suggest = button("Suggest experiments", tip, partial(self._search, True))
         tip = "Copy these rows in the order of your table's columns, to paste below its last row."
         self.copy = button("Copy rows", tip, self._copy)
-        self.reload = button("Reload the file", "Read it again with its new results, and train.", session.reload)
+        self.reload = button("Reload the file", "Read it again with its new results, and train.", opener.reload)
         self.summary = label(style="muted", wrap=True)
         self.problem = label(style="error", wrap=True)
         self.rows = table_view("Proposed rows")
@@ -88,7 +92,7 @@ class BestView(QWidget):
         self.value.display(state.aim)
         self.near.setChecked(state.near_data)
         self.copy.setEnabled(found is not None)
-        self.reload.setEnabled(self._session.can_reload)
+        self.reload.setEnabled(self._opener.can_reload)
         say(self.problem, self._questions.search_problem)
         waiting = (
             "Searching…" if self._questions.searcher.busy else "Type any bounds above. Empty ones follow the data."
@@ -102,20 +106,20 @@ class BestView(QWidget):
 
     def _bound(self, place: int) -> Bound:
         assert self._model
-        name = self._model.inputs[place].name
-        return next((each for each in self._views.state.bounds if each.name == name), Bound(name))
+        key = self._model.keys[place]
+        return next((each for each in self._views.state.bounds if each.key == key), Bound(key))
 
     def _cell(self, place: int, column: int) -> str:
         assert self._model
-        return (*self._bound(place), range_text(self._model.preparation, place))[column]
+        return (self._model.names[place], *self._bound(place)[1:], range_text(self._model.preparation, place))[column]
 
     def _edited(self, place: int, column: int, text: str) -> None:
         old = self._bound(place)
         text = text.strip()
         if text != old[column]:  # a fixed value and a pair of ends replace each other
             ends = old._replace(**{old._fields[column]: text})._replace(fixed="")
-            others = (each for each in self._views.state.bounds if each.name != old.name)
-            self._views.change(bounds=(*others, Bound(old.name, fixed=text) if column == 3 else ends))
+            others = (each for each in self._views.state.bounds if each.key != old.key)
+            self._views.change(bounds=(*others, Bound(old.key, fixed=text) if column == 3 else ends))
 
     def _search(self, for_experiments: bool) -> None:
         model = self._model
@@ -128,7 +132,7 @@ class BestView(QWidget):
             goal: Goal = state.aim if state.goal == "hit" and state.aim is not None else state.goal
             count = int(parse_number(self.count.text(), whole=True) or 0) if for_experiments else None
             given = {place: self._typed(place) for place in range(len(model.inputs)) if any(self._bound(place)[1:])}
-            self._questions.search(model, goal, limits_of(model, given), count, self._session.level)
+            self._questions.search(model, goal, limits_of(model, given), count, self._views.level)
         except (KrrError, ValueError, OverflowError) as error:
             self._questions.refuse_search(KrrError(str(error)))
 
@@ -143,11 +147,11 @@ class BestView(QWidget):
 
     def _show_row(self, place: int) -> None:
         if found := self._found:
-            self._questions.show_row(found.model.names, found.rows[place], f"proposed row {place + 1}")
+            self._questions.show_row(found.model.keys, found.rows[place], f"proposed row {place + 1}")
 
     def _copy(self) -> None:
         if found := self._found:
             rows = [dict(zip(found.model.names, cells_of(found.model, each), strict=True)) for each in found.rows]
             lines = [[cells.get(name, "") for name in found.model.columns] for cells in rows]
             QApplication.clipboard().setText(as_pasteable(lines))
-            self._session.notices.confirmed.emit(f"Copied {counted(len(rows), 'row')}, to paste below your table.")
+            self._notices.confirmed.emit(f"Copied {counted(len(rows), 'row')}, to paste below your table.")

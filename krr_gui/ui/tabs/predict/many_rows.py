@@ -11,8 +11,14 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from krr_gui.core.types import Indices
 from krr_gui.export.prediction_table import added_columns, save_predictions
-from krr_gui.session.session import Session
+from krr_gui.session.batch import Batch
+from krr_gui.session.notices import Notices
+from krr_gui.session.opener import pasted
+from krr_gui.session.runs import Runs
+from krr_gui.session.saving.writer import Writer
 from krr_gui.session.tasks import Analysis
+from krr_gui.session.viewing.questions import Questions
+from krr_gui.session.viewing.views import Views
 from krr_gui.study.predicting.predictions import Predictions, row_of
 from krr_gui.tables.table import NUMERIC, Source
 from krr_gui.ui.theme import Theme
@@ -39,13 +45,26 @@ def _sorted_by(found: Predictions, place: int, descending: bool) -> Indices:
 
 
 class ManyRows(QWidget):
-    def __init__(self, session: Session, theme: Theme) -> None:
+    def __init__(
+        self,
+        batch: Batch,
+        notices: Notices,
+        questions: Questions,
+        runs: Runs,
+        views: Views,
+        writer: Writer,
+        theme: Theme,
+    ) -> None:
         super().__init__()
-        self._session = session
+        self._notices = notices
+        self._questions = questions
+        self._runs = runs
+        self._views = views
+        self._writer = writer
         self._theme = theme
-        self._batch = session.batch
+        self._batch = batch
         self._shown: Predictions | None = None
-        self._order: Analysis[Indices] = Analysis(session)
+        self._order: Analysis[Indices] = Analysis(self)
         self.open = button("Open rows…", "Predict every row of a file.", self._open)
         self.paste = button("Paste cells", "Predict rows copied from a spreadsheet.", self._paste)
         self.save = button("Save predictions…", "Save the rows with their predictions, as CSV or xlsx.", self._save)
@@ -65,9 +84,9 @@ class ManyRows(QWidget):
         self.setLayout(column(row(self.open, self.paste, STRETCH, self.save), self.summary, self.problem, self.rows))
 
     def display(self) -> None:
-        run = self._session.selected
+        run = self._runs.current
         batch = self._batch
-        batch.follow(run, self._session.level)
+        batch.follow(run, self._views.level)
         found = batch.found
         self.open.setEnabled(run is not None)
         self.paste.setEnabled(run is not None)
@@ -128,19 +147,19 @@ class ManyRows(QWidget):
 
     def _ask_about(self, place: int) -> None:
         if found := self._shown:
-            self._session.questions.show_row(found.model.names, row_of(found, place), f"row {place + 1} of these")
+            self._questions.show_row(found.model.keys, row_of(found, place), f"row {place + 1} of these")
 
     def _open(self) -> None:
         ask_to_open(self, "Open rows to predict", lambda path: self._batch.open(Source.file(path)))
 
     def _paste(self) -> None:
-        if source := self._session.pasted(QApplication.clipboard().text()):
+        if source := pasted(QApplication.clipboard().text(), self._notices):
             self._batch.open(source)
 
     def _save(self) -> None:
         if found := self._batch.found:
 
             def save(path: Path) -> None:
-                self._session.save(path, partial(save_predictions, [found], path))
+                self._writer.export(path, partial(save_predictions, [found], path))
 
             ask_to_save(self, "Save the predictions", "predictions", {"csv": "CSV", "xlsx": "Excel workbook"}, save)

@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QLineEdit, QTableView, QWidget
 from krr_gui.core.asking.profile import Profile
 from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import KrrError
-from krr_gui.session.session import Session
+from krr_gui.session.viewing.questions import Questions
+from krr_gui.session.viewing.views import Views
 from krr_gui.study.descriptions import range_text
 from krr_gui.study.predicting.predictions import caution, cells_of, split_typed
 from krr_gui.ui.widgets.basics import ElidedLabel, button, describe, label, plain_tip
@@ -17,10 +18,10 @@ from krr_gui.wording import brief, number
 
 
 class RowPredictor(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, questions: Questions, views: Views) -> None:
         super().__init__()
-        self._questions = session.questions
-        self._views = session.views
+        self._questions = questions
+        self._views = views
         self._model: TrainedModel | None = None
         self._cells: list[str] = []
         self._shown: object = None
@@ -57,7 +58,7 @@ class RowPredictor(QWidget):
         self._show_cells(is_new)
         problem = self._questions.typing_problem
         state = self._views.state
-        is_typical = not (model and state.row and state.row_of == model.names)
+        is_typical = not (model and state.row and state.row_of == model.keys)
         self.whose.setText(f"For {'a typical row' if is_typical else state.row_title or 'this row'}")
         if problem or found is None:
             self.answer.setText("–")

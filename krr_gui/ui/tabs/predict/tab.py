@@ -56,12 +56,14 @@ class PredictTab(Page):
         self._span: Range | None = None
         self._explained: object = ()
         self.model_name = ElidedLabel("muted")
-        self.level = LevelChoice(session)
+        self.level = LevelChoice(session.views)
         self.views = Segments("What to ask the model.", VIEWS)
         self.views.chosen.connect(lambda view: self._views.change(asking=view))
-        self.one_row = RowPredictor(session)
-        self.best = BestView(session)
-        self.many = ManyRows(session, theme)
+        self.one_row = RowPredictor(session.questions, session.views)
+        self.best = BestView(session.notices, session.opener, session.questions, session.views)
+        self.many = ManyRows(
+            session.batch, session.notices, session.questions, session.runs, session.views, session.writer, theme
+        )
         self.one_row.setFixedWidth(18 * self.fontMetrics().height())
         self.waterfall = self.add_plot()
         self.curves = list[ProfileView]()
@@ -87,7 +89,7 @@ class PredictTab(Page):
         self.follow(session.batch.changed, self._questions.changed, self._questions.searcher.changed)
 
     def refresh(self) -> None:
-        run = self.session.selected
+        run = self.session.runs.current
         view = self._views.state.asking
         model = run.model if run else None
         self.model_name.setText(f"Run {run.number}: {run.title}" if run else "No model is selected")
@@ -102,7 +104,7 @@ class PredictTab(Page):
         ):
             widget.setVisible(view in views)
         places = self._places(model) if model and view == PROFILER else ()
-        found = self._questions.profile_of(model, places, self.session.level) if model else None
+        found = self._questions.profile_of(model, places, self.session.views.level) if model else None
         self.one_row.display(model, found)
         self.best.display(model)
         self.many.display()
@@ -155,7 +157,7 @@ class PredictTab(Page):
     def _show_why(self, run: Run | None) -> None:
         found = self._questions.explanation_of(run.model) if run else None
         self.arrange(_in_a_grid(0))
-        waiting = (self._questions.explanation.problem or "Working…") if self.session.selected else ""
+        waiting = (self._questions.explanation.problem or "Working…") if self.session.runs.current else ""
         if (found or waiting) != self._explained:
             self._explained = found or waiting
             self.waterfall.draw(figures.waterfall(found) if found else Figure("", message=waiting))

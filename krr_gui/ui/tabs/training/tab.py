@@ -1,7 +1,6 @@
 """The Training tab: the errors, and four plots that follow a run."""
 
 from krr_gui.session.session import Session
-from krr_gui.session.training.trainer import State
 from krr_gui.study.run import Run
 from krr_gui.ui.plotting.figure import Figure
 from krr_gui.ui.tabs.figure_parts import Rows
@@ -43,7 +42,7 @@ class TrainingTab(Page):
     def __init__(self, session: Session, theme: Theme) -> None:
         super().__init__(session, theme)
         self.scores = ScoresStrip(theme)
-        self.timeline = TimelineBar(session)
+        self.timeline = TimelineBar(session.setup, session.stage, session.timeline, session.views)
         for _ in range(4):
             self.add_plot()
         self.weights_by = Segments(
@@ -52,14 +51,14 @@ class TrainingTab(Page):
         self.remark = label(style="hint", wrap=True)
         top = row(self.scores, STRETCH, self.remark, self.weights_by, margins=(12, 0, 12, 0), spacing=12)
         self.setLayout(column(top, self.messages, self.area, self.timeline, margins=(4, 4, 4, 2), spacing=3))
-        self.follow(self.weights_by.chosen, session.activity_changed, session.trainer.settings_changed)
+        self.follow(self.weights_by.chosen, session.activity.changed, session.setup.changed)
         self._drawn: object = None
 
     def refresh(self) -> None:
         session = self.session
         trainer = self.session.trainer
-        run = self.session.shown
-        self.scores.display_run(run, trainer.settings)
+        run = self.session.stage.run
+        self.scores.display_run(run, session.setup.settings)
         self.timeline.display()
         has_classes = bool(run and run.result and run.model.target.is_binary)
         if has_classes and len(self.plots) < 5:
@@ -71,16 +70,16 @@ class TrainingTab(Page):
             session.runs.selected,
             session.chosen.rows,
             session.overlay.result_for(run),
-            session.holding,
+            session.stage.holding,
             self.weights_by.value,
-            run or (session.workspace.study, trainer.settings.solver, trainer.busy),
+            run or (session.workspace.study, session.setup.settings.solver, trainer.busy),
         )
         if state != self._drawn:
             self._drawn = state
-            if run and run.result and len(run.result.fitted) > MOST_ROWS_AT_ONCE and not session.holding:
+            if run and run.result and len(run.result.fitted) > MOST_ROWS_AT_ONCE and not session.stage.holding:
                 self.draw_in_turn(dict(zip(self.plots, self.figures(run), strict=False)))
             else:
-                self.draw_at_once(self.figures(run), hold=session.holding and trainer.state is not State.DIVERGED)
+                self.draw_at_once(self.figures(run), hold=session.stage.holding and not session.preview.diverged)
 
     def figures(self, run: Run | None) -> list[Figure]:
         session = self.session
@@ -93,8 +92,8 @@ class TrainingTab(Page):
                 else "Open a table or an example to begin."
             )
             advice = "Working on the first model…" if trainer.busy else advice
-            return training.empty(advice, trainer.settings.method.by_epoch)
-        rows = Rows.of(session, run.study) if run.study else None
+            return training.empty(advice, session.setup.settings.method.by_epoch)
+        rows = Rows.of(session.chosen, session.workspace, run.study) if run.study else None
         exact = session.overlay.result_for(run)
         per_input = run.model.slopes is not None and self.weights_by.value == "input"
         weights = training.input_weights(run) if per_input else training.row_weights(run, rows, exact)
@@ -107,7 +106,7 @@ class TrainingTab(Page):
         others = training.comparable(run, selected)
         if apart := len(selected) - 1 - len(others):
             say(self.remark, f"{counted(apart, 'run')} not overlaid: other data, another kind of step, or too many.")
-        last_epoch = trainer.last_epoch if not run.number and trainer.state is not State.DIVERGED else 0
+        last_epoch = session.preview.last_epoch if not run.number and not session.preview.diverged else 0
         if session.timeline.frame:
             last_epoch = session.timeline.stops[-1]
         return [

@@ -1,0 +1,22 @@
+"""The user's own notes for the report. Each table has its own, so none carry over to other data."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import QObject, Signal
+
+from krr_gui.tables.table import Table
+
+
+class Notebook(QObject):
+    changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.notes: Mapping[str, str] = {}  # They are kept by the identity of their table.
+
+    def on(self, table: Table) -> str:
+        return self.notes.get(table.identity, "")
+
+    def write(self, table: Table, text: str) -> None:
+        self.notes = {identity: each for identity, each in {**self.notes, table.identity: text}.items() if each}
+        self.changed.emit()

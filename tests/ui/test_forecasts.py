@@ -1,0 +1,48 @@
+import numpy as np
+import pandas as pd
+import pytest
+from driver import layers
+from numpy.testing import assert_allclose
+
+from krr_gui.ui.plotting.figure import Band, Line
+
+
+def test_the_forecast_in_the_window(user, tmp_path):
+    months = np.arange(120)
+    y = 50 + months / 4 + 5 * np.sin(months * np.pi / 6) + np.random.default_rng(0).normal(0, 0.5, 120)
+    pd.DataFrame({"month": pd.date_range("2010-01-01", periods=120, freq="MS"), "sales": y}).to_csv(
+        path := tmp_path / "sales.csv", index=False
+    )
+    user.open(path)
+    user.press("tune")
+    assert "a trend with a yearly season" in user.message
+    assert user.session.runs.current.result.test.rmse < 0.9
+    page = user.tab("Explore")
+    last = user.session.workspace.study.dataset.times.max()
+    user.type(page.horizon.box, 5)
+    (band,) = layers(page.view, Band)
+    (model,) = layers(page.view, Line, legend="model")
+    widths = (band.high - band.low)[band.x > last]
+    assert band.x[-1] == pytest.approx(last + 5 * 365.25)
+    assert widths[-1] > widths[0]
+    (trend,), (season,) = (layers(page.upper_plot, Line, legend=name) for name in ("trend", "yearly season"))
+    assert_allclose(trend.y + season.y - trend.y.mean(), model.y)
+    assert np.ptp(season.y) == pytest.approx(10, rel=0.2)
+    assert (np.diff(trend.y[::24]) > 0).all()
+    assert np.isnan(layers(page.lower_plot, Line, legend="forecast")[0].y).sum() == 4
+    user.type(page.horizon.box, -1)
+    assert "above 0" in user.message
+    user.click("As a table")
+    table = user.session.batch.found.table
+    assert user.window.tabs.current_title == "Predict"
+    assert (len(table), table.cell(0, 0), table.cell(59, 0)) == (60, "2018-01-01", "2022-12-01")
+
+
+def test_inputs_that_are_not_known_ahead_can_be_left_out(user, write):
+    user.open(write("year;rain;yield\n" + "".join(f"{1950 + i},5;{i * 7 % 11},1;{i + i % 3},2\n" for i in range(40))))
+    user.click("Use the time alone")
+    assert user.session.workspace.selection.roles == ("time", "ignored", "target")
+    user.train()
+    user.type(user.tab("Explore").horizon.box, 2)
+    user.click("As a table")
+    assert user.session.batch.found.table.numbers(0).tolist() == [1982.5, 1983.5]
