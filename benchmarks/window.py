@@ -105,7 +105,7 @@ def _through_the_window(rows, settings):
     stops = []
     for share in (0.2, 0.8):
         due = time.perf_counter() + share * seconds
-        bench.run(trainer.train, until=lambda due=due: time.perf_counter() > due)
+        bench.run(bench.session.trainer.train, until=lambda due=due: time.perf_counter() > due)
         stops.append(bench.press("stop"))
     bench.window.close()
     return headless, seconds, pause, max(stops)
