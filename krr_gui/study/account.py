@@ -26,9 +26,9 @@ class Line:
     text: str
     reread: Mapping[str, Any] = field(default_factory=dict)
     inputs: tuple[int, ...] = ()
-    subject: str = ""  # those inputs in a word or two
-    undo_role: str = ""  # that those inputs have now
-    doubtful: tuple[int, ...] = ()  # inputs to leave out instead
+    subject: str = ""  # This names those inputs in a word or two.
+    undo_role: str = ""  # Those inputs have this role now.
+    doubtful: tuple[int, ...] = ()  # Undoing the line leaves these inputs out.
 
     @property
     def is_notable(self) -> bool:
@@ -49,7 +49,7 @@ class Line:
 
 
 def left_out(selection: Selection) -> dict[str, str]:
-    """Each column that is neither the target nor an input, with the reason."""
+    """Return each column that is neither the target nor an input, with the reason."""
     table = selection.table
     unused = sorted(selection.columns("label") + selection.columns("ignored"))
     unread = {note.column: note.text for note in table.notes if note.kind == "column left out" and note.column}
@@ -91,7 +91,7 @@ def _structure(selection: Selection) -> list[Line]:
 
 
 def _doubtful_inputs(selection: Selection) -> list[Line]:
-    """Those that may well be unknown when predicting, and would then flatter every error."""
+    """Warn of inputs that may be unknown when predicting, as they would make every error look too small."""
     table = selection.table
     inputs = selection.columns("input")
     time = selection.column("time")
@@ -110,9 +110,11 @@ def _doubtful_inputs(selection: Selection) -> list[Line]:
 def _excluded(selection: Selection, study: Study | None) -> list[Line]:
     own, of_test_file = selection.excluded
     names = [*(str(row + 1) for row in own), *(f"test row {row + 1}" for row in of_test_file)]
+    if not names:
+        return []
     tested = f", {study.excluded_tests:,} of them from the test rows" if study and study.excluded_tests else ""
     text = f"Excluded {counted(len(names), 'row')} by hand{tested}: {shortened(', '.join(names), 400)}."
-    return [Line("excluded", text)] if names else []
+    return [Line("excluded", text)]
 
 
 def _from_note(note: Note, table: Table) -> Line:
@@ -124,11 +126,9 @@ def _how_it_was_read(table: Table) -> list[Line]:
     if reading.encoding and reading.separator:
         encoding = _ENCODINGS.get(reading.encoding, reading.encoding)
         return [Line("source", f"Read as {encoding} text, with {_SEPARATORS[reading.separator]} between cells.")]
-    return (
-        [Line("source", f"The table is “{shortened(reading.sheet)}”.")]
-        if len(table.sheets) == 1 and reading.sheet
-        else []
-    )
+    if len(table.sheets) == 1 and reading.sheet:
+        return [Line("source", f"The table is “{shortened(reading.sheet)}”.")]
+    return []
 
 
 def _columns_left_out(selection: Selection, unused: dict[str, str]) -> list[Line]:

@@ -43,7 +43,8 @@ def as_dataset(X: Any, y: Any, groups: Any = None, time: Time = None) -> Dataset
         spelling = replace(table.spelling, decimal=None)
         values = coded(table, columns, inputs, rows)
     names = [item.name for item in inputs]
-    target = name if isinstance(name := getattr(y, "name", None), str) and name else unnamed(width)
+    name = getattr(y, "name", None)
+    target = name if isinstance(name, str) and name else unnamed(width)
     labels = None if groups is None else _group_numbers(groups, count)[rows]
     dataset = Dataset(
         inputs,
@@ -65,7 +66,9 @@ def _group_numbers(groups: Any, count: int) -> Indices:
         raise KrrError(
             f"X has {counted(count, 'row')}, so groups must be that many labels, not of shape {labels.shape}."
         )
-    return np.unique(labels.ravel().astype(str) if labels.dtype == object else labels.ravel(), return_inverse=True)[1]
+    if labels.dtype == object:
+        labels = labels.astype(str)
+    return np.unique(labels.ravel(), return_inverse=True)[1]
 
 
 def _time_input(dataset: Dataset, time: Time) -> int | None:
@@ -83,7 +86,7 @@ def _time_input(dataset: Dataset, time: Time) -> int | None:
 
 
 def _targets(y: Any, count: int) -> tuple[Floats, tuple[Label, ...]]:
-    """Durations become days, and two classes 0 and 1."""
+    """Return y as numbers, with its classes if it has any. Durations become days, and two classes 0 and 1."""
     classes = _named_classes(y)
     try:
         if classes:
@@ -117,7 +120,7 @@ def as_rows(model: TrainedModel, X: Any) -> Floats:
     count, width = X.shape
     header = header_of(X)
     if header and not are_names(sorted(header, key=lambda name: (len(name), name))) and are_names(model.columns[:-1]):
-        header = None  # a dataframe's default 0, 1, 2 name nothing that this model knows
+        header = None  # A dataframe's default 0, 1, 2 name nothing that this model knows.
     if header is None and width != len(model.inputs):
         raise KrrError(f"X has {counted(width, 'column')}, but the model takes {counted(len(model.inputs), 'input')}.")
     columns = list(range(width))

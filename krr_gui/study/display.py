@@ -37,29 +37,29 @@ class Bound(NamedTuple):
 
 @dataclass(frozen=True)
 class Display:
-    along: tuple[int, ...] = ()  # the one or two inputs that the model is drawn along; chosen for the user if empty
-    sliced: bool = False  # through the row, in place of the average effect
+    along: tuple[int, ...] = ()  # The model is drawn along these one or two inputs. If empty, we choose.
+    sliced: bool = False  # Draw a slice through the row in place of the average effect.
     bumps: bool = False
     interval: bool = False
-    horizon: float | None = None  # how far a forecast is drawn, in the units of the time
+    horizon: float | None = None  # A forecast is drawn this far, in the units of the time.
     pinned: tuple[Pinned, ...] = ()
-    beside: str = ""  # one of the views above, or the name of a setting to sweep
-    dragged: str = "gamma"  # the setting that was last moved
-    pointed: int | None = None  # a direction of the spectrum, or a place in the kernel matrix
-    updates: int = 0  # how many single steps have been passed
-    epoch: int | None = None  # on the timeline, if it is not the last
-    filled: tuple[str, int] | None = None  # a tab, and the plot that fills it
-    asking: str = PROFILER  # the view in the Predict tab
-    row: tuple[float | None, ...] = ()  # that the model is asked about; a typical one if empty
-    row_of: tuple[str, ...] = ()  # the keys of its inputs
+    beside: str = ""  # This is one of the views above, or the name of a setting to sweep.
+    dragged: str = "gamma"  # This setting was moved last.
+    pointed: int | None = None  # This is a direction of the spectrum, or a place in the kernel matrix.
+    updates: int = 0  # This many single SGD updates have been stepped through.
+    epoch: int | None = None  # The timeline is at this epoch, or with None at the last.
+    filled: tuple[str, int] | None = None  # This is a tab and the plot that fills it.
+    asking: str = PROFILER  # The Predict tab shows this view.
+    row: tuple[float | None, ...] = ()  # The model is asked about this row, or if empty a typical one.
+    row_of: tuple[str, ...] = ()  # These are the keys of that row's inputs.
     row_title: str = ""
-    first_curve: int = 0  # of the profiler's page
-    goal: str = "max"  # or "min", or "hit"
+    first_curve: int = 0  # The profiler's page starts at this curve.
+    goal: str = "max"  # It may also be "min", or "hit" to reach `aim`.
     aim: float | None = None
     bounds: tuple[Bound, ...] = ()
     near_data: bool = True
     side_panel: bool = True
-    runs_panel: bool | None = None  # None: if the window is tall enough
+    runs_panel: bool | None = None  # With None, it shows if the window is tall enough.
     lesson: str = ""
     step: int = 0
 

@@ -12,7 +12,7 @@ from krr_gui.core.target import Target
 from krr_gui.core.teaching.bias_variance import World
 from krr_gui.core.types import Floats, KrrError
 
-REACH = 3.0  # inputs lie within ±REACH
+REACH = 3.0  # Inputs lie within ±REACH.
 MOST_POINTS = 5000
 OTHER_SAMPLES = 20
 MOST_POINTS_IN_EACH = 200
@@ -29,7 +29,7 @@ class Shape:
 class TwoClasses:
     """Points along a curve, and the other class along the same curve turned half way round."""
 
-    curve: Callable[[Floats], Floats]  # from 0 to 1, as complex numbers
+    curve: Callable[[Floats], Floats]  # It maps [0, 1] to points in the complex plane.
     inputs: int = 2
 
 
@@ -55,7 +55,7 @@ class Recipe:
             raise KrrError(f"Use 2 to {MOST_POINTS:,} points, and noise from 0 to 100.")
 
     def draw(self, test: bool = False) -> Floats:
-        """Rows of inputs and a target. Test rows are a fresh draw from the same truth, with no outliers."""
+        """Return rows of inputs and a target. Test rows are a fresh draw from the same truth, with no outliers."""
         shape = SHAPES[self.shape]
         random = np.random.default_rng([self.seed, test])
         count = max(20, self.size // 2) if test else self.size
@@ -64,19 +64,19 @@ class Recipe:
             points = shape.curve((np.arange(count) + random.random(count)) / count) * (1 - 2 * labels)
             X = np.column_stack([points.real, points.imag]) + self.noise * random.normal(size=(count, 2))
             return np.asarray(np.column_stack([X, labels]).round(4))
-        # One value from each stretch of every input, so that a small sample has no large gaps
+        # Latin hypercube sampling leaves no large gaps in a small sample.
         strata = np.column_stack([random.permutation(count) for _ in range(shape.inputs)])
         X = ((strata + random.random(strata.shape)) / count * 2 - 1) * REACH
         y = shape.truth(X) + self.noise * random.normal(size=count)
         if shape.outlier_share and not test:
-            wild = max(1, round(shape.outlier_share * count))
-            y[:wild] += random.choice([-1, 1], wild) * random.uniform(1.5, 2.2, wild)
+            outliers = max(1, round(shape.outlier_share * count))
+            y[:outliers] += random.choice([-1, 1], outliers) * random.uniform(1.5, 2.2, outliers)
         return np.asarray(np.column_stack([X, y])[np.argsort(X[:, 0])].round(4))
 
 
 @lru_cache(maxsize=2)
 def world_of(recipe: Recipe) -> World:
-    """Other samples from the same recipe."""
+    """Return other samples from the same recipe, and the truth on a grid, to measure bias and variance."""
     shape = SHAPES[recipe.shape]
     size = min(recipe.size, MOST_POINTS_IN_EACH)
     assert isinstance(shape, Shape)

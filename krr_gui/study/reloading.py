@@ -50,9 +50,10 @@ def rows_now(rows: Sequence[int], old: Table, new: Table, keys: Sequence[str]) -
         """Identical rows are told apart by their order."""
         return cells.hash_rows().to_frame("cells").with_columns(repeat=pl.int_range(pl.len()).over("cells"))
 
-    was = hashed_cells(old)
-    now = hashed_cells(new)
-    joined = numbered(was).join(numbered(now).with_row_index(), ["cells", "repeat"], "left", maintain_order="left")
+    old_cells = hashed_cells(old)
+    new_cells = hashed_cells(new)
+    new_rows = numbered(new_cells).with_row_index()
+    joined = numbered(old_cells).join(new_rows, ["cells", "repeat"], "left", maintain_order="left")
     matches = joined["index"].cast(pl.Int64)
     shifts = (matches - pl.int_range(len(old), eager=True)).forward_fill().fill_null(0)
     is_matched = np.zeros(len(new), bool)
@@ -61,7 +62,8 @@ def rows_now(rows: Sequence[int], old: Table, new: Table, keys: Sequence[str]) -
     def is_edit(row: int, place: int) -> bool:
         if place >= len(new) or is_matched[place]:
             return False
-        return 2 * sum(a == b for a, b in zip(was.row(row), now.row(place), strict=True)) >= len(shared)
+        unchanged = sum(a == b for a, b in zip(old_cells.row(row), new_cells.row(place), strict=True))
+        return 2 * unchanged >= len(shared)
 
     places = {row: row + shifts[row] for row in rows if 0 <= row < len(old)}
     return tuple(sorted({place for row, place in places.items() if matches[row] is not None or is_edit(row, place)}))

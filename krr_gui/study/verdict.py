@@ -16,6 +16,7 @@ from krr_gui.tables.table import NUMERIC
 from krr_gui.wording import counted, number, shortened
 
 MOST_GROUPINGS = 12
+MOST_SEARCHED_COLUMNS = 200
 Remedy = Literal["", "tune", "linear", "data", "group", "time", "last rows", "exclude", "show"]
 
 
@@ -25,21 +26,20 @@ class Finding:
     text: str
     remedy: Remedy = ""
     button: str = ""
-    column: int = 0  # that would become the group or the time
-    places: tuple[int, ...] = ()  # of the training rows to exclude, or of the test rows to show
+    column: int = 0  # This column would become the group or the time.
+    places: tuple[int, ...] = ()  # These are the training rows to exclude, or the test rows to show.
 
 
 def possible_groups(study: Study) -> dict[str, Indices]:
-    """Columns whose values each cover several training rows. Those that are not learned from are the likelier."""
+    """Return the columns whose values each cover several training rows. Inputs are least likely, so come last."""
     selection = study.selection
     found = dict[str, Indices]()
     table = selection.table
     rows = study.train_rows
-    for column in [*selection.columns("label"), *selection.columns("ignored"), *selection.columns("input")][:200]:
-        if (
-            table.kinds[column] in NUMERIC
-            and len(np.unique(table.numbers(column)[rows[:2000]])) > min(2000, len(rows)) * 0.9
-        ):
+    sample = rows[:2000]
+    columns = [*selection.columns("label"), *selection.columns("ignored"), *selection.columns("input")]
+    for column in columns[:MOST_SEARCHED_COLUMNS]:
+        if table.kinds[column] in NUMERIC and len(np.unique(table.numbers(column)[sample])) > len(sample) * 0.9:
             continue
         labels = group_numbers(table, column)[rows]
         sizes = np.bincount(labels)
@@ -51,7 +51,7 @@ def possible_groups(study: Study) -> dict[str, Indices]:
 
 
 def verdict(study: Study, found: Diagnosis, coverage: Coverage | None, is_tuned: bool) -> list[Finding]:
-    """The faults, or else one sentence that says there are none. Nothing is said until every check has run."""
+    """Return the faults, or one finding that there are none. The list is empty until every check has run."""
     if found.jumps is None:
         return []
     faults = [
@@ -61,18 +61,18 @@ def verdict(study: Study, found: Diagnosis, coverage: Coverage | None, is_tuned:
         *_intervals(coverage),
         *_few_rows(found),
     ]
-    return faults or [Finding("sound", f"No fault was found. {_merit(found, coverage)}")]
+    return faults or [Finding("sound", f"No fault was found. {_accuracy_text(found, coverage)}")]
 
 
-def _merit(found: Diagnosis, coverage: Coverage | None) -> str:
+def _accuracy_text(found: Diagnosis, coverage: Coverage | None) -> str:
     dataset = found.result.dataset
     known = ~np.isnan(found.left_out)
     if dataset.target.is_binary:
         actual = dataset.y[known]
-        right = np.mean(is_second_class(actual - found.left_out[known]) == actual)
-        usual = np.mean(actual == is_second_class(actual.mean()))
-        always = f"always saying {shortened(target_text(dataset.target, actual.mean()), 24)} gets {usual:.0%}"
-        return f"In validation it gets {right:.0%} of the classes right, where {always}."
+        accuracy = np.mean(is_second_class(actual - found.left_out[known]) == actual)
+        majority = np.mean(actual == is_second_class(actual.mean()))
+        always = f"always saying {shortened(target_text(dataset.target, actual.mean()), 24)} gets {majority:.0%}"
+        return f"In validation it gets {accuracy:.0%} of the classes right, where {always}."
     text = f"The model's error is {found.validation.rmse / (found.mean_rmse or 1):.0%} of that of guessing the mean"
     if coverage and coverage.share < coverage.level - 0.07:
         return f"{text}. Its intervals held only {coverage.share:.0%} of the test rows, which may be chance."
@@ -86,8 +86,9 @@ def _against_baselines(found: Diagnosis, is_tuned: bool) -> list[Finding]:
     faults = []
 
     def to_be_tuned(kind: Literal["overfitted", "mean"], text: str) -> Finding:
-        """Auto-tune has nothing more to offer a model that it has just made."""
-        return Finding(kind, text, "data", "Check the inputs") if is_tuned else Finding(kind, text, "tune", "Auto-tune")
+        if is_tuned:  # Auto-tune has nothing more to offer a model that it has just made.
+            return Finding(kind, text, "data", "Check the inputs")
+        return Finding(kind, text, "tune", "Auto-tune")
 
     if train and train.rmse < 0.6 * own and own > 1.15 * found.usual_rmse:
         text = f"It is overfitted: the RMSE is {number(train.rmse, 3)} on its own rows, and {number(own, 3)} on others."
@@ -120,13 +121,12 @@ def _jumps(study: Study, found: Diagnosis) -> list[Finding]:
 
 def _later_rows(study: Study, text: str) -> Finding:
     table = study.selection.table
-    for column in study.selection.columns("input")[:200]:
+    for column in study.selection.columns("input")[:MOST_SEARCHED_COLUMNS]:
         if table.kinds[column] in NUMERIC:
             steps = np.diff(table.numbers(column)[study.train_rows])
             if (steps >= 0).all() and np.count_nonzero(steps) >= 10:
-                return Finding(
-                    "later rows", text, "time", f"Use {shortened(table.names[column], 24)} as the time", column
-                )
+                button = f"Use {shortened(table.names[column], 24)} as the time"
+                return Finding("later rows", text, "time", button, column)
     return Finding("later rows", text, "last rows", "Test on the last rows")
 
 
@@ -145,13 +145,15 @@ def _intervals(coverage: Coverage | None) -> list[Finding]:
     if coverage is None:
         return []
     level = coverage.level
-    if coverage.share >= level - max(0.04, 3 * math.sqrt(level * (1 - level) / coverage.units)):
+    standard_error = math.sqrt(level * (1 - level) / coverage.units)  # The count of rows covered is binomial.
+    if coverage.share >= level - max(0.04, 3 * standard_error):
         return []
     text = f"The {level:.0%} intervals failed: they hold {coverage.share:.0%} of the test rows."
     return [Finding("intervals", text, "show", "Show the misses", places=coverage.missed)]
 
 
 def _few_rows(found: Diagnosis) -> list[Finding]:
+    """Report it if a handful of training rows make half of the squared validation error."""
     squares = np.nan_to_num(found.left_out) ** 2
     checked = int(np.sum(~np.isnan(found.left_out)))
     order = np.argsort(-squares)
@@ -161,6 +163,5 @@ def _few_rows(found: Diagnosis) -> list[Finding]:
         return []
     text = f"{shares[count - 1]:.0%} of the squared error comes from {counted(count, 'training row')}."
     text += " Exclude only what is known to be wrong."
-    return [
-        Finding("few rows", text, "exclude", f"Exclude {counted(count, 'row')}", places=tuple(order[:count].tolist()))
-    ]
+    worst = tuple(order[:count].tolist())
+    return [Finding("few rows", text, "exclude", f"Exclude {counted(count, 'row')}", places=worst)]

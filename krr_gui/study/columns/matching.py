@@ -21,10 +21,11 @@ def are_names(names: Sequence[str]) -> bool:
 def match_columns(
     table: Table, inputs: Sequence[Input], target: str, trained_on: Sequence[str], spelling: Spelling
 ) -> tuple[list[int], int | None]:
-    """The columns of the inputs and of the target: by name, or by position if either side had no header."""
+    """Return the columns of the inputs and of the target: by name, or by position if either side had no header."""
     wanted = [*(item.name for item in inputs), target]
-    by_name, by_alias = (find_names(table.names, names) for names in (wanted, spelling.keys_of(wanted)))
-    *found, target_column = (old if new is None else new for new, old in zip(by_name, by_alias, strict=True))
+    by_name = find_names(table.names, wanted)
+    by_key = find_names(table.names, spelling.keys_of(wanted))
+    *found, target_column = (keyed if named is None else named for named, keyed in zip(by_name, by_key, strict=True))
     had_names = are_names(spelling.keys_of(trained_on))
     if table.reading.header and None not in found:
         return [column for column in found if column is not None], target_column
@@ -47,7 +48,7 @@ def match_columns(
 def conformed(
     table: Table, columns: Sequence[int], inputs: Sequence[Input], usual: Spelling, monitor: Monitor
 ) -> Table:
-    """These columns, read from their cells as a model's inputs, so that no value depends on the kinds of the others."""
+    """Read these columns again from their cells, as the kinds that a model's inputs have."""
     from krr_gui.tables.cells.columns import type_columns
 
     assert table.cells

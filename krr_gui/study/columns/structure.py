@@ -29,41 +29,42 @@ _YEAR_NAME = re.compile(r"(?i)(?:decimal[ _.]?)?(?:year|yr|date|time|jahr)(?:[ _
 
 
 def group_numbers(table: Table, column: int) -> Indices:
-    """Rows with a blank label are one group."""
+    """Return the number of each row's group. Rows with a blank label are one group."""
     if table.kinds[column] in NUMERIC:
         return np.asarray(np.unique(table.numbers(column), return_inverse=True)[1])
     return np.asarray(table.texts(column).fill_null("").rank("dense") - 1, int)
 
 
 def names_subjects(table: Table, column: int) -> bool:
-    """It is named like a subject or an id, and labels a good many sets of rows."""
+    """Return whether a column is named like a subject or an id, and labels a good many sets of rows."""
     kind = table.kinds[column]
     name = table.names[column]
-    if kind == "date" or not (
-        _GROUP_NAME.fullmatch(name) or (kind != "number" and re.fullmatch(_ALSO_AMOUNTS, name.lower()))
-    ):
+    is_named_so = _GROUP_NAME.fullmatch(name) or (kind != "number" and re.fullmatch(_ALSO_AMOUNTS, name.lower()))
+    if kind == "date" or not is_named_so:
         return False
-    if kind == "number" and ((table.numbers(column) % 1 > 0).any() or table.names[column] in table.spelling.units):
+    if kind == "number" and ((table.numbers(column) % 1 > 0).any() or name in table.spelling.units):
         return False
     sizes = np.bincount(group_numbers(table, column))
-    return len(sizes) >= LEAST_GROUPS and bool(sizes[sizes > 1].sum() > len(table) / 3 and sizes.max() < len(table) / 2)
+    repeated_rows = sizes[sizes > 1].sum()
+    return len(sizes) >= LEAST_GROUPS and bool(repeated_rows > len(table) / 3 and sizes.max() < len(table) / 2)
 
 
 def has_one_row_each(times: Floats, sets: Sequence[Any]) -> bool:
-    """Whether nearly every row has a time of its own, overall or within one of these ways of dividing the rows."""
+    """Return whether nearly every row has a time of its own, overall or within one of these groupings."""
     known = ~np.isnan(times)
     if known.mean() < 0.9 or len(np.unique(times[known])) < LEAST_TIMES:
         return False
     # A fine division would make any times look unique, so each of its parts must be a series.
     divisions = [labels for labels in sets if labels is not None and len(np.unique(labels)) <= len(times) / 3]
+    undivided = 0 * times
     counts = (
-        len(np.unique(first_copies(labels[known, None], times[known]))) for labels in [0 * times, *divisions[:30]]
+        len(np.unique(first_copies(labels[known, None], times[known]))) for labels in [undivided, *divisions[:30]]
     )
     return any(count >= 0.97 * known.sum() for count in counts)
 
 
 def _tells_the_time(table: Table, column: int) -> bool:
-    """A date other than a birthday, years such as 1958.2027, or a spreadsheet's or a computer's count for a date."""
+    """Return whether a column holds dates other than birthdays, years such as 1958.2027, or serial dates."""
     name = table.names[column]
     kind = table.kinds[column]
     if kind != "number":
@@ -87,15 +88,18 @@ def is_time(table: Table, column: int, inputs: Sequence[int], group: int | None)
 
 
 def _counts_a_cycle(table: Table, column: int) -> bool:
-    """Such as the hour beside a date, or the month beside a year."""
+    """Return whether a column is such as the hour beside a date, or the month beside a year."""
     name = table.names[column]
     return bool(re.fullmatch(r"(?i)time|hour|hr|month|mon|quarter|qtr|week", name)) and table.kinds[column] == "number"
 
 
 def spectrum_among(table: Table, columns: Sequence[int]) -> list[int]:
-    """Many measured columns whose names differ only in a number, as in x_001 or 1100 nm."""
+    """Return the channels of a spectrum: many columns whose names differ only in a number, as in 1100 nm."""
     alike = defaultdict(list)
     for column in columns:
         alike[re.sub(r"\d+(?:[.,]\d+)?", "0", table.names[column])].append(column)
-    most = max(alike.values(), key=len, default=[])
-    return most if len(most) >= LEAST_CHANNELS and (table.numbers(most[len(most) // 2]) % 1 > 0).any() else []
+    channels = max(alike.values(), key=len, default=[])
+    if len(channels) < LEAST_CHANNELS:
+        return []
+    has_fractions = (table.numbers(channels[len(channels) // 2]) % 1 > 0).any()
+    return channels if has_fractions else []

@@ -14,12 +14,15 @@ def two_classes(name: str, levels: Sequence[Label]) -> tuple[Label, ...]:
     if len(levels) != 2:
         listed = shortened(", ".join(map(str, levels[:20])), 80)
         remedy = "Make a column that says whether a row is of one of them." if len(levels) > 2 else "It needs two."
-        raise KrrError(f"“{name}” has {len(levels):,} {'class' if len(levels) == 1 else 'classes'} ({listed}). "
-                       f"A target must hold numbers, or two classes. {remedy}")  # fmt: skip
+        noun = "class" if len(levels) == 1 else "classes"
+        raise KrrError(
+            f"“{name}” has {len(levels):,} {noun} ({listed}). A target must hold numbers, or two classes. {remedy}"
+        )
     return tuple(levels)
 
 
 def numeric_classes(y: Floats) -> tuple[Label, ...]:
+    """Return (0, 1) if y holds both of those values and no others."""
     known = y[~np.isnan(y)]
     return (0, 1) if 0 < np.count_nonzero(known == 1) == np.count_nonzero(known) < len(known) else ()
 
@@ -31,7 +34,7 @@ def classes_of(table: Table, column: int) -> tuple[Label, ...]:
 
 
 def target_values(table: Table, column: int, classes: Sequence[Label]) -> Floats:
-    """NaN where it is missing, or of neither class."""
+    """Return the target as numbers, with NaN where it is missing or of neither class."""
     if not (classes and isinstance(classes[0], str)):
         return table.numbers(column)
     cells = table.texts(column).fill_null("")

@@ -11,33 +11,40 @@ from krr_gui.study.descriptions import value_text
 
 MOST_CELLS = 1_000_000
 DAYS_A_MONTH = 365.25 / 12
+STEP_TOLERANCE = 0.11  # Months of 28 to 31 days count as the same step.
 
 
 def future_times(times: Floats, is_date: bool, ahead: float, most: int) -> Floats:
-    """At the record's usual step, which for dates may be a number of calendar months."""
+    """Return the times after the last, at the usual step, which for dates may be a number of calendar months."""
     known = np.unique(times[np.isfinite(times)])
     steps = np.diff(known)
     last = known[-1]
-    usual = float(np.quantile(steps, 0.5, method="lower")) if len(steps) else ahead
-    step = float(steps[np.abs(steps - usual) <= 0.11 * usual].mean()) if len(steps) else usual
+    step = ahead
+    if len(steps):
+        median = float(np.quantile(steps, 0.5, method="lower"))
+        step = float(steps[np.abs(steps - median) <= STEP_TOLERANCE * median].mean())
     counts = np.arange(1, np.clip(round(ahead / step), 1, most) + 1)
     months = round(step / DAYS_A_MONTH)
     if not (is_date and months and abs(step - months * DAYS_A_MONTH) < 1.5):
         return np.asarray(last + step * counts)
     day = np.datetime64(int(last // 1), "D")
     month = day.astype("M8[M]")
-    starts, ends = ((month + months * counts + later).astype("M8[D]") for later in (0, 1))
+    future_months = month + months * counts
+    first_days = future_months.astype("M8[D]")
+    last_days = (future_months + 1).astype("M8[D]") - 1
     is_month_end = (day + 1).astype("M8[M]") != month
-    return np.asarray((ends - 1 if is_month_end else np.minimum(starts + (day - month), ends - 1)).astype(float))
+    days = last_days if is_month_end else np.minimum(first_days + (day - month), last_days)
+    return np.asarray(days.astype(float))
 
 
 def future_rows(dataset: Dataset, row: Floats, ahead: float) -> str:
-    """As CSV, with the other inputs as in `row`."""
+    """Return a CSV row for each future time, with the other inputs as in `row`."""
     assert dataset.time is not None
     inputs = dataset.inputs
     time = dataset.time
     cells = list(map(value_text, inputs, row))
-    writer = csv.writer(out := io.StringIO(), lineterminator="\n")
+    out = io.StringIO()
+    writer = csv.writer(out, lineterminator="\n")
     writer.writerow(item.name for item in inputs)
     for moment in future_times(dataset.X[:, time], inputs[time].kind == "date", ahead, MOST_CELLS // len(inputs)):
         cells[time] = value_text(inputs[time], moment, 8 if abs(moment) < 1e4 else 14)

@@ -35,25 +35,25 @@ class PastedRows:
 class Predictions:
     model: TrainedModel
     table: Table
-    values: Table  # its inputs, as the model read them
+    values: Table  # These are its inputs, as the model read them.
     level: float
     forecast: Forecast
     actual: Floats | None
     notes: tuple[Note, ...]
-    cells: NDArray[np.uint8]  # for each row, one packed bit an input: first whether it is missing, then out of range
+    cells: NDArray[np.uint8]  # A row has a packed bit for each input: at 0 if missing, at 1 if out of range.
 
     @cached_property
     def unseen(self) -> Flags:
-        """The rows with a category that the model never saw."""
+        """Whether each row has a category that the model never saw."""
         return np.asarray((self.cells[:, 1] & np.packbits(self.model.preparation.is_category)).any(axis=1))
 
     @cached_property
     def filled(self) -> Flags:
-        """The rows with a missing number."""
+        """Whether each row has a missing number."""
         return np.asarray(self.cells[:, 0].any(axis=1))
 
     def remark(self, row: int) -> str:
-        """What to be careful of in this row."""
+        """Return the warnings about this row, if any."""
         if not (self.forecast.outside[row] or self.filled[row]):
             return ""
         missing, beyond = np.unpackbits(self.cells[row], axis=1, count=len(self.model.inputs)).astype(bool)
@@ -61,9 +61,9 @@ class Predictions:
 
 
 def caution(model: TrainedModel, missing: Flags, beyond: Flags, is_outside: bool) -> str:
-    """What to be careful of in a row, from the flags of its inputs."""
-    kinds = {"unseen category": beyond & model.preparation.is_category, "missing": missing}
-    kinds["beyond the training range"] = beyond & ~kinds["unseen category"]
+    """Return the warnings about a row, given which of its inputs are missing or out of range."""
+    unseen = beyond & model.preparation.is_category
+    kinds = {"unseen category": unseen, "missing": missing, "beyond the training range": beyond & ~unseen}
     parts = [
         f"{what}: {shortened(', '.join(model.inputs[i].name for i in np.flatnonzero(flags)[:10]), 60)}"
         for what, flags in kinds.items()
@@ -75,21 +75,22 @@ def caution(model: TrainedModel, missing: Flags, beyond: Flags, is_outside: bool
 
 
 def reading_for(model: TrainedModel, reading: Reading) -> Reading:
-    """Every row is kept, and the reader knows which columns to expect."""
+    """Return a reading that keeps every row, and expects the kinds of columns that the model takes."""
     kinds = {item.name: item.kind for item in model.inputs} if are_names(model.columns) else {}
     return replace(reading, kinds=kinds, keep_rows=True, missing=reading.missing or model.spelling.missing)
 
 
 def predict_table(model: TrainedModel, table: Table, level: float = 0.9, monitor: Monitor = UNWATCHED) -> Predictions:
-    """The table must have kept its cells."""
+    """Predict every row of a table, which must have kept the text of its cells."""
     columns, target = match_columns(table, model.inputs, model.target.name, model.columns, model.spelling)
-    outcome = (
-        Input(model.target.name, "category", tuple(map(str, model.target.classes)))
-        if model.target.is_labelled
-        else Input(model.target.name)
-    )
-    wanted = model.inputs if target is None else (*model.inputs, outcome)
-    values = conformed(table, columns if target is None else [*columns, target], wanted, model.spelling, monitor)
+    wanted = list(model.inputs)
+    if target is not None:
+        columns = [*columns, target]
+        if model.target.is_labelled:
+            wanted.append(Input(model.target.name, "category", tuple(map(str, model.target.classes))))
+        else:
+            wanted.append(Input(model.target.name))
+    values = conformed(table, columns, wanted, model.spelling, monitor)
     for column, item in enumerate(model.inputs):
         unread = [note for note in values.notes if note.kind == "unreadable" and note.column == item.name]
         if unread and values.missing_count(column) == len(values):
@@ -100,39 +101,41 @@ def predict_table(model: TrainedModel, table: Table, level: float = 0.9, monitor
 
 
 def _predict(model: TrainedModel, table: Table, level: float, monitor: Monitor) -> Predictions:
-    """The table holds the inputs in their order, and perhaps then the target."""
-    found = range(len(model.inputs))
+    """Predict from a table that holds the inputs in their order, perhaps followed by the target."""
+    width = len(model.inputs)
     table.require_settled(list(range(len(table.names))))
     count = len(table)
     forecast = Forecast(np.empty(count), np.empty(count), np.empty(count), np.empty(count, bool))
-    cells = np.empty((count, 2, (len(found) + 7) // 8), np.uint8)
-    for rows in spans(count, max(500, min(50_000_000 // len(model.weights), 1_000_000 // len(found)))):
+    cells = np.empty((count, 2, (width + 7) // 8), np.uint8)
+    rows_at_once = max(500, min(50_000_000 // len(model.weights), 1_000_000 // width))
+    for rows in spans(count, rows_at_once):
         monitor.progress(rows.start / count, f"Predicting row {rows.start + 1:,} of {count:,}")
-        X = coded(table, found, model.inputs, rows)
+        X = coded(table, range(width), model.inputs, rows)
         for name, values in vars(model.forecast(X, level, monitor)).items():
             getattr(forecast, name)[rows] = values
         cells[rows, 0] = np.packbits(np.isnan(X), axis=1)
         cells[rows, 1] = np.packbits(model.out_of_range(X), axis=1)
-    actual = target_values(table, len(found), model.target.classes) if len(table.names) > len(found) else None
+    actual = target_values(table, width, model.target.classes) if len(table.names) > width else None
     return Predictions(model, table, table, level, forecast, actual, table.notes, cells)
 
 
 def row_of(found: Predictions, place: int) -> Floats:
-    return np.asarray(
-        coded(found.values, range(len(found.model.inputs)), found.model.inputs, slice(place, place + 1))[0]
-    )
+    inputs = found.model.inputs
+    return np.asarray(coded(found.values, range(len(inputs)), inputs, slice(place, place + 1))[0])
 
 
 def typical_row(model: TrainedModel) -> Floats:
+    """Return the values that fill each input's gaps, rounded to about a thousandth of its range."""
     fill = model.preparation.fill
     is_date = [item.kind == "date" for item in model.inputs]
-    unit = 10 ** np.floor(np.log10((model.preparation.high - model.preparation.low).clip(1e-200)) - 3)
+    ranges = (model.preparation.high - model.preparation.low).clip(1e-200)
+    unit = 10 ** np.floor(np.log10(ranges) - 3)
     plain = np.where(model.preparation.constant, fill, np.round(fill / unit) * unit)
     return np.where(model.is_whole | is_date, fill.round(), plain)
 
 
 def cells_of(model: TrainedModel, row: Floats) -> list[str]:
-    """As its table would spell them."""
+    """Return a row's values as the model's table would spell them."""
     has_commas = model.spelling.decimal == "comma"
     return [
         text.replace(".", ",") if has_commas and item.kind == "number" else text
@@ -141,7 +144,7 @@ def cells_of(model: TrainedModel, row: Floats) -> list[str]:
 
 
 def split_typed(text: str, model: TrainedModel) -> list[str]:
-    """The cells of a typed vector, by whichever separator gives one for each input."""
+    """Split a typed row at whichever separator gives one cell for each input."""
     text = text.strip().strip("[]()")
     count = len(model.inputs)
     options = [

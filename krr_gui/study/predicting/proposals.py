@@ -15,17 +15,21 @@ from krr_gui.study.descriptions import value_text
 from krr_gui.tables.names import find_levels, find_names
 from krr_gui.wording import brief, number, shortened
 
+MICROSECONDS_A_DAY = 86_400e6
+
 
 def limits_of(model: TrainedModel, bounds: Mapping[Any, Any] | None) -> dict[int, Limit]:
-    """Keys are names or positions. A pair gives a number's ends, and one value fixes it. A category takes levels."""
+    """Return the limits of each input, from bounds whose keys are names or positions.
+
+    A number takes a pair for its ends, or one value that fixes it. A category takes its allowed levels.
+    """
     names = [item.name for item in model.inputs]
     limits = {}
     if not isinstance(bounds or {}, Mapping):
         raise KrrError('bounds must be a dictionary, such as {"cement": (100, 300), "age": 28}.')
     for key, given in (bounds or {}).items():
-        place = (
-            int(key) if isinstance(key, Integral) and 0 <= int(key) < len(names) else find_names(names, [str(key)])[0]
-        )
+        is_position = isinstance(key, Integral) and 0 <= int(key) < len(names)
+        place = int(key) if is_position else find_names(names, [str(key)])[0]
         if place is None:
             raise KrrError(f"There is no input {key!r}. The inputs are {shortened(', '.join(names), 200)}.")
         item = model.inputs[place]
@@ -45,7 +49,7 @@ def limits_of(model: TrainedModel, bounds: Mapping[Any, Any] | None) -> dict[int
 def _end(item: Input, value: Any) -> float | None:
     try:
         if item.kind == "date" and value is not None and not isinstance(value, Real):
-            return float(np.datetime64(value, "us").astype(float) / 86_400e6)
+            return float(np.datetime64(value, "us").astype(float) / MICROSECONDS_A_DAY)
         return None if value is None else float(value)
     except (TypeError, ValueError):
         example = "a date like 2026-04-03" if item.kind == "date" else "a number"
@@ -53,7 +57,7 @@ def _end(item: Input, value: Any) -> float | None:
 
 
 def as_given(model: TrainedModel, X: Floats) -> Any:
-    """Rows in a form that `predict` takes: numbers if they all are, and otherwise with text for the other kinds."""
+    """Return rows in a form that `predict` takes, with dates and categories as text."""
     if all(item.kind == "number" for item in model.inputs):
         return X
     rows = X.astype(object)
@@ -64,21 +68,29 @@ def as_given(model: TrainedModel, X: Floats) -> Any:
 
 
 def request_text(found: Proposals) -> str:
-    """What was asked for, as a sentence."""
+    """Return the goal and the limits of a search as a sentence."""
     model = found.model
     conditions = []
     aim = {"max": "the highest", "min": "the lowest"}.get(str(found.goal)) or f"{number(float(found.goal))} as the"
     for place, limit in found.limits.items():
         item = model.inputs[place]
-        low, high = (None if end is None else value_text(item, end) for end in (limit.low, limit.high))
-        ends = f"from {low} to {high}" if low and high else f"at least {low}" if low else f"at most {high}"
-        allowed = " or ".join(item.levels[code] for code in limit.codes) or (low if low == high else ends)
-        conditions.append(f"{brief(item.name, 30)} {allowed}")
-    return f"For {aim} {model.target.response_name}{''.join(f'; {each}' for each in (*conditions, *found.totals))}."
+        conditions.append(f"{brief(item.name, 30)} {_limit_text(item, limit)}")
+    return "; ".join([f"For {aim} {model.target.response_name}", *conditions, *found.totals]) + "."
+
+
+def _limit_text(item: Input, limit: Limit) -> str | None:
+    if levels := " or ".join(item.levels[code] for code in limit.codes):
+        return levels
+    low, high = (None if end is None else value_text(item, end) for end in (limit.low, limit.high))
+    if low == high:
+        return low
+    if low and high:
+        return f"from {low} to {high}"
+    return f"at least {low}" if low else f"at most {high}"
 
 
 def as_table(found: Proposals) -> tuple[list[str], Callable[[int, int], str]]:
-    """The headings, and the cell in a row and a column."""
+    """Return the headings, and a function that gives the cell in a row and a column."""
     model = found.model
     forecast = found.forecast
     results = {"Predicted": forecast.prediction, f"{found.level:.0%} low": forecast.low, "high": forecast.high}
@@ -86,8 +98,9 @@ def as_table(found: Proposals) -> tuple[list[str], Callable[[int, int], str]]:
         results = {f"Chance of {model.target.classes[1]}": model.probability(forecast.prediction)}
 
     def cell(row: int, column: int) -> str:
-        if (place := column - len(results)) < 0:
+        if column < len(results):
             return number(float(list(results.values())[column][row]))
+        place = column - len(results)
         if place < len(model.inputs):
             return value_text(model.inputs[place], float(found.rows[row, place]))
         return "outside the data" if forecast.outside[row] else ""
