@@ -30,9 +30,8 @@ class Batch(QObject):
         self._reading = Reading()
         self._table: Table | None = None
         self._asked: object = None
-        self._opened_for: tuple[str, tuple[str, ...]] | None = (
-            None  # the table whose model was selected when the rows were opened
-        )
+        # These are the name and the column keys of the table whose model was selected when the rows were opened.
+        self._opened_for: tuple[str, tuple[str, ...]] | None = None
 
     def open(self, source: Source, reading: Reading | None = None) -> None:
         self.source = source
@@ -54,7 +53,9 @@ class Batch(QObject):
         self.source = Source(rows.name, rows.text) if rows else None
         self._reading = rows.reading if rows else Reading()
         self._opened_for = rows.opened_for if rows else None
-        self._table = self._asked = self.found = None
+        self._table = None
+        self._asked = None
+        self.found = None
         self.remarks = []
         self.problem = ""
         self.changed.emit()
@@ -75,7 +76,8 @@ class Batch(QObject):
         reading = reading_for(model, self._reading)
         known = self._table
         columns = model.spelling.keys_of(model.columns)
-        trained_on = (run.study.selection.table.name if run.study else run.name), columns
+        table_name = run.study.selection.table.name if run.study else run.name
+        trained_on = (table_name, columns)
         self._opened_for = self._opened_for or trained_on
         is_other_table = trained_on != self._opened_for
 
@@ -99,9 +101,10 @@ class Batch(QObject):
         self.changed.emit()
 
     def _fail(self, error: BaseException) -> None:
-        self.problem = (
-            "Stopped. Open the rows again to predict them." if isinstance(error, Stopped) else explain(error).text
-        )
+        if isinstance(error, Stopped):
+            self.problem = "Stopped. Open the rows again to predict them."
+        else:
+            self.problem = explain(error).text
         if isinstance(error, Ambiguous) and (source := self.source):
             self._notices.ask(error, lambda **change: self.open(source, replace(self._reading, **change)))
         self.changed.emit()

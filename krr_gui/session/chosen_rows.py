@@ -23,7 +23,7 @@ class RowChoice(NamedTuple):
 
 
 class _Exclusion(Change):
-    """Row numbers mean nothing in another table."""
+    """A change to the excluded rows, which makes sense only while their table is open."""
 
 
 class ChosenRows(QObject):
@@ -44,8 +44,9 @@ class ChosenRows(QObject):
     def choose(self, rows: Iterable[RowChoice]) -> None:
         study = self._workspace.study
         # The plot that was clicked may be a moment behind the data.
-        counts = (len(study.train_rows), len(study.test_rows)) if study else (0, 0)
-        rows = tuple(row for row in dict.fromkeys(rows) if row.place < counts[row.test])
+        train_count = len(study.train_rows) if study else 0
+        test_count = len(study.test_rows) if study else 0
+        rows = tuple(row for row in dict.fromkeys(rows) if row.place < (test_count if row.test else train_count))
         if rows != self.rows:
             self.rows = rows
             self.changed.emit()
@@ -54,7 +55,7 @@ class ChosenRows(QObject):
         self.choose(())
 
     def pick(self, rows: list[RowChoice], add: bool) -> None:
-        """As a click does: picking again what is highlighted lets it go."""
+        """Highlight rows as a click does: picking again what is highlighted lets it go."""
         if add:
             dropped = set(rows) if len(rows) == 1 and rows[0] in self.rows else set()
             self.choose(row for row in (*self.rows, *rows) if row not in dropped)
@@ -64,15 +65,16 @@ class ChosenRows(QObject):
     def exclude(self) -> None:
         if self.rows and (study := self._workspace.study):
             selection = study.selection
-            separate = study.selection.table_of(True) is not study.selection.table
+            has_test_file = selection.table_of(True) is not selection.table
             own, of_test_file = map(set, selection.excluded)
             for place, test in self.rows:
-                (of_test_file if test and separate else own).add(
-                    int((study.test_rows if test else study.train_rows)[place])
-                )
-            self._record(
-                f"exclude {counted(len(self.rows), 'row')}", Excluded(tuple(sorted(own)), tuple(sorted(of_test_file)))
-            )
+                row = int(study.test_rows[place] if test else study.train_rows[place])
+                if test and has_test_file:
+                    of_test_file.add(row)
+                else:
+                    own.add(row)
+            excluded = Excluded(tuple(sorted(own)), tuple(sorted(of_test_file)))
+            self._record(f"exclude {counted(len(self.rows), 'row')}", excluded)
 
     @property
     def any_excluded(self) -> bool:

@@ -36,7 +36,7 @@ class Film:
 
     @property
     def caption(self) -> str:
-        """Empty unless the frame that was asked for is on show."""
+        """The frame's caption, which is empty until that frame is on show."""
         run = self._session.stage.run
         value = self.values[self.place]
         if run is None or getattr(run.model.settings, self._name) != value:

@@ -19,7 +19,7 @@ class Change:
 class History(QUndoStack):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent, undoLimit=MOST_STEPS)
-        self._changes: list[Change] = []  # the same steps as the stack holds
+        self._changes: list[Change] = []  # These are the same steps as the stack holds.
         self.rebuilding = False
 
     def apply(self, change: Change) -> None:

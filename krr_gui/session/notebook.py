@@ -18,5 +18,6 @@ class Notebook(QObject):
         return self.notes.get(table.identity, "")
 
     def write(self, table: Table, text: str) -> None:
-        self.notes = {identity: each for identity, each in {**self.notes, table.identity: text}.items() if each}
+        notes = {**self.notes, table.identity: text}
+        self.notes = {identity: note for identity, note in notes.items() if note}
         self.changed.emit()

@@ -23,13 +23,13 @@ log = logging.getLogger("krr_gui")
 class Notice:
     text: str
     kind: Literal["info", "question", "error"] = "info"
-    about: str = ""  # the setting at fault
+    about: str = ""  # This names the setting at fault.
     choices: Mapping[str, Callable[[], object]] = field(default_factory=dict)
-    passing: bool = False  # a hint about the next run or the last one, which goes when things move on
+    passing: bool = False  # A passing notice goes at the next edit or run.
 
 
 def explain(error: BaseException) -> Notice:
-    """Bad input speaks for itself. Anything else is our fault, and its traceback goes to the log."""
+    """Return the notice for an error. An unexpected one is our fault, so its traceback goes to the log."""
     if isinstance(error, KrrError):
         return Notice(str(error), "error", error.about)
     if isinstance(error, Stopped):
@@ -46,7 +46,7 @@ class Notices(QObject):
     """The one message that is showing."""
 
     changed = Signal()
-    confirmed = Signal(str)  # a passing word that something worked
+    confirmed = Signal(str)  # This text briefly says that something worked.
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -68,7 +68,7 @@ class Notices(QObject):
         self.show(Notice(prefix + question.text, "question", choices=choices))
 
     def refuse(self, reason: str) -> None:
-        """Of a typed value. No reason means that one has now been accepted."""
+        """Say why a typed value was refused. With no reason, take that message away."""
         if reason:
             self.show(Notice(reason, "error", about=TYPED))
         elif self.current and self.current.about == TYPED:

@@ -27,7 +27,7 @@ class Runs(QObject):
 
     @property
     def selected(self) -> list[Run]:
-        """The one that is shown comes last."""
+        """The selected runs, of which the last is shown."""
         return [self._runs[number] for number in self._selected]
 
     @property

@@ -22,7 +22,7 @@ class Summary:
     lab: Lab
 
     def show(self, first: str = "", without: str = "") -> None:
-        """`first` goes before the summary, and lines of the kind `without` are left out."""
+        """Show the summary after the text `first`, leaving out lines of the kind `without`."""
         if study := self.workspace.study:
             self.workspace.loader.submit(
                 lambda _: [line for line in account_for(study.selection, study) if line.kind != without],
@@ -30,7 +30,7 @@ class Summary:
             )
 
     def choose_target(self, column: int) -> None:
-        """If that leaves the old target out, the summary says so."""
+        """Change the target, and show a summary that says whether the old one is now left out."""
         if (selection := self.workspace.selection) and selection.roles[column] != "target":
             roles = with_target(selection.table, selection.roles, column)
             self.workspace.select(partial(self.show, without="source"), roles=roles)

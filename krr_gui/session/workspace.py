@@ -32,16 +32,16 @@ def read(source: Source, reading: Reading, job: Job) -> Table:
 
 class Workspace(QObject):
     changed = Signal()
-    edited = Signal()  # the user changed the roles or the split
-    opened = Signal()  # another table has arrived
-    needs_reading = Signal(object, object)  # the user wants to say how a Source is read, starting from this Reading
+    edited = Signal()  # The user has changed the roles or the split.
+    opened = Signal()  # Another table has arrived.
+    needs_reading = Signal(object, object)  # The user wants to say how this Source is read, from this Reading on.
 
     def __init__(self, parent: QObject, notices: Notices) -> None:
         super().__init__(parent)
         self._notices = notices
         self.selection: Selection | None = None
         self.study: Study | None = None
-        self.problem = ""  # why the selection makes no study
+        self.problem = ""  # This says why the selection makes no study.
         self.loader = Runner(self, notices.report)
 
     def open(
@@ -51,7 +51,7 @@ class Workspace(QObject):
         arrange: Arrange = as_found,
         then: Callable[[], object] | None = None,
     ) -> None:
-        """What is open stays until the new table has made a study."""
+        """Read a table in the background. What is open stays until the new table has made a study."""
         reading = reading or Reading()
 
         def work(job: Job) -> tuple[Selection, Study | KrrError]:
@@ -90,7 +90,7 @@ class Workspace(QObject):
         """Change the roles, the split or the test table."""
         if self.selection is None:
             return
-        # Shown at once, so that a second change builds on the first.
+        # The selection changes at once, so that a second change builds on the first.
         self.selection = replace(self.selection, **changes)
         self.study = None
         self.problem = ""
@@ -174,11 +174,8 @@ class Workspace(QObject):
 
         def work(job: Job) -> Study:
             table = read(Source.file(path), chosen, job)
-            return build_study(
-                replace(
-                    old, test_table=table, excluded=Excluded(old.excluded.rows), split=replace(old.split, kind="file")
-                )
-            )
+            split = replace(old.split, kind="file")
+            return build_study(replace(old, test_table=table, excluded=Excluded(old.excluded.rows), split=split))
 
         def failed(error: BaseException) -> None:
             if isinstance(error, Ambiguous):
@@ -204,7 +201,12 @@ class Workspace(QObject):
 
     def _adopt(self, answer: tuple[Selection, Study | KrrError]) -> None:
         self.selection, study = answer
-        self.study, self.problem = (None, str(study)) if isinstance(study, KrrError) else (study, "")
+        if isinstance(study, KrrError):
+            self.study = None
+            self.problem = str(study)
+        else:
+            self.study = study
+            self.problem = ""
         if isinstance(study, Ambiguous):
             self._notices.ask(study, self.reread)
         self.changed.emit()

@@ -45,10 +45,11 @@ class Sketch:
         self._follower = follower
         self._runs = runs
         self._history = history
-        self._recipes: WeakKeyDictionary[Table, Recipe] = WeakKeyDictionary()  # by the test table, which edits keep
-        self._before: Study | None = None  # as it was when the gesture began
-        self._held = 0
-        self._tables: object = None  # those that the steps in the history lead to
+        # A recipe is kept by its test table, which no edit replaces.
+        self._recipes: WeakKeyDictionary[Table, Recipe] = WeakKeyDictionary()
+        self._before: Study | None = None  # This is the study as it was when the gesture began.
+        self._held_row = 0
+        self._tables: object = None  # The steps in the history lead to these tables.
         workspace.changed.connect(self._check_data)
 
     @property
@@ -63,7 +64,7 @@ class Sketch:
 
     @property
     def recipe(self) -> Recipe | None:
-        """Of the open data, if that is known."""
+        """The recipe of the open data, if that is known."""
         selection = self._workspace.selection
         return self._recipes.get(selection.test_table) if selection and selection.test_table else None
 
@@ -72,9 +73,9 @@ class Sketch:
         recipe = self.recipe
         study = self._workspace.study
         shape = SHAPES[recipe.shape] if recipe else None
-        return bool(
-            study and isinstance(shape, Shape) and study.selection.roles == (*["input"] * shape.inputs, "target")
-        )
+        if study is None or not isinstance(shape, Shape):
+            return False
+        return study.selection.roles == ("input",) * shape.inputs + ("target",)
 
     def generate(self, recipe: Recipe) -> Study:
         study = _generate(recipe)
@@ -94,31 +95,31 @@ class Sketch:
         if study := self._study_with(index):
             self._before = study
             self._follower.grab()
-            self._held = len(study.selection.table) if index is None else int(study.train_rows[index])
+            self._held_row = len(study.selection.table) if index is None else int(study.train_rows[index])
             if index is None:
                 self.move(x, y)
 
     def move(self, x: float, y: float) -> None:
         if self._before:
             rows = _rows(self._before)
-            rows = np.vstack([rows[: self._held], np.round([[x, y]], 4), rows[self._held + 1 :]])
+            rows = np.vstack([rows[: self._held_row], np.round([[x, y]], 4), rows[self._held_row + 1 :]])
             self._show(_with_rows(self._before, rows))
 
     def drop(self) -> None:
         before = self._before
         self._before = None
-        if before and (after := self._workspace.study) and after is not before:
+        after = self._workspace.study
+        if before and after and after is not before:
             self._record("move point" if len(_rows(after)) == len(_rows(before)) else "add point", before, after)
         self._follower.release()
 
     def remove(self, index: int) -> None:
         if (study := self._study_with(index)) and len(study.train_rows) > 2:
-            self._record(
-                "remove point", study, _with_rows(study, np.delete(_rows(study), study.train_rows[index], axis=0))
-            )
+            rows = np.delete(_rows(study), study.train_rows[index], axis=0)
+            self._record("remove point", study, _with_rows(study, rows))
 
     def _study_with(self, index: int | None) -> Study | None:
-        """The plot that was clicked may be a moment behind the data."""
+        """Return the study if it is editable and has this point. The plot may be a moment behind the data."""
         study = self._workspace.study
         return study if study and self.is_editable and (index or 0) < len(study.train_rows) else None
 
@@ -126,7 +127,7 @@ class Sketch:
         self._history.apply(_Stroke(text, partial(self._show, after), partial(self._show, before or after)))
 
     def _check_data(self) -> None:
-        """Once other data is open, undoing or redoing a stroke would replace it, so the strokes are forgotten."""
+        """Forget the strokes once other data is open, as undoing or redoing one would replace that data."""
         if (tables := _tables_of(self._workspace.selection)) != self._tables:
             self._tables = tables
             self._before = None
@@ -138,7 +139,7 @@ class Sketch:
         self._follower.follow_data(instead_of=self._superseded())
 
     def _superseded(self) -> Run | None:
-        """Drawing is one piece of work, so each stroke's run replaces that of the stroke before."""
+        """Return the last stroke's run, which the next replaces, so that a whole drawing makes one run."""
         run = self._runs.last_refit
         if run is None or run.study is None or run.study.selection.table.name not in SHAPES:
             return None
@@ -150,7 +151,7 @@ def _rows(study: Study) -> Floats:
 
 
 def _with_rows(study: Study, rows: Floats) -> Study:
-    split = replace(study.selection.split, count=min(study.selection.split.count, len(rows)))
-    return build_study(
-        replace(study.selection, table=_table(study.selection.table.name, rows), split=split, excluded=Excluded())
-    )
+    selection = study.selection
+    table = _table(selection.table.name, rows)
+    split = replace(selection.split, count=min(selection.split.count, len(rows)))
+    return build_study(replace(selection, table=table, split=split, excluded=Excluded()))

@@ -20,7 +20,7 @@ DELAY_MS = 400
 
 
 def _lock_of(autosave: Path) -> QLockFile | None:
-    """The lock, unless a window that is still running holds it, or the folder cannot be written to."""
+    """Take an autosave's lock. Return None if a running window holds it, or the folder cannot be written to."""
     lock = QLockFile(str(autosave.with_suffix(".lock")))
     lock.setStaleLockTime(0)
     return lock if autosave.parent.is_dir() and lock.tryLock(0) else None
@@ -54,7 +54,7 @@ class Autosave(QObject):
             self._notices.show(Notice(text, "error"))
             return
         clear_stale_drafts(self._path.parent)
-        with suppress(FileNotFoundError):  # another window took it meanwhile
+        with suppress(FileNotFoundError):  # Another window may take it meanwhile.
             for path in sorted(self._path.parent.glob("*.krrproj"), key=lambda path: -path.stat().st_mtime):
                 if path not in self._locks and (lock := _lock_of(path)):
                     self._locks[path] = lock
@@ -73,7 +73,7 @@ class Autosave(QObject):
             self._timer.start()
 
     def write(self, instead_of: Path | None = None) -> None:
-        """An older autosave goes only once ours holds the same work."""
+        """Write any unsaved work. The older autosave `instead_of` is deleted only once ours holds the same work."""
         if not self._is_on:
             return
         project = self._unsaved_work()
@@ -90,7 +90,7 @@ class Autosave(QObject):
             self._runner.submit(lambda _: _discard(self._path), done, earlier="skip")
 
     def close(self) -> None:
-        """Call once every runner has ended."""
+        """Write or delete the autosave for the last time. Call this once every runner has ended."""
         self._timer.stop()
         project = self._unsaved_work()
         if project is None:

@@ -73,7 +73,8 @@ class Document(QObject):
         self.snapshot = snapshots.take
         self.path: Path | None = None
         self.recovery = Notices(self)
-        self._saved = self._blank = self.snapshot()  # This is the project as it was last saved or opened.
+        self._blank = self.snapshot()
+        self._saved = self._blank  # This is the project as it was last saved or opened.
         self._fresh = self._blank  # Its data and settings could be had again by opening a file or an example.
         self._example_runs: WeakSet[Run] = WeakSet()
         self._stamps: dict[Path, Stamp | None] = {}  # Each project has its stamp from this window's last use of it.
@@ -94,7 +95,7 @@ class Document(QObject):
 
     @property
     def unsaved(self) -> bool:
-        """It is read from the work itself, so that no kind of edit can be missed. Selecting a run is not an edit."""
+        """Whether any work is unsaved. Snapshots are compared, so that no kind of edit can be missed."""
         now = self.snapshot()
         own_runs = tuple(run for run in now.runs if run not in self._example_runs)
         has_changed = own_runs != self._saved.runs or _side_work(now) != _side_work(self._saved)
@@ -117,7 +118,7 @@ class Document(QObject):
             proceed()
 
     def data_replaced(self) -> None:
-        """Save asks for a new name from now on, if saving to the project would drop what only it holds."""
+        """Make Save ask for a new name, if saving to the project would now drop what only it holds."""
         saved = self._saved
         runs = self.snapshot().runs
         has_data = saved.selection is None or any(map(saved.selection.is_like, _selections_of(runs)))
@@ -130,13 +131,15 @@ class Document(QObject):
 
     def save(self, path: Path, then: Callable[[], object] | None = None, overwrite: bool = False) -> None:
         project = self.snapshot()
-        chosen = _stamp(path)
+        when_chosen = _stamp(path)
 
         def write(job: Job) -> None:
             with _sole_writer(path):
                 # This is checked here, as an earlier save of our own may be under way when this one is asked for.
                 seen = [stamp for known, stamp in self._stamps.copy().items() if same_file(known, path)]
-                if _stamp(path) not in (*seen, None) and (_stamp(path) != chosen or (seen and not overwrite)):
+                now = _stamp(path)
+                is_foreign = now not in (*seen, None)
+                if is_foreign and (now != when_chosen or (seen and not overwrite)):
                     raise _ChangedOnDisk
                 save_project(project, path, job)
                 self._stamps[path] = _stamp(path)
@@ -156,10 +159,10 @@ class Document(QObject):
         self._writer.save(path, write, then=saved, failed=failed)
 
     def open(self, path: Path, recovered: bool = False) -> None:
-        stamp = _stamp(path)  # before reading, so that a change meanwhile is noticed
+        stamp = _stamp(path)  # This comes before reading, so that a change meanwhile is noticed.
 
         def adopt(project: Project) -> None:
-            if _stamp(path) not in (stamp, None):  # as when the user has just saved to it
+            if _stamp(path) not in (stamp, None):  # The user may have just saved to it.
                 self.open(path, recovered)
                 return
             self._notices.show(None)
@@ -187,17 +190,17 @@ class Document(QObject):
         self.changed.emit()
 
     def mark_fresh(self) -> None:
-        """The data and settings are just as a file or an example gives them."""
+        """Note that the data and settings are just as a file or an example gives them."""
         self._fresh = self.snapshot()
         self.note_change()
 
     def mark_example_settings(self) -> None:
-        """Going to a step of the lesson would give these settings again."""
+        """Note that going to a step of the lesson would give these settings again."""
         self._fresh = replace(self._fresh, choices=self.snapshot().choices)
         self.note_change()
 
     def mark_example_run(self, run: Run) -> None:
-        """Opening the example would make this run again."""
+        """Note that opening the example would make this run again."""
         self._example_runs.add(run)
         self.note_change()
 
@@ -205,7 +208,7 @@ class Document(QObject):
         self._mark_saved(None, self.snapshot())
 
     def close(self) -> None:
-        """Call once every runner has ended. Work that nobody was asked about stays, to be offered back."""
+        """Leave any unsaved work in the autosave, to be offered back. Call this once every runner has ended."""
         self._autosave.close()
 
     def _mark_saved(self, path: Path | None, project: Project) -> None:

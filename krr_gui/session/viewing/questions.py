@@ -32,11 +32,12 @@ class Questions(QObject):
         self.explanation: Analysis[Explanation] = Analysis(self)
         self._reader = Runner(self, self._misread)
         self.searcher = Runner(self, self._failed)
-        self.typing_problem = self.search_problem = ""
+        self.typing_problem = ""
+        self.search_problem = ""
         self.proposals: Proposals | None = None
 
     def row_for(self, model: TrainedModel) -> Floats:
-        """The row on show, or a typical one if that does not suit this model."""
+        """Return the row on show, or a typical one if that does not suit this model."""
         row = np.array(self._views.state.row, float)
         preparation = model.preparation
         if len(row) == len(model.inputs) and self._views.state.row_of == model.keys:
@@ -47,7 +48,7 @@ class Questions(QObject):
         return typical_row(model)
 
     def show_row(self, keys: Sequence[str], row: Floats | None, title: str = "") -> None:
-        """None goes back to a typical row."""
+        """Put a row on show, or with None, go back to a typical one."""
         self._reader.cancel()
         self.typing_problem = ""
         values = () if row is None else tuple(None if np.isnan(value) else value for value in row.tolist())
@@ -56,7 +57,8 @@ class Questions(QObject):
 
     def show_row_of(self, study: Study, place: int, test: bool) -> None:
         dataset = study.dataset
-        X, y = (dataset.X_test, dataset.y_test) if test else (dataset.X, dataset.y)
+        X = dataset.X_test if test else dataset.X
+        y = dataset.y_test if test else dataset.y
         title = f"{study.row_name(place, test)}, actually {target_text(dataset.target, y[place])}"
         self.show_row(dataset.keys, X[place], title)
 

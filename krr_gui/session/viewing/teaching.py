@@ -1,4 +1,4 @@
-"""What the views that show why want worked out. Like `Analyses`, each method returns the value so far."""
+"""Background work for the teaching views. As in `Analyses`, each method returns the value so far."""
 
 from functools import partial
 

@@ -16,7 +16,7 @@ class Validator(QObject):
         super().__init__(parent)
         self._runs = runs
         self._tried: WeakSet[HeldOutChecks] = WeakSet()
-        self._runner = Runner(self, self._finished)  # a run that cannot be validated says why in Diagnose
+        self._runner = Runner(self, self._finished)  # A run that cannot be validated says why in Diagnose.
         runs.changed.connect(self._start_next)
 
     def _start_next(self) -> None:
