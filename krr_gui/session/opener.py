@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from krr_gui.core.settings import Settings
 from krr_gui.core.trained import TrainedModel
@@ -122,6 +123,19 @@ class Opener:
 
         self.workspace.reread(reloaded)
 
+    def read_another_way(self, **changes: Any) -> None:
+        """Another sheet is another table, and takes the place of the open one."""
+
+        def replaced() -> None:
+            self.document.data_replaced()
+            self.document.mark_fresh_data()
+
+        if "sheet" in changes:
+            self.document.before_replacing(partial(self.workspace.reread, replaced, **changes), settings_count=False)
+            self.workspace.changed.emit()  # The form shows the open sheet until another has been read.
+        else:
+            self.workspace.reread(**changes)
+
     def select_runs(self, numbers: list[int]) -> None:
         """Select runs, and bring back the data and the settings of the last of them."""
         if not self.trainer.busy:
@@ -138,6 +152,7 @@ class Opener:
         self.workspace.restore(study)
         if before and before.table.identity != study.selection.table.identity:
             self.history.forget(_SettingsOfRun)
+        if before and not before.is_like(study.selection):
             self.document.data_replaced()
         use = partial(self.setup.use, run.choices)
         if has_untrained_settings:  # Asking at every click on a run would be a nuisance, so Undo keeps them.

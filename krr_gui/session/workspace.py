@@ -119,8 +119,9 @@ class Workspace(QObject):
         def still_excluded(rows: tuple[int, ...], before: Table | None, now: Table | None) -> tuple[int, ...]:
             if before is None or now is None or is_other_sheet:
                 return ()
-            has_same_rows = changes and len(now) == len(before)  # Only the reading of their cells has changed.
-            return rows if has_same_rows else rows_now(rows, before, now, used)
+            found = rows_now(rows, before, now, used)
+            is_only_read_anew = changes and len(now) == len(before) and len(found) < len(rows)
+            return rows if is_only_read_anew else found
 
         def work(job: Job) -> tuple[Selection, Study | KrrError]:
             table = read(source, reading, job)

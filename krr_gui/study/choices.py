@@ -87,14 +87,14 @@ class Choices:
         if tuning is None:
             return replace(self, asked=self.asked.but(**changes))
         edited = tuning.edited.but(**changes)
-        changes.pop("parts", None)  # The list holds tuned parts, which must go when the tuning does.
+        if "parts" in changes:  # Those that Auto-tune fitted must go when the tuning does.
+            changes["parts"] = [part for part in edited.parts if part not in tuning.found.parts and not part.scales]
         return Choices(self.asked.but(**changes), replace(tuning, edited=edited))
 
     def tuned(self, study: Study, found: Settings) -> "Choices":
         """Return the choices after Auto-tune has found these settings."""
         found = _with_keys(found, study.selection)
-        asked = found.but(**{name: getattr(self.asked, name) for name in (*TUNED, *TUNED_FOR_SGD)})
-        return Choices(asked, Tuning(study, found, found))
+        return Choices(self.asked, Tuning(study, found, found))
 
     def without_extras(self) -> "Choices":
         return Choices(self.asked.with_defaults(EXTRAS))

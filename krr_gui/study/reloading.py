@@ -23,8 +23,8 @@ def kept_roles(old: Selection, table: Table) -> tuple[str, ...]:
     roles = []
     for key, kind, default in zip(table.keys, table.kinds, usual, strict=True):
         role, old_kind = before.get(key, ("label" if default == "label" else "ignored", kind))
-        if kind != old_kind and not (role == "target" and kind in NUMERIC):
-            role = "input" if default in ONE_OF_EACH and default in old.roles else default
+        if kind != old_kind and role in ("input", "time", "label") and not (role == "time" and kind in NUMERIC):
+            role = "input" if default in ONE_OF_EACH else default  # Its role may have followed from its old kind.
         roles.append(role)
     return tuple(roles)
 

@@ -4,6 +4,7 @@ import threading
 from contextlib import suppress
 
 import numpy as np
+import pandas as pd
 import pytest
 from driver import User, save_as
 from PySide6.QtCore import Qt
@@ -309,3 +310,30 @@ def test_a_project_keeps_pasted_rows_proposals_and_what_auto_tune_tried(user, qt
     np.testing.assert_array_equal(later.session.questions.proposals.rows, user.session.questions.proposals.rows)
     np.testing.assert_allclose(later.session.batch.found.forecast.low, user.session.batch.found.forecast.low)
     later.leave()
+
+
+def test_another_sheet_asks_only_if_the_open_one_was_edited(user, tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        for name in ("first", "second"):
+            pd.DataFrame(sample(30)[0]).add_prefix(name).to_excel(book, sheet_name=name, index=False)
+    user.open(tmp_path / "book.xlsx")
+    sheet = user.tab("Data").reading.choices["sheet"]
+    for name in ("second", "first"):
+        user.choose(sheet, name)
+        assert not user.question
+    user.session.workspace.rename(0, "dose")
+    user.wait()
+    user.choose(sheet, "second")
+    user.answer("Cancel")
+    assert (sheet.currentText(), user.session.workspace.selection.table.names[0]) == ("first", "dose")
+
+
+def test_a_save_that_ends_after_other_data_was_opened_does_not_claim_it(user, tmp_path):
+    paste(user)
+    user.session.writer.hold(True)
+    user.session.document.save(tmp_path / "slow.krrproj")
+    user.session.opener.open_example(SKETCH)
+    user.answer("Discard", wait=False)
+    user.session.writer.hold(False)
+    user.wait()
+    assert user.session.document.path is None

@@ -36,7 +36,7 @@ def kinds(X, y, split=None, **settings):
     study = build_study(Selection(table, default_roles(table), split or Split()))
     result = pipeline.train(study.dataset, Settings(**settings))
     found = diagnose(result, possible_groups(study), UNWATCHED)
-    return {finding.kind for finding in verdict(study, found, coverage(result, 0.9, UNWATCHED))}
+    return {finding.kind for finding in verdict(study, found, coverage(result, 0.9, UNWATCHED), is_tuned=False)}
 
 
 def test_each_fault_is_named():

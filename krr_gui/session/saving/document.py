@@ -76,6 +76,7 @@ class Document(QObject):
         self._blank = self.snapshot()
         self._saved = self._blank  # This is the project as it was last saved or opened.
         self._fresh = self._blank  # Its data and settings could be had again by opening a file or an example.
+        self._replacements = 0  # This counts the times that the open data has been replaced.
         self._example_runs: WeakSet[Run] = WeakSet()
         self._stamps: dict[Path, Stamp | None] = {}  # Each project has its stamp from this window's last use of it.
         self._autosave = Autosave(self, self.recovery, lambda: self.snapshot() if self.unsaved else None)
@@ -119,6 +120,7 @@ class Document(QObject):
 
     def data_replaced(self) -> None:
         """Make Save ask for a new name, if saving to the project would now drop what only it holds."""
+        self._replacements += 1
         saved = self._saved
         runs = self.snapshot().runs
         has_data = saved.selection is None or any(map(saved.selection.is_like, _selections_of(runs)))
@@ -132,6 +134,7 @@ class Document(QObject):
     def save(self, path: Path, then: Callable[[], object] | None = None, overwrite: bool = False) -> None:
         project = self.snapshot()
         when_chosen = _stamp(path)
+        replacements = self._replacements
 
         def write(job: Job) -> None:
             with _sole_writer(path):
@@ -145,7 +148,8 @@ class Document(QObject):
                 self._stamps[path] = _stamp(path)
 
         def saved() -> None:
-            self._mark_saved(path, project)
+            if replacements == self._replacements:  # Otherwise the window has moved on from that project.
+                self._mark_saved(path, project)
             self.file_used.emit(path)
             if then:
                 then()
@@ -166,6 +170,7 @@ class Document(QObject):
                 self.open(path, recovered)
                 return
             self._notices.show(None)
+            self._replacements += 1
             self._snapshots.adopt(project)
             if recovered:
                 self.path = None
@@ -192,6 +197,11 @@ class Document(QObject):
     def mark_fresh(self) -> None:
         """Note that the data and settings are just as a file or an example gives them."""
         self._fresh = self.snapshot()
+        self.note_change()
+
+    def mark_fresh_data(self) -> None:
+        """The data is just as its file gives it."""
+        self._fresh = replace(self._fresh, selection=self.snapshot().selection)
         self.note_change()
 
     def mark_example_settings(self) -> None:

@@ -93,7 +93,8 @@ class Tuner(QObject):
         found = standing.best.settings
         seconds = time.perf_counter() - started
         self._adopt(study, standing)
-        self._trainer.train_with(study, before.tuned(study, found), "tuned", seconds)
+        choices = self._setup.choices if self.standing else before.tuned(study, found)
+        self._trainer.train_with(study, choices, "tuned", seconds)
         if not self.standing:  # Other data is open now, but the search was work, so its result still becomes a run.
             self._preview.show(None)
             return

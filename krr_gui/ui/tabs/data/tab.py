@@ -45,7 +45,7 @@ class DataTab(Page):
         self.rows.setModel(self._grid)
         self.rows.selectionModel().selectionChanged.connect(self._rows_picked)
         self.offer_exclusion(self.rows)
-        self.reading.changed.connect(lambda name, value: self._workspace.reread(**{name: value}))
+        self.reading.changed.connect(lambda name, value: session.opener.read_another_way(**{name: value}))
         halves = QSplitter(handleWidth=0, childrenCollapsible=False)
         halves.addWidget(self.columns)
         halves.addWidget(box(column(self.which, self.rows, margins=(10, 0, 0, 0))))
