@@ -73,7 +73,7 @@ def _watch_tuning(path):
     session = bench.session
     bench.run(lambda: bench.window.open_file(path))
     roles = ("target", *["input"] * 9)
-    bench.run(lambda: session.workspace.select(roles=roles, split=Split(share=0.1)))
+    bench.run(lambda: session.workspace.select(roles=roles, split=Split("random", 0.1)))
     data = session.workspace.study.dataset
     theirs, peer = timed(lambda: CatBoostRegressor(silent=True, allow_writing_files=False).fit(data.X, data.y))
     began = time.perf_counter()

@@ -43,11 +43,18 @@ def sgd():
 
     def ours(data, **settings):
         return timed(
-            lambda: pipeline.train(data, krr_gui.Settings(solver="sgd", **settings, **PLAIN), WithCurves()), 3
+            lambda: pipeline.train(
+                data, krr_gui.Settings(solver="sgd", decay=1e-5, batch=1, **settings, **PLAIN), WithCurves()
+            ),
+            3,
         )[0]
 
     demo = with_test_rows(X, y, test[:, :5], test[:, 5])
-    faster("Demo, 2,000 epochs with curves, against a numpy loop", ours(demo, gamma=0.3), timed(numpy_loop, 3)[0])
+    faster(
+        "Demo, 2,000 epochs with curves, against a numpy loop",
+        ours(demo, gamma=0.3, epochs=2000),
+        timed(numpy_loop, 3)[0],
+    )
     large = with_test_rows(*synthetic(10_000, 8), *synthetic(2500, 8, 1))
     epoch = (ours(large, epochs=105) - ours(large, epochs=5)) / 100
     K = rbf_kernel(large.X).astype(np.float32)

@@ -114,7 +114,7 @@ def _through_the_window(rows, settings):
 def responsive():
     for work, rows, settings in (
         ("Closed form, 10,000 rows", 10_000, {"ridge": 0.01}),
-        ("SGD, 10,000 rows, 200 epochs", 10_000, {"solver": "sgd", "epochs": 200}),
+        ("SGD in batches, 40,000 rows", 40_000, {"solver": "sgd"}),
         ("Nystrom, 100,000 rows", 100_000, {"ridge": 0.01}),
     ):
         headless, seconds, pause, stop = in_fresh_process(_through_the_window, rows, settings)

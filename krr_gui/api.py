@@ -144,7 +144,7 @@ def tune(X: ArrayLike, y: ArrayLike, *, groups: ArrayLike | None = None, time: T
 def train(
     file: str | Path,
     *,
-    split: str = "random:0.2",
+    split: str = "auto",
     shuffle: int = 0,
     reading: Mapping[str, Any] | None = None,
     **choices: Any,
@@ -153,7 +153,8 @@ def train(
 
     Args:
         file: A table in any format that krr-gui reads.
-        split: "none", "first:100" or "random:0.2". A `test` file takes its place.
+        split: "none", "first:100" or "random:0.2". A `test` file takes its place. "auto" is none for a table that
+            has a time or under 100 rows, and otherwise a random fifth.
         shuffle: The seed of a random split.
         reading: How to read the file, as in {"separator": "semicolon"}.
         **choices: Any field of `Settings`, and these:

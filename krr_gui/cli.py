@@ -99,7 +99,11 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--exclude", metavar="ROW", type=int, nargs="+", default=[], help="rows to leave out, from 1")
     testing = train.add_mutually_exclusive_group()
     testing.add_argument("--test", metavar="FILE", help="a separate file of test rows")
-    testing.add_argument("--split", default="random:0.2", help="none, first:100 or random:0.2 (the default)")
+    testing.add_argument(
+        "--split",
+        default="auto",
+        help="none, first:100 or random:0.2 (default: that, or none with a time or under 100 rows)",
+    )
     train.add_argument("--tune", action="store_true", help="search for the best of the settings that are not given")
     train.add_argument("--out", metavar="MODEL", help="save the model as .krr, .py or .onnx")
     train.add_argument("--json", action="store_true", help="print the report as JSON")

@@ -18,7 +18,6 @@ LEAST_ITERATED_ROWS = 12_000
 MOST_FACTORED_ROWS = 25_000
 EXACT_ROWS = 120_000  # This holds for ten features and one kernel.
 MOST_FUSED_FEATURES = 48  # With more, a matrix product is the quicker way to a kernel's measure.
-WATCHED_ENTRIES = 16_000_000  # This limits the kernel between the closed form's rows and the test rows of its curves.
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,8 @@ class Size:
     rows: int
     features: int
     centers: int
-    epochs: int
+    epochs: int | None  # None means until SGD has settled.
+    batch: int
     primal: bool
     terms: int  # The kernel is a sum of this many.
 

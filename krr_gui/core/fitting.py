@@ -5,43 +5,34 @@ from dataclasses import replace
 
 import numpy as np
 
-from krr_gui.core import cost
+from krr_gui.core.automatic.resolving import resolve
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.model import KernelModel
 from krr_gui.core.monitor import Monitor
-from krr_gui.core.planning import make_plan, spelled_out
+from krr_gui.core.planning import make_plan
 from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.problem import Problem, Solution
 from krr_gui.core.solvers.table import Solve
 from krr_gui.core.types import Indices
 from krr_gui.core.validation.samples import fitting_order
 
-MOST_WATCHED_ROWS = 1000
+# The curves follow every test row, so that they end on the test error, unless there are far more than training rows.
+LEAST_WATCHED_ROWS = 5000
+MOST_WATCHED_ROWS = 100_000
 
 
 class Fitting:
     def __init__(self, dataset: Dataset, settings: Settings, monitor: Monitor) -> None:
         self.dataset = dataset
         self.monitor = monitor
-        self.plan = make_plan(dataset, settings, monitor)
-        self.settings = spelled_out(settings, self.plan)
-        self._preparation, self._X = dataset.prepared(settings.preparing)
+        self.settings = resolve(dataset, settings, monitor)
+        self.plan = make_plan(dataset, self.settings)
+        self._preparation, self._X = dataset.prepared(self.settings.preparing)
         self._origin = self.plan.kernel.origin(self._X, settings.intercept)
         self.order = fitting_order(dataset, settings.seed)
-        count = min(len(dataset.y_test), self._most_watched()) if monitor.wants_curves else 0
+        most_watched = min(max(LEAST_WATCHED_ROWS, len(dataset.y)), MOST_WATCHED_ROWS) if monitor.wants_curves else 0
+        count = min(len(dataset.y_test), most_watched)
         self.watched: Indices = np.linspace(0, len(dataset.y_test) - 1, count).round().astype(int)
-
-    def _most_watched(self) -> int:
-        """How many test rows the curves can afford to follow."""
-        method = self.settings.method
-        plan = self.plan
-        if plan.primal:
-            return MOST_WATCHED_ROWS
-        if method.by_epoch or method.approximate:
-            return min(MOST_WATCHED_ROWS, max(30, 4_000_000 // plan.centers))
-        return min(
-            2 * MOST_WATCHED_ROWS, cost.WATCHED_ENTRIES // min(plan.centers, cost.MOST_FACTORED_ROWS)
-        )  # the dual's curves have few points
 
     def problem(self, show: Callable[[Solution], None] = lambda _: None) -> Problem:
         X = self._X
@@ -65,13 +56,14 @@ class Fitting:
         return (solver or self.settings.method.solve)(self.problem(show), self.plan, self.monitor)
 
     def model(self, solution: Solution) -> KernelModel:
-        """Without its intervals."""
+        """Return the model without its intervals."""
         settings = self.settings
         origin = self._origin
         slopes = solution.slopes
         bias = solution.bias
         if done := solution.progress:
-            settings = replace(settings, epochs=done.epochs, ridge=done.ridge, **done.rates._asdict())
+            ridge = done.rates.ridge(done.kernel_scale)
+            settings = replace(settings, epochs=done.epochs_begun, ridge=ridge, **done.rates._asdict())
         centers = self._X
         if solution.centers is not None:
             centers = solution.centers if origin is None else solution.centers + origin

@@ -16,6 +16,10 @@ class Rates(NamedTuple):
     decay: float
     learning_rate: float
 
+    def ridge(self, kernel_scale: float) -> float:
+        """Return decay / step, the ridge that these amount to, where the step is the learning rate over max K_ii."""
+        return self.decay / self.learning_rate * kernel_scale
+
 
 class Mark(NamedTuple):
     """A setting that was changed during an SGD run."""

@@ -17,7 +17,7 @@ from krr_gui.core.numerics.parallel import one_blas_thread
 from krr_gui.core.scaling.preparation import Input
 from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.problem import Progress, Solution
-from krr_gui.core.solvers.sgd import solve_sgd
+from krr_gui.core.solvers.sgd.solving import solve_sgd
 from krr_gui.core.solvers.table import CLOSED_FORM, SGD, Solve
 from krr_gui.core.target import Target
 from krr_gui.core.trained import TrainedModel
@@ -40,11 +40,25 @@ class TrainingResult:
     seconds: float
     complete: bool
     checks: HeldOutChecks
-    kernel_scale: float  # SGD's max K_ii
+    progress: Progress | None  # Only SGD has this.
+
+    @property
+    def kernel_scale(self) -> float:
+        """SGD's max K_ii."""
+        return self.progress.kernel_scale if self.progress else 1.0
+
+    @property
+    def can_be_repeated(self) -> bool:
+        """Whether it ran to its end, or at least to the end of an epoch."""
+        return self.complete or (self.progress is not None and not self.progress.visited)
+
+    @property
+    def epochs(self) -> int:
+        return self.progress.epochs_begun if self.progress else 0
 
 
 def fit(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED) -> TrainedModel:
-    """Just the model."""
+    """Return the model alone, without its curves and errors."""
     return fit_with_checks(dataset, settings, monitor)[0]
 
 
@@ -57,7 +71,7 @@ def fit_with_checks(dataset: Dataset, settings: Settings, monitor: Monitor) -> t
 def train(
     dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED, solver: Solve | None = None
 ) -> TrainingResult:
-    """The model with its predictions and errors. A stop keeps the model so far, if there is one."""
+    """Return the model with its predictions and errors. A stop keeps the model so far, if there is one."""
     started = time.perf_counter() - monitor.waited
     with one_blas_thread():
         fitting = Fitting(dataset, settings, monitor)
@@ -68,14 +82,13 @@ def train(
 def continue_sgd(earlier: TrainingResult, settings: Settings, monitor: Monitor) -> TrainingResult:
     """Carry on from an SGD run up to `settings.epochs`, as if it had never ended."""
     model = earlier.model
-    progress = Progress(model.settings.epochs, model.settings.rates, earlier.kernel_scale)
-    start = Solution(model.weights, model.bias, earlier.history, progress=progress)
+    start = Solution(model.weights, model.bias, earlier.history, progress=earlier.progress)
     result = train(earlier.dataset, settings, monitor, partial(solve_sgd, start=start))
     return replace(result, seconds=result.seconds + earlier.seconds)
 
 
 def warm_up(monitor: Monitor) -> None:
-    """Tiny jobs that import scipy, and load or compile the numba loops."""
+    """Run tiny jobs that import scipy, and load or compile the numba loops."""
     time.sleep(0.3)  # the first table is being read, and is wanted sooner
     X = np.arange(4.0)[:, None]
     for solver in (CLOSED_FORM, SGD):
@@ -110,7 +123,7 @@ def _result(fitting: Fitting, solution: Solution, started: float, final: bool = 
     train_scores = target.score(fitted, dataset.y)
     test_scores = target.score(predicted, dataset.y_test)
     if final and solution.complete and len(history.steps) and train_scores:
-        # The curves may follow a sample of the rows, but they end on the errors of them all.
+        # The curves may follow a large sample, or be rounded to float32, but they end on the very errors.
         history = replace(history, points=history.points.copy())
         history.points[-1, 1:3] = train_scores.mse, train_scores.accuracy
         if test_scores:
@@ -126,7 +139,7 @@ def _result(fitting: Fitting, solution: Solution, started: float, final: bool = 
         seconds=time.perf_counter() - fitting.monitor.waited - started,
         complete=solution.complete,
         checks=checks,
-        kernel_scale=solution.progress.kernel_scale if solution.progress else 1.0,
+        progress=solution.progress,
     )
 
 

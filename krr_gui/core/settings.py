@@ -20,6 +20,7 @@ from krr_gui.core.types import KrrError
 
 PREPROCESSING = {"none": "None", "center": "Centre", "standardize": "Standardise"}
 MOST_EPOCHS = 1_000_000
+USUAL_KERNEL = "rbf"
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,12 @@ def _switch(default: bool, help: str) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class KernelSettings:
-    kernel: str = _setting("rbf", "How the likeness of two rows is measured.", str, choices=KERNELS.keys())
+    kernel: str | None = _setting(
+        None,
+        "How the likeness of two rows is measured: RBF, or along a time a trend with seasons.",
+        str,
+        choices=KERNELS.keys(),
+    )
     gamma: float | None = _setting(
         None, "How quickly a row's influence fades with distance: small is smooth, large is wiggly.", open_low=True
     )
@@ -77,7 +83,7 @@ class KernelSettings:
 
     @property
     def family(self) -> type[Kernel]:
-        return KERNELS[self.kernel]
+        return KERNELS[self.kernel or USUAL_KERNEL]
 
     @property
     def is_linear(self) -> bool:
@@ -94,15 +100,21 @@ class KernelSettings:
 @dataclass(frozen=True, kw_only=True)
 class SolverSettings:
     solver: str | None = _setting(
-        None, "Solve exactly, descend row by row, or approximate on a set of centres.", str, choices=tuple(SOLVERS)
+        None,
+        "Solve the equations, descend step by step, or approximate on a set of centres.",
+        str,
+        choices=tuple(SOLVERS),
     )
     form: str | None = _setting(
         None, "Solve for one weight per input (primal) or one per row (dual).", str, choices=("primal", "dual")
     )
     ridge: float | None = _setting(None, "The penalty on large weights: more gives a smoother, more cautious model.")
-    decay: float = _setting(1e-5, "The share by which every weight shrinks after each epoch.", high=1)
-    learning_rate: float = _setting(0.05, "The share of a row's error that one visit corrects.", open_low=True)
-    epochs: int = _setting(2000, "How many times SGD visits every training row.", int, low=1, high=MOST_EPOCHS)
+    decay: float | None = _setting(None, "The share by which every weight shrinks after each epoch.", high=1)
+    learning_rate: float | None = _setting(None, "The share of a row's error that one visit corrects.", open_low=True)
+    epochs: int | None = _setting(None, "How many times SGD visits every training row.", int, low=1, high=MOST_EPOCHS)
+    batch: int | None = _setting(
+        None, "How many rows SGD corrects together. With 1, it follows the published rule.", int, low=1
+    )
     centers: int | None = _setting(None, "How many centres stand in for the rows: more is closer to exact.", int, low=1)
     intercept: bool = _switch(True, "Add a constant (a bias) that is not penalised.")
     seed: int = _setting(0, "The same seed gives the same random choices.", int, high=2**31 - 1)
@@ -113,7 +125,12 @@ class SolverSettings:
 
     @property
     def rates(self) -> Rates:
-        return Rates(self.decay, self.learning_rate)
+        """Those that are left open, or do not apply, count as zero."""
+        return Rates(self.decay or 0.0, self.learning_rate or 0.0)
+
+    @property
+    def given_rates(self) -> dict[str, float]:
+        return {name: value for name in Rates._fields if (value := getattr(self, name)) is not None}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,6 +10,7 @@ import numpy as np
 from krr_gui.core.kernels.parts import KINDS
 from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.scaling.transform import POWERS
+from krr_gui.core.solvers.sgd.batches import LEAST_DAMPING, RECENCY
 from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import KrrError
 from krr_gui.export.script import restoring_source
@@ -80,10 +81,18 @@ def explanation(result: TrainingResult) -> str:
         )
     if not settings.method.approximate and (reduced := approximation_text(settings, *result.dataset.shape)):
         parts["Solution"] += f"<br>{reduced}"
-    if settings.method.by_epoch:
+    if settings.method.by_epoch and settings.batch != 1:
+        parts["Solution"] = (
+            f"For {settings.epochs:,} epochs, visit the rows in random batches B of {settings.batch:,} and set<br>"
+            f"w<sub>B</sub> ← w<sub>B</sub> − {number(sum(settings.rates))} (K<sub>BB</sub> + {ridge} I)<sup>−1</sup> "
+            f"(f<sub>B</sub> − y<sub>B</sub> + {ridge} w<sub>B</sub>)<br>"
+            "The factor is the learning rate plus the decay, and the model is a running average of w.<br>"
+            f"This approaches w = (K{centred} + {ridge} I)<sup>−1</sup> {target}, since ridge = decay / step.{centring}"
+        )
+    elif settings.method.by_epoch:
         parts["Solution"] = (
             f"For {settings.epochs:,} epochs, visit the rows in random order and set<br>"
-            f"w<sub>i</sub> ← w<sub>i</sub> − {number(settings.learning_rate / result.kernel_scale)} "
+            f"w<sub>i</sub> ← w<sub>i</sub> − {number(settings.rates.learning_rate / result.kernel_scale)} "
             "(f(x<sub>i</sub>) − y<sub>i</sub>)<br>"
             f"After each epoch, w ← (1 − {number(settings.decay)}) w.<br>"
             f"This approaches w = (K{centred} + {ridge} I)<sup>−1</sup> {target}, since ridge = decay / step.{centring}"
@@ -133,7 +142,7 @@ def _changes(model: TrainedModel) -> str:
 
 def script(result: TrainingResult) -> str:
     settings = result.model.settings
-    if not result.complete and not settings.method.by_epoch:
+    if not result.can_be_repeated:
         raise KrrError("This run was stopped part of the way, so no script repeats it. Train it to the end.")
     needs_kernel = settings.form != "primal"
     transform = result.model.target.transform
@@ -194,6 +203,8 @@ def _solving(result: TrainingResult) -> list[str]:
             "w = np.linalg." + solve.format(f"A.T @ A + {settings.ridge!r} * {penalty}", f"A.T @ {target}"),
             f"\n\ndef predict(Z):\n    return {f'({new} - centre)' if bias else new} @ w{plus_mean}\n",
         ]
+    if settings.method.by_epoch and settings.batch != 1:
+        return _in_batches(result)
     features = "kernel({}, X)"
     lines = []
     if bias:
@@ -222,6 +233,32 @@ def _solving(result: TrainingResult) -> list[str]:
     else:
         lines.append(f"w = np.linalg.solve(K + {settings.ridge!r} * np.eye(len(y)), {'y - y.mean()' if bias else 'y'})")
     return [*lines, f"\n\ndef predict(Z):\n    return {features.format('Z')} @ w{plus_mean}\n"]
+
+
+def _in_batches(result: TrainingResult) -> list[str]:
+    settings = result.model.settings
+    first = settings.but(**result.history.first_values())
+    names = {"decay": "decay", "learning_rate": "rate"}
+    ones = "        ones = np.linalg.solve(system, np.ones(len(B)))"
+    return [
+        f"decay, rate, largest = {first.decay!r}, {first.learning_rate!r}, {result.kernel_scale!r}",
+        "wanted = y - y.mean()" if settings.intercept else "wanted = y",
+        "latest, w, steps = np.zeros(len(y)), np.zeros(len(y)), 0",
+        f"for epoch in range({settings.epochs}):",
+        *(f"    if epoch == {mark.epoch}:\n        {names[mark.name]} = {mark.new!r}" for mark in result.history.marks),
+        "    ridge = decay / rate * largest",
+        f"    order = visit_order({settings.seed}, epoch, len(y))",
+        f"    for B in np.array_split(order, np.ceil(len(y) / {settings.batch})):",
+        "        K = kernel(X[B], X)",
+        f"        system = K[:, B] + max(ridge, {LEAST_DAMPING!r} * K[:, B].trace()) * np.eye(len(B))",
+        "        change = np.linalg.solve(system, K @ latest - wanted[B] + ridge * latest[B])",
+        *([ones, "        change -= ones * change.sum() / ones.sum()"] if settings.intercept else []),
+        "        latest[B] -= (rate + decay) * change",
+        "        steps += 1",
+        f"        w += (latest - w) * {RECENCY + 1} / (steps + {RECENCY})",
+        "b = np.mean([y[i] - kernel(X[[i]], X)[0] @ w for i in range(len(y))])" if settings.intercept else "b = 0",
+        "\n\ndef predict(Z):\n    return np.array([kernel(row[None], X)[0] @ w + b for row in Z])\n",
+    ]
 
 
 def rows_path(script_path: Path) -> Path:

@@ -89,7 +89,7 @@ def export_history(run: Run, path: Path) -> None:
     assert run.result
     history = run.result.history
     columns = [
-        pl.Series(history.steps.astype(int)),
+        pl.Series(history.steps if (history.steps % 1).any() else history.steps.astype(int)),
         *(pl.Series(history.curve(name), nan_to_null=True) for name in COLUMNS),
     ]
     save_table(path, ["epoch" if run.model.settings.method.by_epoch else "rows", *COLUMNS], [columns])

@@ -21,7 +21,7 @@ def python_lines(run: Run) -> str:
         raise KrrError("This model was not trained here, so there is no run to repeat.")
     settings = run.model.settings
     selection = run.study.selection
-    if run.result.history.marks or not (run.result.complete or settings.method.by_epoch):
+    if not run.result.can_be_repeated or run.result.history.marks:
         raise KrrError("This run was stopped or steered by hand, so no lines repeat it. Train it again.")
     used = {name: value for name, value in _changed(settings, Settings()).items() if settings.applies(name)}
     if settings.parts:
@@ -47,7 +47,7 @@ def _path(table: Table) -> str:
 
 def _data(selection: Selection) -> dict[str, Any]:
     table = selection.table
-    split = selection.split
+    split = selection.split_in_force
     test_table = selection.table_of(test=True)
     found: dict[str, Any] = {
         role: False if (column := selection.column(role)) is None else table.names[column]

@@ -71,6 +71,11 @@ class Job(Monitor):
             self.waited += time.perf_counter() - began
             self._moving_since += time.perf_counter() - began
 
+    @property
+    def share_done(self) -> float:
+        """The share of the wait that is over."""
+        return self.fraction
+
     def seconds_left(self) -> float | None:
         spent = time.perf_counter() - self._moving_since
         return spent * (1 / self.fraction - 1) if self.fraction > 0.005 and spent > 0.3 else None

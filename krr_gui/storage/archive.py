@@ -20,7 +20,7 @@ from krr_gui.storage.atomic import atomic_write
 from krr_gui.tables import limits
 from krr_gui.tables.blame import library_reading, naming
 
-VERSIONS = {"model": 2, "project": 3}
+VERSIONS = {"model": 3, "project": 3}
 MOST_MANIFEST_BYTES = 100_000_000
 Member = str  # the name of a file in the archive
 Entry = TypeVar("Entry")

@@ -27,6 +27,21 @@ def _from_version_1(manifest: dict[str, Any]) -> None:
             question["answers"] = {}
 
 
+def _from_settings_2(manifest: dict[str, Any]) -> None:
+    """Version 2 had no batches. It also filled in SGD's settings for every solver, where they are now left open."""
+    unused = {"decay": 1e-5, "learning_rate": 0.05, "epochs": 2000}
+    runs = manifest.get("runs", [])
+    for settings in (
+        manifest["settings"],
+        *(run["requested"] for run in runs),
+        *(run["model"]["settings"] for run in runs),
+    ):
+        if settings.get("solver") == "sgd":
+            settings["batch"] = 1
+        elif unused.items() <= settings.items():
+            settings.update(dict.fromkeys(unused))
+
+
 def _from_project_2(manifest: dict[str, Any]) -> None:
     """Version 2 mixed what Auto-tune had learned into the settings, and knew columns by their present names."""
 
@@ -70,5 +85,7 @@ def upgrade(manifest: dict[str, Any], version: int) -> None:
     """Change a manifest in place."""
     if version < 2:
         _from_version_1(manifest)
+    if version < 3:
+        _from_settings_2(manifest)
     if version < 3 and manifest["format"] == "project":
         _from_project_2(manifest)

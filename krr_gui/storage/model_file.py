@@ -23,6 +23,7 @@ from krr_gui.core.uncertainty.noise import PREDICTION, Trend
 from krr_gui.storage import archive
 from krr_gui.storage.archive import Member
 
+_ALWAYS_CHOSEN = ("kernel", "gamma", "ridge", "decay", "learning_rate", "epochs", "batch")
 _PER_INPUT = ("fill", "low", "high")
 _PER_FEATURE = ("shift", "scale")
 _INTERVAL_VALUES = (
@@ -134,7 +135,7 @@ def restore_fit(entry: ModelEntry, reader: archive.Reader) -> KernelModel:
     archive.require(len(entry.classes) in (0, 2))
     archive.require(all((item.kind == "category") == bool(item.levels) for item in inputs))
     archive.require(all(item.kind in ("number", "date", "category") for item in inputs))
-    archive.require(all(getattr(settings, name) is not None for name in filter(settings.applies, ("gamma", "ridge"))))
+    archive.require(all(getattr(settings, name) is not None for name in filter(settings.applies, _ALWAYS_CHOSEN)))
     settings.make_kernel(preparation)  # refuses scales and parts that do not fit the inputs
     return KernelModel(
         settings=settings,

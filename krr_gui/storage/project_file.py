@@ -192,5 +192,7 @@ def _restore_selection(entry: SelectionEntry, tables: list[Table]) -> Selection:
     archive.require(
         len(roles) == len(table.names) and set(roles) <= set(ROLES) and max(map(roles.count, ONE_OF_EACH)) <= 1
     )
-    archive.require(split.kind in ("random", "first", "file", "none") and 0 < split.share < 1 and split.seed >= 0)
+    archive.require(
+        split.kind in ("auto", "random", "first", "file", "none") and 0 < split.share < 1 and split.seed >= 0
+    )
     return Selection(table, roles, split, _pick(tables, entry.test_table), entry.excluded)

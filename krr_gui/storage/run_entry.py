@@ -1,5 +1,6 @@
 """A run inside a project file. A trained run's intervals are worked out again from its data, when they are wanted."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -7,8 +8,10 @@ from msgspec import Struct
 
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.history import History, Mark, Rates
+from krr_gui.core.model import KernelModel
 from krr_gui.core.monitor import UNWATCHED
 from krr_gui.core.pipeline import TrainingResult
+from krr_gui.core.solvers.problem import Progress
 from krr_gui.core.trained import TrainedModel
 from krr_gui.core.uncertainty.checks import HeldOutChecks
 from krr_gui.core.uncertainty.intervals import Validation
@@ -40,6 +43,8 @@ class ResultEntry(Struct):
     marks: tuple[Mark, ...]
     left_out: HeldOutEntry | None
     validation: Validation | None = None
+    visited: int = 0
+    iterate: Member | None = None
 
 
 class RunEntry(Struct):
@@ -63,6 +68,7 @@ def describe_run(run: Run, place_of: PlaceOfStudy, writer: archive.Writer) -> Ru
 
 
 def _describe_result(result: TrainingResult, writer: archive.Writer) -> ResultEntry:
+    progress = result.progress
     left_out = None
     if result.checks.from_solver:
         held = result.checks.held_out(UNWATCHED)
@@ -80,6 +86,8 @@ def _describe_result(result: TrainingResult, writer: archive.Writer) -> ResultEn
         marks=result.history.marks,
         left_out=left_out,
         validation=result.checks.known_validation,
+        visited=progress.visited if progress else 0,
+        iterate=writer.array(progress.iterate) if progress and progress.iterate is not None else None,
     )
 
 
@@ -115,9 +123,17 @@ def restore_run(entry: RunEntry, studies: list[Study], reader: archive.Reader) -
         seconds=stored.seconds,
         complete=stored.complete,
         checks=checks,
-        kernel_scale=stored.kernel_scale,
+        progress=_restore_progress(stored, model, reader) if settings.method.by_epoch else None,
     )
     return Run(model, choices, study, result, entry.number, entry.name)
+
+
+def _restore_progress(entry: ResultEntry, model: KernelModel, reader: archive.Reader) -> Progress:
+    settings = model.settings
+    archive.require(0 <= entry.visited < math.ceil(len(model.weights) / (settings.batch or 1)))
+    complete_epochs = (settings.epochs or 1) - 1 if entry.visited else settings.epochs or 0
+    iterate = reader.array(entry.iterate, model.weights.shape) if entry.iterate else None
+    return Progress(complete_epochs, settings.rates, entry.kernel_scale, entry.visited, iterate)
 
 
 def _restore_held_out(entry: HeldOutEntry, dataset: Dataset, reader: archive.Reader) -> HeldOut | None:

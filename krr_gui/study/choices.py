@@ -19,6 +19,7 @@ from krr_gui.study.selection import Selection, Study
 MEASURED = ("scales", "gain", "optimism")  # No control sets these, so only a tuning may hold them.
 TUNED = ("kernel", "nu", "gamma", "parts", "form", "ridge", "reshape", "mark_gaps", "power", *MEASURED)
 TUNED_FOR_SGD = ("decay", "learning_rate", "epochs")
+ADJUSTED = ("gamma", "ridge", *TUNED_FOR_SGD)
 EXTRAS = ("parts", "power", "reshape", "mark_gaps")
 
 
@@ -33,7 +34,7 @@ class Tuning:
         tuned_on = self.study.selection
         if selection is None or selection.question != tuned_on.question:
             return False
-        return selection.split == tuned_on.split or selection.split.kind in ("none", "file")
+        return selection.split_in_force == tuned_on.split_in_force or selection.split_in_force.kind in ("none", "file")
 
     @property
     def values(self) -> dict[str, Any]:
@@ -87,6 +88,8 @@ class Choices:
         if tuning is None:
             return replace(self, asked=self.asked.but(**changes))
         edited = tuning.edited.but(**changes)
+        # A number that was adjusted to suit the tuned kernel means nothing without it.
+        changes = {name: value for name, value in changes.items() if not (name in ADJUSTED and name in tuning.values)}
         if "parts" in changes:  # Those that Auto-tune fitted must go when the tuning does.
             changes["parts"] = [part for part in edited.parts if part not in tuning.found.parts and not part.scales]
         return Choices(self.asked.but(**changes), replace(tuning, edited=edited))

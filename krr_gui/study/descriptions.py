@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from krr_gui.core.cost import Cost
 from krr_gui.core.dataset import Dataset
+from krr_gui.core.evidence.periods import CALENDAR
 from krr_gui.core.kernels.parts import SMOOTH, Part
 from krr_gui.core.metrics import Scores
 from krr_gui.core.planning import weighted_rows
@@ -11,7 +12,6 @@ from krr_gui.core.scaling.preparation import Input, Preparation
 from krr_gui.core.scaling.transform import POWERS
 from krr_gui.core.settings import Settings
 from krr_gui.core.target import Target
-from krr_gui.core.tuning.periods import CALENDAR
 from krr_gui.core.uncertainty.intervals import Validation
 from krr_gui.tables.table import cell_text
 from krr_gui.wording import brief, counted, duration, number, shortened
@@ -46,6 +46,8 @@ def settings_text(settings: Settings) -> str:
     parts = [
         f"{labels.get(name, name)} {number(getattr(settings, name), 3)}" for name in names if settings.applies(name)
     ]
+    if settings.applies("batch") and settings.batch != 1:
+        parts.append(f"batch {settings.batch}")
     parts += extras_of(settings)
     if settings.folds:
         parts.append(f"{settings.folds} folds")
@@ -174,12 +176,12 @@ def setting_title(name: str) -> str:
 
 
 def approximation_text(settings: Settings, rows: int, features: int) -> str:
-    """Nothing for an exact fit. The solver must have been chosen."""
+    """Return nothing for a fit in which every row has a weight. The solver must have been chosen."""
     if settings.method.approximate:
         return "Nystrom is approximate."
     if (weighted := weighted_rows(settings, rows, features)) == rows:
         return ""
-    return f"Too many rows to solve exactly: {weighted:,} of them get a weight, and the others only correct those."
+    return f"Too many rows to solve in full: {weighted:,} of them get a weight, and the others only correct those."
 
 
 def cost_text(expected: Cost) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from krr_gui.core.kernels.parts import Part
 from krr_gui.core.monitor import UNWATCHED
@@ -13,6 +14,8 @@ from krr_gui.core.uncertainty.intervals import Validation
 from krr_gui.study.choices import Choices
 from krr_gui.study.descriptions import approximation_text, method_name
 from krr_gui.study.selection import Study
+
+AUTOMATIC = ("gamma", "ridge", "decay", "learning_rate")
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +64,7 @@ class Run:
         """Not stopped, steered or continued."""
         result = self.result
         is_whole = result is not None and result.complete and not result.history.marks
-        return is_whole and self.model.settings.epochs == self.requested.epochs
+        return is_whole and self.requested.epochs in (None, self.model.settings.epochs)
 
     def is_on(self, study: Study | None) -> bool:
         return bool(study and self.study and study.fingerprint == self.study.fingerprint)
@@ -70,6 +73,15 @@ class Run:
         """The value that was picked for a setting that was left automatic."""
         automatic = getattr(self.requested, name) is None and self.requested.applies(name)
         return getattr(self.model.settings, name) if automatic else None
+
+    def automatic_values(self, settings: Settings, study: Study | None, apart_from: str = "") -> dict[str, Any]:
+        """Return what this run chose for the numbers that `settings` leave open, if they ask for the same model."""
+        if study is None or not self.is_on(study) or self.differences(settings, study) - {apart_from}:
+            return {}
+        is_finished = self.result is not None and self.result.complete
+        names = [*AUTOMATIC, "epochs"] if is_finished else AUTOMATIC
+        chosen = {name: self.chosen(name) for name in names if getattr(settings, name) is None}
+        return {name: value for name, value in chosen.items() if value is not None}
 
     def differences(self, settings: Settings, study: Study) -> set[str]:
         """Return the settings that matter to this run and have other values for that study, which has its rows."""

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -23,23 +23,27 @@ from krr_gui.tables.notes import Note
 from krr_gui.tables.table import MOST_LEVELS, NUMERIC, Table
 from krr_gui.wording import counted, shortened
 
+LEAST_ROWS_FOR_A_TEST = 100  # A fifth of fewer says less than validation does, and the model would miss them.
+
 
 @dataclass(frozen=True)
 class Split:
-    kind: str = "random"  # or "first", "file" or "none"
+    kind: str = "auto"  # The others are "random", "first", "file" and "none".
     share: float = 0.2
     count: int = 100
     seed: int = 0
 
     @classmethod
     def parse(cls, text: str, seed: int) -> "Split":
-        if text in ("none", "random"):
+        if text in ("auto", "none", "random"):
             return cls(text, seed=seed)
         if first := re.fullmatch(r"first:(\d+)", text):
             return cls("first", count=int(first[1]))
         if (random := re.fullmatch(r"random:(0?\.\d+)", text)) and float(random[1]):
             return cls("random", float(random[1]), seed=seed)
-        raise KrrError(f"The split must be none, first:100 or random:0.2 (a share between 0 and 1), not “{text}”.")
+        raise KrrError(
+            f"The split must be auto, none, first:100 or random:0.2 (a share between 0 and 1), not “{text}”."
+        )
 
 
 class Excluded(NamedTuple):
@@ -80,6 +84,15 @@ class Selection:
         used = tuple((key, kind, role) for key, kind, role in columns if role not in ("label", "ignored"))
         return table.identity, table.asked.missing, table.asked.keep, used
 
+    @property
+    def automatic_kind(self) -> str:
+        """A forecast needs its latest rows, and a small table needs them all. Validation still gives their errors."""
+        return "none" if "time" in self.roles or len(self.table) < LEAST_ROWS_FOR_A_TEST else "random"
+
+    @property
+    def split_in_force(self) -> Split:
+        return replace(self.split, kind=self.automatic_kind) if self.split.kind == "auto" else self.split
+
     def is_like(self, other: "Selection") -> bool:
         """Return whether both make the same choices about the very same tables."""
         return all(getattr(self, each.name) == getattr(other, each.name) for each in fields(self))
@@ -89,7 +102,7 @@ class Selection:
 
     @property
     def split_text(self) -> str:
-        split = self.split
+        split = self.split_in_force
         drawn = f"{'latest' if 'time' in self.roles else 'random'} {split.share:.0%} held out"
         return {
             "random": drawn
@@ -157,7 +170,7 @@ def build_study(selection: Selection, rows: RowSplit | None = None) -> Study:
     time = selection.column("time")
     groups = None if group is None else group_numbers(table, group)
     # Rows are excluded after the split, so that it stays as it was.
-    sides = rows or _split_rows(selection, usable, y, groups)
+    sides = rows or _split_rows(selection, usable, y, groups, is_binary=bool(classes))
     train_rows, test_rows = (side[~np.isin(side, selection.excluded.rows)] for side in sides)
     excluded_tests = len(sides[1]) - len(test_rows)
     inputs = describe_inputs(table, columns, train_rows)
@@ -244,8 +257,8 @@ def describe_inputs(table: Table, columns: list[int], rows: Indices) -> tuple[In
     return tuple(inputs)
 
 
-def _split_rows(selection: Selection, usable: Indices, y: Floats, groups: Indices | None) -> RowSplit:
-    split = selection.split
+def _split_rows(selection: Selection, usable: Indices, y: Floats, groups: Indices | None, is_binary: bool) -> RowSplit:
+    split = selection.split_in_force
     table = selection.table
     columns = selection.inputs
     time = selection.column("time")
@@ -259,5 +272,11 @@ def _split_rows(selection: Selection, usable: Indices, y: Floats, groups: Indice
     groups = None if groups is None else groups[usable]
     copies = copies_among(inputs, coded(table, columns, inputs, usable), y[usable], groups)
     scheme = scheme_for(groups, None if time is None else table.numbers(time)[usable])
-    train, test = scheme.hold_out(copies, split.share, split.seed)
-    return usable[train], usable[test]
+    if not (is_binary and scheme.is_independent):
+        train, test = scheme.hold_out(copies, split.share, split.seed)
+        return usable[train], usable[test]
+    is_test = np.zeros(len(usable), bool)
+    for members in (np.flatnonzero(y[usable] == value) for value in (0, 1)):  # This is a stratified split.
+        if len(members):
+            is_test[members[scheme.hold_out(copies[members], split.share, split.seed)[1]]] = True
+    return usable[~is_test], usable[is_test]

@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import krr_gui
-from krr_gui.core.tuning.periods import find_periods
+from krr_gui.core.evidence.periods import find_periods
 from krr_gui.study.arrays import as_dataset
 from krr_gui.study.predicting.future import future_times
 

@@ -38,7 +38,7 @@ def test_the_width_follows_the_noise(follows, tmp_path):
 
 def test_skewed_noise_gives_lopsided_intervals():
     X, y = sample(2000, 1, noise=0)
-    model = krr_gui.fit(X, y + np.random.default_rng(1).exponential(size=2000))
+    model = krr_gui.fit(X, y + np.random.default_rng(1).exponential(size=2000), gamma=1, ridge=0.042)
     low, high = model.interval(X[:99])
     predicted = model.predict(X[:99])
     assert np.median((high - predicted) / (predicted - low)) > 1.4
@@ -89,7 +89,7 @@ def test_defaults_do_not_depend_on_units():
     small, large = (
         krr_gui.fit(X * unit, y, kernel="laplacian", preprocess="center").predict(X * unit) for unit in (1e-3, 50)
     )
-    assert_allclose(small, large)
+    assert_allclose(small, large, rtol=1e-3)  # A chosen gamma is rounded to three figures.
 
 
 @pytest.mark.parametrize("learn", [krr_gui.fit, krr_gui.tune])

@@ -230,7 +230,7 @@ def test_rows_beyond_the_exact_ones_improve_the_model_and_it_says_so(ways, monke
     assert result.test.rmse < 0.7 * np.std(alone - z)
     assert_allclose(result.fitted, result.model.predict(X), atol=1e-3)
     assert result.checks.validation(UNWATCHED).rmse == pytest.approx(1, rel=0.15)
-    assert "Too many rows to solve exactly" in command("train", reference.save_csv(tmp_path / "t.csv", X, y))[2]
+    assert "Too many rows to solve in full" in command("train", reference.save_csv(tmp_path / "t.csv", X, y))[2]
 
 
 @pytest.mark.parametrize("settings", [{}, {"solver": "nystrom", "centers": 400}])

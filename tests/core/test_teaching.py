@@ -116,7 +116,7 @@ def test_frames_are_the_run_as_it_was_and_their_memory_is_bounded(monkeypatch):
 
 def test_the_validation_curve_is_that_of_refits_and_ignores_test_rows():
     X, y, Z, z = demo()
-    settings = Settings(solver="sgd", epochs=20)
+    settings = Settings(solver="sgd", gamma=0.2, decay=1e-4, epochs=20)
     data = dataset(X, y, Z, z)
     found = sweeps.along_epochs(data, settings)
     rows = distinct_sample(data, 1000, 0)

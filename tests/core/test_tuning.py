@@ -11,9 +11,9 @@ import krr_gui
 from krr_gui import Part, Settings
 from krr_gui.core import pipeline
 from krr_gui.core.analysis.diagnosis import diagnose
+from krr_gui.core.evidence.likelihood import Form, Surface
 from krr_gui.core.kernels.families import Linear
 from krr_gui.core.monitor import UNWATCHED
-from krr_gui.core.tuning.likelihood import Form, Surface
 from krr_gui.core.tuning.search import tune
 from krr_gui.core.validation.samples import distinct_sample
 from krr_gui.core.validation.spectrum import Spectrum

@@ -5,10 +5,10 @@ from reference import DATA, KERNEL_CASES, Watcher, sample, save_csv
 from krr_gui import Settings
 from krr_gui.core import pipeline
 from krr_gui.core.history import History, Mark
-from krr_gui.core.solvers.sgd import Replay
+from krr_gui.core.solvers.sgd.descent import Replay
 from krr_gui.export import maths
 from krr_gui.study.columns.roles import default_roles
-from krr_gui.study.selection import Selection, build_study
+from krr_gui.study.selection import Selection, Split, build_study
 from krr_gui.tables.read import read_table
 from krr_gui.tables.table import Source
 
@@ -29,14 +29,17 @@ def test_the_script_reproduces_the_errors(kernel, solver, intercept, tmp_path, c
     assert f"{len(dataset.y)} rows" in maths.explanation(result)
 
 
-def test_the_script_repeats_changes_made_during_a_run(tmp_path, capsys):
+@pytest.mark.parametrize("batch", [1, 50])
+def test_the_script_repeats_changes_made_during_a_run(batch, tmp_path, capsys):
     table = read_table(Source.file(save_csv(tmp_path / "t.csv", *sample(40))))
     changes = History(marks=(Mark(3, "decay", 1e-5, 0.1), Mark(6, "learning_rate", 0.05, 0.5)))
     result = pipeline.train(
-        build_study(Selection(table, default_roles(table))).dataset,
-        Settings(solver="sgd", epochs=9),
+        build_study(Selection(table, default_roles(table), Split("random"))).dataset,
+        Settings(solver="sgd", decay=1e-5, learning_rate=0.05, epochs=9, batch=batch),
         Replay(Watcher(), changes),
     )
     maths.save_script(result, tmp_path / "run.py")
     assert result.history.marks == changes.marks
-    assert printed_errors(tmp_path / "run.py", capsys) == pytest.approx([result.train.mse, result.test.mse])
+    assert printed_errors(tmp_path / "run.py", capsys) == pytest.approx(
+        [result.train.mse, result.test.mse], rel=1e-6 if batch == 1 else 1e-4
+    )

@@ -281,7 +281,7 @@ def test_undo_brings_back_the_settings_that_a_run_replaced(user):
     user.session.runs.select([])
     user.session.setup.change(kernel="poly")
     user.session.opener.select_runs([1])
-    assert user.session.setup.settings.kernel == "rbf"
+    assert user.session.setup.settings.kernel is None
     user.press("undo")
     assert user.session.setup.settings.kernel == "poly"
 

@@ -55,7 +55,7 @@ def test_a_project_opens_the_same_without_its_data_file(user, qtbot, tmp_path):
         )
     other.full_speed()
     other.press("continue")
-    assert other.session.runs.current.model.settings.epochs == 4000
+    assert other.session.runs.current.result.epochs == 2 * user.session.runs.current.result.epochs
     other.leave()
 
 

@@ -79,7 +79,7 @@ def test_a_rename_keeps_the_parts(user, tmp_path):
     user.wait()
     assert not user.session.stage.staleness()
     assert user.window.attempts.isVisible()
-    assert user.train().result.test.rmse == tuned.result.test.rmse < 3
+    assert user.train().validation.rmse == tuned.validation.rmse < 3
     assert ("month",) in [part.inputs for part in user.session.setup.settings.parts]
 
 

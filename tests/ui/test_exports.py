@@ -123,7 +123,7 @@ def test_hostile_names_stay_text_everywhere(user, tmp_path, command):
     assert "<b>" not in page
     assert "&lt;b&gt;it" in page
     assert page.count("data:image/png") == 11
-    assert f"{run.result.test.mse:.4g}" in page
+    assert f"{run.result.train.mse:.4g}" in page
     command("predict", tmp_path / "m.krr", table, "--out", tmp_path / "p.xlsx")
     cells = [cell for row in openpyxl.load_workbook(tmp_path / "p.xlsx").active for cell in row]
     assert {"=1+1", "=cmd()"} <= {cell.value for cell in cells}

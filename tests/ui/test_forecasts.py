@@ -16,7 +16,7 @@ def test_the_forecast_in_the_window(user, tmp_path):
     user.open(path)
     user.press("tune")
     assert "a trend with a yearly season" in user.message
-    assert user.session.runs.current.result.test.rmse < 0.9
+    assert user.session.runs.current.validation.rmse < 0.9
     page = user.tab("Explore")
     last = user.session.workspace.study.dataset.times.max()
     user.type(page.horizon.box, 5)
@@ -35,7 +35,7 @@ def test_the_forecast_in_the_window(user, tmp_path):
     user.click("As a table")
     table = user.session.batch.found.table
     assert user.window.tabs.current_title == "Predict"
-    assert (len(table), table.cell(0, 0), table.cell(59, 0)) == (60, "2018-01-01", "2022-12-01")
+    assert (len(table), table.cell(0, 0), table.cell(59, 0)) == (60, "2020-01-01", "2024-12-01")
 
 
 def test_inputs_that_are_not_known_ahead_can_be_left_out(user, write):
@@ -45,4 +45,4 @@ def test_inputs_that_are_not_known_ahead_can_be_left_out(user, write):
     user.train()
     user.type(user.tab("Explore").horizon.box, 2)
     user.click("As a table")
-    assert user.session.batch.found.table.numbers(0).tolist() == [1982.5, 1983.5]
+    assert user.session.batch.found.table.numbers(0).tolist() == [1990.5, 1991.5]

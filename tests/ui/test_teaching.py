@@ -93,7 +93,7 @@ def test_the_timeline_moves_the_plots_and_can_end_the_run_there(user):
     short = pipeline.train(run.study.dataset, run.requested.but(epochs=10))
     assert_allclose(layers(page.plots[2], Points)[0].y, short.model.weights)
     assert user.session.stage.usable is run
-    assert page.plots[0].figure.x.range == (0, 2000)
+    assert page.plots[0].figure.x.range == (1, 2000)
     user.click("Stop here")
     assert len(user.session.runs.all) == 2
     assert user.session.timeline.frame is None

@@ -18,7 +18,7 @@ from krr_gui.ui.plotting.figure import Band, Line, Note, Points
 from krr_gui.ui.plotting.view import PlotView
 from krr_gui.ui.theme import DARK
 
-PUBLISHED = {"solver": "sgd", "gamma": 0.3, **PLAIN}
+PUBLISHED = {"decay": 1e-5, "epochs": 2000, "solver": "sgd", "gamma": 0.3, **PLAIN}
 
 
 def epoch(user):
@@ -65,7 +65,7 @@ def test_step_steer_stop_and_continue(user):
         user.until(lambda count=count: epoch(user) == count)
     assert user.action("pause").text() == "&Resume"
     user.qtbot.wait(100)
-    assert_array_equal(user.session.stage.run.model.weights, krr_gui.fit(X, y, epochs=3, **PUBLISHED).weights)
+    assert_array_equal(user.session.stage.run.model.weights, krr_gui.fit(X, y, **PUBLISHED | {"epochs": 3}).weights)
     user.set("decay", "0.01", wait=False)
     user.press("pause", wait=False)
     user.until(lambda: epoch(user) > 20)
@@ -148,7 +148,7 @@ def test_boxes_take_small_numbers_in_a_german_locale_and_refuse_bad_ones(user):
             assert user.session.setup.settings.decay == value
     finally:
         QLocale.setDefault(QLocale.c())
-    for text, cause in (("-1", "at least 0"), ("lots", "not a number"), ("", "Type a number")):
+    for text, cause in (("-1", "at least 0"), ("lots", "not a number")):
         user.set("decay", text)
         assert cause in user.message
         assert user.session.setup.settings.decay == 0.002

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from krr_gui.core import pipeline
+from krr_gui.core.automatic.resolving import resolve
 from krr_gui.core.cost import MOST_FACTORED_ROWS
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.monitor import Monitor, Quiet
-from krr_gui.core.planning import make_plan, spelled_out
 from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.table import CLOSED_FORM
 from krr_gui.core.types import KrrError
@@ -27,7 +27,7 @@ def compare_forms(dataset: Dataset, settings: Settings, monitor: Monitor) -> Com
     rows, features = dataset.shape
     if max(rows, features) > MOST_FACTORED_ROWS:
         raise KrrError(f"The systems are {features:,} and {rows:,} wide, and the larger would take too long.")
-    settings = spelled_out(settings, make_plan(dataset, replace(settings, solver=CLOSED_FORM), monitor))
+    settings = resolve(dataset, replace(settings, solver=CLOSED_FORM), monitor)
     models = []
     seconds = []
     for form in ("primal", "dual"):

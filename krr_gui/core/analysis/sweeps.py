@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 
 from krr_gui.core import cost, pipeline
 from krr_gui.core.analysis.ranges import setting_steps
+from krr_gui.core.automatic.resolving import resolve
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.monitor import UNWATCHED, Monitor, Quiet, QuietWithCurves
 from krr_gui.core.numerics.parallel import CORES, in_order, one_blas_thread
-from krr_gui.core.planning import make_plan, spelled_out
 from krr_gui.core.settings import Settings
+from krr_gui.core.solvers.sgd.batches import USUAL_EPOCHS
 from krr_gui.core.solvers.table import CLOSED_FORM
 from krr_gui.core.types import Floats, KrrError
 from krr_gui.core.validation.samples import distinct_sample, with_validation
@@ -46,15 +47,15 @@ class ErrorMap:
 
 def _most_rows(settings: Settings) -> int:
     if settings.method.by_epoch:
-        return int(np.clip((SGD_ENTRIES / settings.epochs) ** 0.5, 100, MOST_ROWS))
+        return int(np.clip((SGD_ENTRIES / (settings.epochs or 1)) ** 0.5, 100, MOST_ROWS))
     return MOST_ROWS
 
 
 def _for_validation(dataset: Dataset, settings: Settings, monitor: Monitor) -> tuple[Dataset, Settings]:
     if not settings.method.by_epoch:
         settings = replace(settings, solver=CLOSED_FORM)
-    part = with_validation(dataset, _most_rows(settings), settings.seed)
-    return part, spelled_out(settings, make_plan(part, settings, monitor))
+    settings = resolve(dataset, settings, Quiet(monitor))
+    return with_validation(dataset, _most_rows(settings), settings.seed), settings
 
 
 def _outcome(part: Dataset, settings: Settings, monitor: Monitor) -> tuple[float, float, float]:
@@ -97,15 +98,18 @@ def sweep(dataset: Dataset, settings: Settings, name: str, monitor: Monitor = UN
 
 def along_epochs(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED) -> Sweep:
     """Return SGD's curves, averaged over the folds, of which there are five by default."""
+    settings = resolve(dataset, settings, Quiet(monitor))
+    last = settings.epochs or USUAL_EPOCHS
+    settings = replace(settings, epochs=last)
     rows = distinct_sample(dataset, _most_rows(settings), settings.seed)
     found = dataset.scheme.folds(rows, settings.folds or 5, settings.seed)
-    epochs = np.unique(np.geomspace(1, settings.epochs, 200).round())
+    epochs = np.unique(np.geomspace(1, last, 200).round())
     outcomes = np.zeros((len(epochs), 3))
     for train, held in found.splits():
         history = pipeline.train(dataset.divided(rows[train], rows[held]), settings, QuietWithCurves(monitor)).history
         monitor.check()
         for column, curve in enumerate(("train_mse", "test_mse")):
-            outcomes[:, column] += history.curve(curve)[epochs.astype(int) - 1] * len(held) / len(found.rows)
+            outcomes[:, column] += np.interp(epochs, history.steps, history.curve(curve)) * len(held) / len(found.rows)
     return Sweep("epochs", epochs, outcomes, len(rows))
 
 

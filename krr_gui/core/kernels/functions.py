@@ -34,7 +34,10 @@ class Functions:
 
     def tasks(self, count: int) -> list[slice]:
         """Return slices of `count` rows, each large enough to be worth handing to a core."""
-        return spans(count, min(8192, max(256 if self.size < 50_000 else 32, TASK_ENTRIES // self.size)))
+        entries = (
+            np.clip(count * self.size // SHARES, TASK_ENTRIES, 16 * TASK_ENTRIES) if self.is_fused else TASK_ENTRIES
+        )
+        return spans(count, min(8192, max(256 if self.size < 50_000 else 32, int(entries) // self.size)))
 
     def matrix(self, rows: Floats, monitor: Monitor = UNWATCHED) -> Floats:
         out = np.empty((len(rows), self.size))

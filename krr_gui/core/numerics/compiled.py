@@ -81,18 +81,18 @@ def visit_order(seed: int, epoch: int, count: int) -> Indices:
 
 
 @compiled(fastmath={"contract"})
-def visit(kernel: Floats, slots: Indices, order: Indices, weights: Floats, errors: Floats, step: float) -> None:
-    """Visit the rows in `order`, keeping errors = K w − y current. Visit v's kernel row is kernel[slots[v]]."""
+def visit(kernel: Floats, order: Indices, weights: Floats, errors: Floats, step: float) -> None:
+    """Visit the rows in `order`, keeping errors = K w − y current."""
     whole = len(order) - len(order) % 4
     for v in range(0, whole, 4):  # Four visits share one pass over the errors.
         i = order[v]
         j = order[v + 1]
         k = order[v + 2]
         m = order[v + 3]
-        p = kernel[slots[v]]
-        q = kernel[slots[v + 1]]
-        r = kernel[slots[v + 2]]
-        s = kernel[slots[v + 3]]
+        p = kernel[order[v]]
+        q = kernel[order[v + 1]]
+        r = kernel[order[v + 2]]
+        s = kernel[order[v + 3]]
         a = step * errors[i]
         b = step * (errors[j] - a * p[j])
         c = step * (errors[k] - a * p[k] - b * q[k])
@@ -105,20 +105,10 @@ def visit(kernel: Floats, slots: Indices, order: Indices, weights: Floats, error
             errors[n] = errors[n] - a * p[n] - b * q[n] - c * r[n] - d * s[n]
     for v in range(whole, len(order)):
         a = step * errors[order[v]]
-        p = kernel[slots[v]]
+        p = kernel[order[v]]
         weights[order[v]] -= a
         for n in range(len(errors)):
             errors[n] -= a * p[n]
-
-
-@compiled()
-def end_epoch(weights: Floats, errors: Floats, y: Floats, decay: float, record: Floats) -> None:
-    """Decay the weights, and write them and the predictions into the two rows of `record`."""
-    for n in range(len(y)):
-        weights[n] *= 1 - decay
-        record[0, n] = weights[n]
-        record[1, n] = (errors[n] + y[n]) * (1 - decay)
-        errors[n] = record[1, n] - y[n]
 
 
 @compiled()
@@ -135,8 +125,12 @@ def run_epochs(
 ) -> None:
     for epoch in range(len(records)):
         order = visit_order(seed, first + epoch, len(y))
-        visit(kernel, order, order, weights, errors, step)
-        end_epoch(weights, errors, y, decay, records[epoch])
+        visit(kernel, order, weights, errors, step)
+        for n in range(len(y)):
+            weights[n] *= 1 - decay
+            records[epoch, 0, n] = weights[n]
+            records[epoch, 1, n] = (errors[n] + y[n]) * (1 - decay)
+            errors[n] = records[epoch, 1, n] - y[n]
 
 
 @compiled()

@@ -75,7 +75,7 @@ class Factored:
         system = self.system
         y = self.system.y[:done]
         weights, biases = self._models(sizes, done)
-        watched = weights @ system.watched_kernel[:, :done].T + biases[:, None]
+        watched = system.watched_values(weights) + biases[:, None]
         fitted = y - system.ridge * weights
         self.recorder.add(system.problem.nested_points(sizes, fitted, watched))
         if done < system.size:

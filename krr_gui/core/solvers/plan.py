@@ -14,11 +14,11 @@ class Plan:
     kernel: Kernel
     terms: int  # in its sum
     target: Target
-    solver: str  # a key of SOLVERS
     primal: bool
     ridge: float
     centers: int
-    epochs: int
+    epochs: int | None  # Only batches may leave this open, and they then run until they have settled.
+    batch: int
     rates: Rates
     seed: int
     intercept: bool

@@ -10,18 +10,19 @@ from krr_gui.core.target import Target
 from krr_gui.core.types import Floats, Indices, KrrError
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Progress:
-    """The state of an SGD run."""
+    """The state of an SGD run, from which it can go on as if it had never ended."""
 
-    epochs: int
+    epochs: int  # So many are complete.
     rates: Rates
     kernel_scale: float  # This is max K_ii. The step is the learning rate divided by it.
+    visited: int = 0  # So many blocks of the next epoch are done.
+    iterate: Floats | None = None  # These are the latest weights, where the model is their running average.
 
     @property
-    def ridge(self) -> float:
-        """The ridge that is equivalent to the decay."""
-        return self.rates.decay / self.rates.learning_rate * self.kernel_scale
+    def epochs_begun(self) -> int:
+        return self.epochs + 1 if self.visited else self.epochs
 
 
 @dataclass(frozen=True, eq=False)

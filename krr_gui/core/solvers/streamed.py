@@ -29,7 +29,7 @@ TINY_RIDGE = 1e-13  # Below this share of the largest sum of squares, the primal
 RANK_TOLERANCE = 2e-14  # A smaller relative singular value is only the rounding error of collinear columns.
 K_MEANS_ROUNDS = 3
 BLOCK_ROWS = 2048
-SAMPLE_ROWS = 1000  # The training curve is measured on this many rows.
+SAMPLE_ROWS = 50_000  # The training curve is measured on this many rows.
 
 
 def solve_primal(problem: Problem, plan: Plan, monitor: Monitor) -> Solution:
@@ -38,7 +38,9 @@ def solve_primal(problem: Problem, plan: Plan, monitor: Monitor) -> Solution:
     def as_solution(fit: Solution) -> Solution:
         return replace(fit, weights=np.zeros(len(problem.y)), slopes=scaled(fit.weights))
 
-    solution = _NormalEquations(problem, plan, scaled, np.eye(problem.X.shape[1])).stream(monitor, as_solution)
+    solution = _NormalEquations(
+        problem, plan, scaled, lambda X, slopes: X @ scaled(slopes), np.eye(problem.X.shape[1])
+    ).stream(monitor, as_solution)
     largest_variance = float(scaled(problem.X[:100]).var(axis=0).max())
     if solution.complete and plan.ridge <= TINY_RIDGE * len(problem.y) * largest_variance:
         solution = replace(solution, **_solve_by_qr(problem, plan, monitor))
@@ -78,7 +80,7 @@ def solve_nystrom(problem: Problem, plan: Plan, monitor: Monitor) -> Solution:
     centers = choose_centers(problem, plan, monitor)
     basis = plan.kernel.basis(centers, len(problem.X))
     plan.kernel.diagonal(problem.X)  # This raises an error if the kernel overflows.
-    equations = _NormalEquations(problem, plan, basis.matrix, basis.matrix(centers))
+    equations = _NormalEquations(problem, plan, basis.matrix, basis.combine, basis.matrix(centers))
     return equations.stream(monitor, lambda fit: replace(fit, centers=centers))
 
 
@@ -107,19 +109,26 @@ def choose_centers(problem: Problem, plan: Plan, monitor: Monitor) -> Floats:
 
 
 class _NormalEquations:
-    """(ΦᵀΦ + ridge R) a = Φᵀ y, summed over blocks of rows. `features` gives Φ, and `penalty` is R."""
+    """(ΦᵀΦ + ridge R) a = Φᵀ y, summed over blocks of rows. `features` gives Φ, `combine` Φ a, and `penalty` is R."""
 
-    def __init__(self, problem: Problem, plan: Plan, features: Callable[[Floats], Floats], penalty: Floats) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        plan: Plan,
+        features: Callable[[Floats], Floats],
+        combine: Callable[[Floats, Floats], Floats],
+        penalty: Floats,
+    ) -> None:
+        self.combine = combine
         self.problem = problem
         self.plan = plan
         self.features = features
         self.penalty = penalty
         self.size = len(penalty)
         self.order = problem.order
-        self.sample = features(problem.X[self.order[:SAMPLE_ROWS]])
-        self.watched = features(problem.X_watched)
         # Sums are taken about a rough mean, so that centring them later does not cancel.
-        self.feature_mean = self.sample.mean(axis=0) if plan.intercept else np.zeros(self.size)
+        sample = features(problem.X[self.order[:1000]])
+        self.feature_mean = sample.mean(axis=0) if plan.intercept else np.zeros(self.size)
         self.mean = float(problem.y.mean()) if plan.intercept else 0.0
         self.gram = np.zeros((self.size + 2, self.size + 2))  # This is the Gram matrix of [Φ, 1, y].
         self.done = 0
@@ -141,7 +150,7 @@ class _NormalEquations:
                     monitor.progress(self.done / count, f"Row {self.done:,} of {count:,}")
                 if stop < count and (monitor.wants_curves or stop == unheld):
                     with suppress(np.linalg.LinAlgError):
-                        so_far = as_solution(self._solve(recorder, monitor))
+                        so_far = as_solution(self._solve(recorder, monitor, monitor.wants_curves))
                         if stop == unheld:
                             checkpoint = so_far
                         if monitor.wants_curves:
@@ -150,7 +159,7 @@ class _NormalEquations:
             if self.done < 2:
                 raise
         try:
-            solution = as_solution(self._solve(recorder, Monitor()))
+            solution = as_solution(self._solve(recorder, Monitor(), monitor.wants_curves))
         except np.linalg.LinAlgError:
             raise singular(self.plan.ridge) from None
         return replace(solution, checkpoint=solution if self.done <= unheld < count else checkpoint)
@@ -163,7 +172,7 @@ class _NormalEquations:
         block[:, -1] = self.problem.y[chosen] - self.mean
         add_in_strips(self.gram, block)
 
-    def _solve(self, recorder: Recorder, monitor: Monitor) -> Solution:
+    def _solve(self, recorder: Recorder, monitor: Monitor, wants_curves: bool) -> Solution:
         done = self.done
         size = self.size
         sums, moments = self.gram[size:]
@@ -173,9 +182,9 @@ class _NormalEquations:
         weights = factor.solve(moments[:size] - done * centre * target_centre)
         centre += self.feature_mean
         bias = float(self.mean + target_centre - centre @ weights)
-        rows = self.order[: min(done, SAMPLE_ROWS)]
-        fitted = self.sample[: len(rows)] @ weights + bias
-        watched = self.watched @ weights + bias
+        rows = self.order[: min(done, SAMPLE_ROWS if wants_curves else 1)]
+        fitted = self.combine(self.problem.X[rows], weights) + bias
+        watched = self.combine(self.problem.X_watched, weights) + bias
         recorder.add(self.problem.curve_points(done, fitted[None], rows, watched[None]))
         known = self.problem.spread_out(rows, fitted, np.nan)
         complete = done == len(self.order)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -62,9 +61,16 @@ class System:
         self._matrix = Triangle(blocks_of(self.size), np.float64) if is_kept else None
         self._kept: set[int] = set()
 
-    @cached_property
-    def watched_kernel(self) -> Floats:
-        return self.basis.matrix(self.problem.X_watched)
+    def watched_values(self, weights: Floats) -> Floats:
+        """Return K(watched rows, the first rows) wᵀ for each row w of `weights`, of shape models × watched rows."""
+        X = self.problem.X_watched
+        out = np.empty((len(weights), len(X)))
+
+        def work(rows: slice) -> None:
+            out[:, rows] = weights @ self.basis.fill(np.empty((len(X[rows]), weights.shape[1])), X[rows]).T
+
+        for_each(work, self.basis.tasks(len(X)))
+        return out
 
     def fill(self, rows: slice, panel: Floats) -> None:
         """Write these rows of K + ridge I, up to the diagonal."""

@@ -8,7 +8,7 @@ from krr_gui.core.monitor import Monitor
 from krr_gui.core.solvers.dual import dual_cost, solve_dual
 from krr_gui.core.solvers.plan import Plan
 from krr_gui.core.solvers.problem import Problem, Solution
-from krr_gui.core.solvers.sgd import sgd_cost, solve_sgd
+from krr_gui.core.solvers.sgd.solving import sgd_cost, solve_sgd
 from krr_gui.core.solvers.streamed import nystrom_cost, primal_cost, solve_nystrom, solve_primal
 
 Solve = Callable[[Problem, Plan, Monitor], Solution]
@@ -39,7 +39,15 @@ def closed_form_cost(size: Size) -> Cost:
 
 SOLVERS = {
     CLOSED_FORM: Solver("Closed form", solve_closed_form, closed_form_cost, ("ridge", "form")),
-    SGD: Solver("SGD", solve_sgd, sgd_cost, ("decay", "learning_rate", "epochs"), ", by SGD", by_epoch=True),
+    SGD: Solver(
+        "SGD",
+        solve_sgd,
+        sgd_cost,
+        ("decay", "learning_rate", "epochs", "batch"),
+        ", by SGD",
+        by_epoch=True,
+        remedy="Use a smaller batch.",
+    ),
     NYSTROM: Solver(
         "Nystrom",
         solve_nystrom,

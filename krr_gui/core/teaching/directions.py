@@ -13,7 +13,7 @@ from krr_gui.core.monitor import Monitor
 from krr_gui.core.numerics.parallel import one_blas_thread
 from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.scaling.transform import Transform
-from krr_gui.core.solvers.sgd import START_SHARE
+from krr_gui.core.solvers.sgd.rows import START_SHARE
 from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import Floats, Indices
 
@@ -102,7 +102,7 @@ def _sgd_filter_factors(values: Floats, result: TrainingResult) -> Floats:
         shares = after(mark.epoch - epoch, rates)
         epoch = mark.epoch
         rates = rates._replace(**{mark.name: mark.new})
-    return after(settings.epochs - epoch, rates)
+    return after(result.epochs - epoch, rates)
 
 
 def _left_of_the_start(result: TrainingResult, values: Floats, settled: Floats, expected: Floats) -> Floats:
@@ -118,7 +118,7 @@ def filter_of(result: TrainingResult, earlier: Filter | None, monitor: Monitor) 
     with one_blas_thread():
         directions = _directions(result, earlier.directions if earlier else None)
     settled = _filter_factors(directions.values, model.settings.ridge or 0)
-    expected = _sgd_filter_factors(directions.values, result) if model.settings.method.by_epoch else settled
+    expected = _sgd_filter_factors(directions.values, result) if model.settings.batch == 1 else settled
     measured = np.full(len(settled), np.nan)
     if len(directions.rows) == len(dataset.y):  # A sample's directions are not those that the model was fitted along.
         y = _fitted_scale(result)
@@ -127,7 +127,7 @@ def filter_of(result: TrainingResult, earlier: Filter | None, monitor: Monitor) 
             fitted = _on_fitted_scale(model).predict(dataset.X, monitor)
         target, kept = (np.array([y, fitted]) - (y.mean() if model.settings.intercept else 0)) @ directions.vectors
         holds_target = np.abs(target) > LEAST_TARGET * np.linalg.norm(target)
-        if model.settings.method.by_epoch:
+        if model.settings.batch == 1:
             holds_target &= np.abs(target) > 4 * _left_of_the_start(result, directions.values, settled, expected)
         measured[holds_target] = kept[holds_target] / target[holds_target]
     return Filter(result, directions, settled, expected, measured)

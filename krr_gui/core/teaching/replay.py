@@ -8,7 +8,7 @@ from krr_gui.core import pipeline
 from krr_gui.core.history import Rates
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.pipeline import TrainingResult
-from krr_gui.core.solvers.sgd import Replay
+from krr_gui.core.solvers.sgd.descent import Replay
 
 MOST_STOPS = 150
 MOST_NUMBERS = 6_000_000  # The frames of one run may hold this many numbers together.
@@ -18,7 +18,7 @@ def stops(result: TrainingResult) -> list[int]:
     """Return the epochs that can be shown. Most are early, where most happens."""
     numbers = 2 * len(result.fitted) + len(result.predicted)
     count = int(np.clip(MOST_NUMBERS // numbers, 5, MOST_STOPS))
-    return sorted(set(np.geomspace(1, result.model.settings.epochs, count).round().astype(int).tolist()))
+    return sorted(set(np.geomspace(1, result.epochs, count).round().astype(int).tolist()))
 
 
 class _Replay(Replay):
@@ -36,7 +36,7 @@ class _Replay(Replay):
         return min(allowed, self._wanted[bisect_right(self._wanted, epoch)] - epoch), rates
 
     def publish(self, partial: object) -> None:
-        if isinstance(partial, TrainingResult) and partial.model.settings.epochs in self._wanted[:-1]:
+        if isinstance(partial, TrainingResult) and partial.history.steps[-1] in self._wanted[:-1]:
             self.frames += (partial,)
             self._outer.publish(self.frames)
 
@@ -49,7 +49,7 @@ def _again(result: TrainingResult, replay: Replay, epochs: int) -> TrainingResul
 def frames(result: TrainingResult, monitor: Monitor) -> tuple[TrainingResult, ...]:
     """Return the result at each of `stops`."""
     replay = _Replay(monitor, result, stops(result))
-    last = _again(result, replay, result.model.settings.epochs)
+    last = _again(result, replay, result.epochs)
     return (*replay.frames, last)
 
 

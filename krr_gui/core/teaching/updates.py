@@ -9,9 +9,9 @@ from krr_gui.core.monitor import Monitor, Quiet
 from krr_gui.core.numerics.parallel import spans
 from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.solvers.problem import Solution
-from krr_gui.core.solvers.sgd import CentredKernel
+from krr_gui.core.solvers.sgd.rows import CentredKernel
 from krr_gui.core.trained import TrainedModel
-from krr_gui.core.types import Floats
+from krr_gui.core.types import Floats, KrrError
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -35,18 +35,20 @@ def update(result: TrainingResult, taken: int, monitor: Monitor) -> Update:
     from krr_gui.core.numerics.compiled import visit_order
 
     settings = result.model.settings
+    if settings.batch != 1:
+        raise KrrError("This shows one row at a time, and this run took batches. Set the batch to 1.", "batch")
     y = result.model.target.encode(result.dataset.y)
     fitting = Fitting(result.dataset, settings, Quiet(monitor))
     kernel = CentredKernel(fitting.problem(), fitting.plan, monitor)
     level = float(y.mean()) if settings.intercept else 0.0
-    step = settings.learning_rate / kernel.largest
+    step = settings.rates.learning_rate / kernel.largest
     weights = result.model.weights.copy()
     epochs, visits = divmod(taken, len(y) + 1)
     old = weights
     row = None
     prediction = np.nan
     for epoch in range(epochs + 1):
-        order = visit_order(settings.seed, settings.epochs + epoch, len(y))
+        order = visit_order(settings.seed, result.epochs + epoch, len(y))
         if epoch == epochs:
             order = order[: visits + 1]
         for part in spans(len(order), 256):
@@ -58,7 +60,7 @@ def update(result: TrainingResult, taken: int, monitor: Monitor) -> Update:
         if epoch < epochs or visits == len(y):
             old = weights
             row = None
-            weights = weights * (1 - settings.decay)
+            weights = weights * (1 - settings.rates.decay)
 
     def model(weights: Floats) -> TrainedModel:
         plain = weights - weights.mean() if settings.intercept else weights
@@ -67,7 +69,7 @@ def update(result: TrainingResult, taken: int, monitor: Monitor) -> Update:
 
     return Update(
         result=result,
-        epoch=settings.epochs + epochs + 1,
+        epoch=result.epochs + epochs + 1,
         visit=visits + 1,
         row=row,
         prediction=prediction,

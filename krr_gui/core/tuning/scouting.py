@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from krr_gui.core.evidence.candidates import merit
+from krr_gui.core.evidence.likelihood import USUAL_GAMMA, Form
+from krr_gui.core.evidence.maximising import Fitted
 from krr_gui.core.kernels.families import MATERN
 from krr_gui.core.kernels.parts import ADDITIVE, LINEAR, Part
 from krr_gui.core.settings import Settings
-from krr_gui.core.tuning.candidates import merit
-from krr_gui.core.tuning.evidence import Fitted
-from krr_gui.core.tuning.likelihood import USUAL_GAMMA, Form
 from krr_gui.core.tuning.trials import Start, Trials
 
 HANDICAP = 2.5  # on few rows, the best of many forms is mostly the luckiest, and does worse than the first guess

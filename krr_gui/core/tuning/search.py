@@ -9,13 +9,12 @@ import numpy as np
 
 from krr_gui.core import pipeline
 from krr_gui.core.dataset import Dataset
+from krr_gui.core.evidence.candidates import Candidate, choose, merit
+from krr_gui.core.evidence.maximising import Fitted
 from krr_gui.core.monitor import UNWATCHED, Monitor, Quiet, Stopped
 from krr_gui.core.numerics.parallel import in_order, one_blas_thread
 from krr_gui.core.schemes import RowSplit
-from krr_gui.core.settings import Settings
-from krr_gui.core.tuning.candidates import Candidate, choose, merit
-from krr_gui.core.tuning.descent import descent_settings
-from krr_gui.core.tuning.evidence import Fitted
+from krr_gui.core.settings import USUAL_KERNEL, Settings
 from krr_gui.core.tuning.scouting import finalists, kernel_choices, leaders, scout
 from krr_gui.core.tuning.series import series_model
 from krr_gui.core.tuning.trials import LARGE_TABLE, Trials
@@ -70,7 +69,9 @@ class _Search:
         self.dataset = dataset
         self.monitor = monitor
         self.fixed = fixed
-        self.given = settings.with_defaults(name for name in SEARCHED if name not in fixed)
+        searched = (*SEARCHED, "decay", "learning_rate", "epochs") if settings.method.by_epoch else SEARCHED
+        self.given = settings.with_defaults(name for name in searched if name not in fixed)
+        self.given = replace(self.given, kernel=settings.kernel or USUAL_KERNEL)
         most = STRUCTURED_ROWS if not dataset.scheme.is_independent else 2000 if len(dataset.y) < LARGE_TABLE else 3000
         self.rows = sample_to_choose_by(dataset, most, settings.seed)
         self.trials = Trials(dataset, self.rows, self.given, fixed, monitor)
@@ -89,18 +90,11 @@ class _Search:
     def run(self) -> None:
         self.monitor.progress(0, "Auto-tune: trying kernels")
         winner = self._closed_form()
-        share = 0.5 if self.given.method.by_epoch else 1
-        self._announce(self._attempt(winner), 0.95 * share)
+        self._announce(self._attempt(winner), 0.95)
         if isinstance(winner, Fitted) and len(self.dataset.y) > 3 * len(self.rows):
-            self._announce(self._attempt(replace(winner, settings=self.trials.for_whole_table(winner.settings))), share)
+            self._announce(self._attempt(replace(winner, settings=self.trials.for_whole_table(winner.settings))), 1)
         if self.dataset.scheme.is_independent and 10 <= len(self.rows) <= MOST_NESTED_ROWS:
-            self._announce(self._attempt(winner, self._nested_optimism(winner)), share)
-        if self.given.method.by_epoch:
-            assert self.standing
-            exact = self.standing.best
-            for share, settings, rmse in descent_settings(self.dataset, exact.settings, self.fixed, self.monitor):
-                self.attempts = {settings: Attempt(settings, rmse, exact.rows)}
-                self._announce(self.attempts[settings], 0.5 + share / 2)
+            self._announce(self._attempt(winner, self._nested_optimism(winner)), 1)
 
     def _closed_form(self) -> Candidate:
         given = self.given
@@ -235,8 +229,7 @@ class _Search:
         )
 
     def _announce(self, best: Attempt, done: float | None = None) -> None:
-        scale = 0.5 if self.given.method.by_epoch else 1
-        self.done = max(self.done, self.done + (scale * self.goal - self.done) / 6 if done is None else done)
+        self.done = max(self.done, self.done + (self.goal - self.done) / 6 if done is None else done)
         same = replace(best.settings, optimism=1.0)
         others = (each for each in self.attempts.values() if replace(each.settings, optimism=1.0) != same)
         self.standing = Standing(best, tuple(sorted((best, *others), key=lambda each: (-each.rows, each.rmse))))

@@ -5,17 +5,13 @@ Their likelihood is that of forecasting each row from those before it, so it dec
 
 from collections.abc import Callable
 
-import numpy as np
-
-from krr_gui.core.kernels.parts import ADDITIVE, LINEAR, PERIODIC, SMOOTH, Part
-from krr_gui.core.tuning.evidence import Fitted
-from krr_gui.core.tuning.likelihood import Form
-from krr_gui.core.tuning.periods import CALENDAR, find_periods
+from krr_gui.core.evidence.likelihood import Form
+from krr_gui.core.evidence.maximising import Fitted
+from krr_gui.core.evidence.periods import CALENDAR
+from krr_gui.core.evidence.series import season_parts, trend_form
+from krr_gui.core.kernels.parts import Part
 from krr_gui.core.tuning.trials import Start, Trials
 
-SLOW_GAMMA = 0.05
-SLOW_PULL = 1.0
-MEMORY_STEPS = 3
 WORTH_A_SEASON = 2.0, 5.0, 10.0  # in log likelihood: of the calendar, the only one, and one of several
 # A log carries growth on without end and the plain scale stops it, so a record must clearly favour either to the root.
 FAVOUR_OF_THE_ROOT = 3.0
@@ -23,16 +19,10 @@ FAVOUR_OF_THE_ROOT = 3.0
 
 def series_model(trials: Trials, each: Callable[[Fitted], object]) -> Fitted | None:
     dataset = trials.dataset
-    assert dataset.time is not None and dataset.times is not None
-    time = (dataset.inputs[dataset.time].name,)
-    moments = len(np.unique(dataset.times[trials.rows]))
-    memory = Part(SMOOTH, time, 0.02, (moments / 12**0.5 / MEMORY_STEPS,))
-    parts = (Part(LINEAR), Part(ADDITIVE, weight=0.03), memory)
-    settings = trials.preparations()[-1].but(kernel="matern", nu=1.5, parts=parts)
-    form = Form(settings, trials.can_scale, SLOW_GAMMA, SLOW_PULL)
+    form = trend_form(dataset, trials.rows, trials.preparations()[-1], trials.can_scale)
     powers = trials.powers()
     form = form.but(power=powers[0]) if powers else form
-    seasons = [Part(PERIODIC, time, 0.1, (1.0,), period, fade=0.17) for period in find_periods(dataset)]
+    seasons = season_parts(dataset)
 
     def attempt(*starts: Start) -> list[Fitted]:
         return trials.by_likelihood(starts, None, 25, each)

@@ -1,20 +1,21 @@
 """The two ways of trying settings on a sample of the training rows: by their likelihood, and over a grid."""
 
+import math
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from krr_gui.core.automatic.grid import typical_gamma
 from krr_gui.core.dataset import Dataset
+from krr_gui.core.evidence.candidates import Candidate
+from krr_gui.core.evidence.likelihood import Form, Surface
+from krr_gui.core.evidence.maximising import Fitted, maximise_likelihood
 from krr_gui.core.kernels.summands import rounded
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.numerics.parallel import in_order
-from krr_gui.core.planning import choose_kernel
 from krr_gui.core.schemes import FORECAST_SAMPLE_SIZE
 from krr_gui.core.settings import Settings
-from krr_gui.core.tuning.candidates import Candidate
-from krr_gui.core.tuning.evidence import Fitted, maximise_likelihood
-from krr_gui.core.tuning.likelihood import Form, Surface
 from krr_gui.core.types import Indices
 from krr_gui.core.validation.samples import dense_sample
 from krr_gui.core.validation.spectrum import RidgeValidation
@@ -106,7 +107,7 @@ class Trials:
     def by_grid(self, settings: Settings, factors: Iterable[float] | None = None) -> Candidate:
         """By the folds: the best ridge, and the best of some multiples of gamma."""
         dataset = self.dataset
-        usual = choose_kernel(self.dataset, settings)
+        usual = settings.gamma or typical_gamma(dataset, settings)
         free = settings.applies("gamma") and "gamma" not in self.fixed
         rows = self.rows[: None if settings.is_linear else GRID_ROWS]
         preparation, X = dataset.prepared(settings.preparing)
@@ -121,10 +122,12 @@ class Trials:
         found = []
         for factor in factors if free else (1,):
             self.monitor.check()
-            trial = replace(settings, gamma=rounded(usual.gamma * factor)) if free else settings
-            kernel = trial.make_kernel(preparation) if free else usual
+            trial = replace(settings, gamma=rounded(usual * factor)) if free else settings
+            kernel = trial.make_kernel(preparation)
             validation = RidgeValidation(kernel, X[rows], y, settings.intercept, held_out, target)
-            ridge, residuals = validation.best_ridge(settings.ridge)
+            ridge, residuals = validation.best_ridge(
+                settings.ridge or 0, math.inf if settings.ridge is None else settings.ridge
+            )
             trial = replace(trial, ridge=ridge)
             found.append(Candidate(trial, residuals, freedom, independent if not dataset.scheme.is_independent else 0))
         return min(found, key=lambda each: each.error)

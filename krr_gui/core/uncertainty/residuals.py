@@ -6,18 +6,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from krr_gui.core import cost
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.fitting import Fitting
 from krr_gui.core.history import History
 from krr_gui.core.model import KernelModel
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.schemes import Folds, RowSplit
-from krr_gui.core.solvers.sgd import Replay
+from krr_gui.core.settings import Settings
+from krr_gui.core.solvers.sgd.descent import Replay
 from krr_gui.core.types import Floats, Indices
 from krr_gui.core.uncertainty.intervals import Validation
 from krr_gui.core.validation import samples
 from krr_gui.core.validation.exact import exact_residuals
-from krr_gui.core.validation.samples import FittingOrder, distinct_sample
+from krr_gui.core.validation.samples import FittingOrder, distinct_sample, fitting_order
 from krr_gui.core.validation.spectrum import RidgeValidation
 
 MOST_REFITTED_ROWS = 3000
@@ -98,7 +100,9 @@ def _exact(dataset: Dataset, model: KernelModel, rows: Indices, monitor: Monitor
     y = dataset.y[rows]
     found = dataset.scheme.folds(rows, settings.folds, settings.seed)
     if kernel.has_primal:
-        residuals = RidgeValidation(kernel, X, y, settings.intercept, found, model.target).best_ridge(settings.ridge)[1]
+        residuals = RidgeValidation(kernel, X, y, settings.intercept, found, model.target).best_ridge(
+            settings.ridge or 0, settings.ridge or 0
+        )[1]
     else:
         system = kernel.basis(X).matrix(X, monitor)
         # Having m copies of a row is the same as having one, with an m-th of the ridge.
@@ -121,6 +125,13 @@ def _refitted(dataset: Dataset, model: KernelModel, history: History, monitor: M
     By default there are five folds of a sample, of which only one is used if they are large.
     """
     settings = model.settings.but(**history.first_values())
+    if (settings.batch or 1) > 1 and not settings.folds:  # Batches are quick enough to run again on nearly every row.
+        order = fitting_order(dataset, settings.seed)
+        if len(order.held):
+            split = order.rows[: min(order.seen, cost.EXACT_ROWS)], order.held
+            return HeldOut.of(
+                dataset, order.method, [split], _refit_residuals(dataset, settings, history, split, monitor)
+            )
     stopped_at = len(dataset.y) if settings.method.by_epoch or not len(history.steps) else int(history.steps[-1])
     most = stopped_at if settings.folds else min(stopped_at, MOST_REFITTED_ROWS)
     rows = distinct_sample(dataset, max(5, most), settings.seed)
@@ -131,12 +142,15 @@ def _refitted(dataset: Dataset, model: KernelModel, history: History, monitor: M
     if dataset.scheme.is_independent and not settings.folds and len(rows) > MOST_ROWS_FOR_EVERY_FOLD:
         splits = splits[:1]
         method = f"a fifth of {len(rows):,} rows held back"
-    residuals = []
-    for train, held in splits:
-        fitting = Fitting(
-            dataset.divided(np.resize(train, max(2, len(train))), held), settings, Replay(monitor, history)
-        )
-        refit = fitting.model(fitting.solve())
-        monitor.check()
-        residuals.append(dataset.y[held] - refit.predict(dataset.X[held], monitor))
+    residuals = [_refit_residuals(dataset, settings, history, split, monitor) for split in splits]
     return HeldOut.of(dataset, method, splits, np.concatenate(residuals))
+
+
+def _refit_residuals(
+    dataset: Dataset, settings: Settings, history: History, split: RowSplit, monitor: Monitor
+) -> Floats:
+    train, held = split
+    fitting = Fitting(dataset.divided(np.resize(train, max(2, len(train))), held), settings, Replay(monitor, history))
+    refit = fitting.model(fitting.solve())
+    monitor.check()
+    return dataset.y[held] - refit.predict(dataset.X[held], monitor)

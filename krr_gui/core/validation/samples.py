@@ -68,7 +68,7 @@ def dense_sample(dataset: Dataset, features: Floats, scales: Floats | None, most
     """Return random rows with their nearest neighbours, so that they lie as close together as those of the table.
 
     In a thin random sample no row has near neighbours, so the settings that suit it are too smooth for the table.
-    A smaller table, or one with groups or a time, is sampled as usual.
+    They come a patch at a time. A smaller table, or one with groups or a time, is sampled as usual.
     """
     if not dataset.scheme.is_independent or len(dataset.y) <= 3 * most:
         return sample_to_choose_by(dataset, most, seed)
@@ -76,10 +76,12 @@ def dense_sample(dataset: Dataset, features: Floats, scales: Floats | None, most
     points = (features[rows] - features[rows[:1000]].mean(axis=0)) * (1 if scales is None else scales)
     norms = np.einsum("ij,ij->i", points, points)
     is_taken = np.zeros(len(rows), bool)
+    patches = []
     for anchor in points[: min(most, len(rows)) // PATCH_ROWS]:
         distances = np.where(is_taken, np.inf, norms - 2 * points @ anchor)
-        is_taken[np.argpartition(distances, PATCH_ROWS - 1)[:PATCH_ROWS]] = True
-    return rows[is_taken] if is_taken.any() else rows
+        patches.append(np.argpartition(distances, PATCH_ROWS - 1)[:PATCH_ROWS])
+        is_taken[patches[-1]] = True
+    return rows[np.concatenate(patches)] if patches else rows
 
 
 def with_validation(dataset: Dataset, most: int, seed: int) -> Dataset:

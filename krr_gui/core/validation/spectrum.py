@@ -3,6 +3,8 @@
 With K = V diag(λ) Vᵀ, the inverse G = (K + ridge I)⁻¹ is V diag(1 / (λ + ridge)) Vᵀ.
 """
 
+import math
+
 import numpy as np
 
 from krr_gui.core.kernels.kernel import Kernel
@@ -112,11 +114,12 @@ class RidgeValidation:
         forecasts = [spectrum.predict(across, ridges) for spectrum, across in self._parts]
         return np.asarray(self._actual - self._target.decode(np.hstack(forecasts)))
 
-    def best_ridge(self, given: float | None = None) -> tuple[float, Floats]:
-        """Return the given ridge, or else the one with the least error (to two figures), and its residuals."""
-        if given is not None:
-            return given, self.residuals(np.array([max(given, 1e-12 * self._largest, 1e-300)]))[0]
+    def best_ridge(self, least: float = 0.0, most: float = math.inf) -> tuple[float, Floats]:
+        """Return the ridge within these limits that has the least error, to two figures, and its residuals."""
+        if least == most:
+            return least, self.residuals(np.array([max(least, 1e-12 * self._largest, 1e-300)]))[0]
         ridges = np.array([float(f"{ridge:.2g}") for ridge in (self._largest or 1) * np.logspace(3, -9, 97)])
+        ridges = np.unique(ridges.clip(least, most))[::-1]
         residuals = self.residuals(ridges)
         errors = (residuals**2).mean(axis=1)
         if self._folds.trained is not None:  # A forecast can be right by luck, so its neighbours must be good too.

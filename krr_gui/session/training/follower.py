@@ -46,7 +46,7 @@ class Follower(QObject):
 
     def drag(self, name: str, value: float) -> None:
         self.grab()
-        self._follow(self._changes_for(name, value))
+        self._follow({name: value})
 
     def release(self) -> None:
         trainer = self._trainer
@@ -70,7 +70,8 @@ class Follower(QObject):
 
     def preview_at(self, name: str, value: float) -> None:
         """Show one step of a drag, at any size, and without making a run."""
-        self._setup.change(**self._changes_for(name, value))
+        self._hold_others(name, numbers_too=True)
+        self._setup.change(**{name: value})
         self.moved.emit(name)
         if study := self._workspace.study:
             self._preview.fit(study, self._setup.choices, self._preview.show)
@@ -81,22 +82,28 @@ class Follower(QObject):
         if not self.dragging:
             self.release()
 
-    def _changes_for(self, name: str, value: float) -> dict[str, float | None]:
-        changes: dict[str, float | None] = {name: value}
-        settings = self._setup.settings
-        if name == "gamma" and settings.ridge is None and settings.applies("ridge"):
-            # A ridge that chose itself again at each step would hide what the slider does.
-            shown = self._preview.shown
-            changes["ridge"] = shown.chosen("ridge") if shown and shown.is_on(self._workspace.study) else None
-        return changes
+    def _hold_others(self, name: str, numbers_too: bool) -> None:
+        """Fix what the run on show chose by itself. Choosing it again at each step would hide what the slider does."""
+        shown = self._preview.shown
+        study = self._workspace.study
+        setup = self._setup
+        if not (shown and study and (values := shown.automatic_values(setup.settings, study, name))):
+            return
+        if setup.outlook.has_seasons and shown.model.settings.parts:
+            setup.use(setup.choices.tuned(shown.study or study, shown.model.settings))
+        elif numbers_too:
+            setup.change(**{other: value for other, value in values.items() if other != name})
 
     def _follow(self, changes: dict[str, Any]) -> None:
+        name = next(iter(changes))
+        is_steering = self._trainer.steerable_job and changes.keys() <= set(Rates._fields)
+        if not is_steering and changes[name] is not None:
+            self._hold_others(name, numbers_too=self.dragging)
         self._setup.change(**changes)
-        self.moved.emit(next(iter(changes)))
-        if self._trainer.busy and not self._trainer.job:
-            return  # A search is not thrown away.
-        if self._trainer.steerable_job and changes.keys() <= set(Rates._fields):
-            return  # The run that is under way takes the change up.
+        self.moved.emit(name)
+        is_searching = self._trainer.busy and not self._trainer.job
+        if is_searching or is_steering:  # A search is not thrown away, and a run takes up new rates as it goes.
+            return
         self._start_refit()
         if changes.keys() == {"ridge"} and self.dragging and (study := self._workspace.study):
             self._paths.prepare(study, self._setup.settings, self._setup.outlook.planned)

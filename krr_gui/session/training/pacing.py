@@ -1,5 +1,6 @@
 """Holding SGD back so that it can be watched, stepped and steered. None of it changes the result."""
 
+import math
 import time
 
 from krr_gui.core.history import Rates
@@ -27,7 +28,9 @@ class TrainingJob(Job):
         self.wanted = wanted
         self.play_seconds = play_seconds
         self.steps_asked = 0
+        self.last_epoch = 0  # The worker says here where the run will end.
         self._steps_taken = 0
+        self._is_stepping = False
         self._played = 0.0  # the share of the playing time that has passed
         self._first: int | None = None
 
@@ -41,28 +44,40 @@ class TrainingJob(Job):
         self.paced = bool(seconds)
 
     def held(self) -> bool:
-        return self.paused and self._steps_taken >= self.steps_asked
+        """A step runs to the end of its epoch, however often the solver reports on the way."""
+        return self.paused and not self._is_stepping and self._steps_taken >= self.steps_asked
 
     def steer(self, epoch: int, last_epoch: int, rates: Rates) -> tuple[int, Rates]:
-        self.wait_while(self.held)
-        if self.paused:
-            self._steps_taken += 1
-            return 1, self.wanted.rates
-        if not (seconds := self.play_seconds):
-            return last_epoch - epoch, self.wanted.rates
-        self._first = epoch if self._first is None else self._first
-        span = last_epoch - self._first
-        # Epochs go as the square of the time, because most of what there is to see happens early.
-        self._played = max(self._played, ((epoch - self._first) / span) ** 0.5)
+        self.last_epoch = last_epoch
+        self._is_stepping = False
         allowed = 0
         while allowed < 1:
-            frame = time.perf_counter()
-            self.wait_while(lambda: time.perf_counter() < frame + FRAME_SECONDS or self.held())  # noqa: B023
-            self._played += min(time.perf_counter() - frame, 2 * FRAME_SECONDS) / seconds
-            allowed = round(span * self._played**2) + self._first - epoch
+            self.wait_while(self.held)
             if self.paused:
-                return self.steer(epoch, last_epoch, rates)
-        return allowed, self.wanted.rates
+                self._steps_taken += 1
+                self._is_stepping = True
+                allowed = 1
+            else:
+                allowed = self._next_frame(epoch) if self.play_seconds else last_epoch - epoch
+        return allowed, rates._replace(**self.wanted.given_rates)
+
+    def _next_frame(self, epoch: int) -> int:
+        """Wait for a frame, and return how many epochs are then due.
+
+        Each doubling of the epochs gets the same time, as it gets the same room on the curves' log axis.
+        """
+        self._first = epoch if self._first is None else self._first
+        start = self._first + 1
+        growth = math.log((self.last_epoch + 1) / start)
+        self._played = max(self._played, math.log(max(epoch, start) / start) / growth)
+        began = time.perf_counter()
+        self.wait_while(lambda: time.perf_counter() < began + FRAME_SECONDS)
+        self._played += min(time.perf_counter() - began, 2 * FRAME_SECONDS) / (self.play_seconds or math.inf)
+        return int(start * math.exp(growth * min(self._played, 1))) - epoch
+
+    @property
+    def share_done(self) -> float:
+        return min(self._played, 1) if self.paced and self._played and not self.paused else self.fraction
 
     def seconds_left(self) -> float | None:
         working = super().seconds_left()

@@ -26,7 +26,8 @@ class PathCache:
             return RidgePath(fitting.problem(), fitting.plan, job)
 
         is_dual = planned.solver == CLOSED_FORM and planned.form != "primal"
-        if is_dual and LEAST_PATH_ROWS < len(study.dataset.y) <= MOST_PATH_ROWS:
+        is_kernel_fixed = settings.gamma is not None or not settings.applies("gamma")
+        if is_dual and is_kernel_fixed and LEAST_PATH_ROWS < len(study.dataset.y) <= MOST_PATH_ROWS:
             self._path.request(_key(study, settings), work)
 
     def find(self, study: Study, settings: Settings) -> RidgePath | None:

@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, Signal
 
 from krr_gui.core import pipeline
 from krr_gui.core.pipeline import TrainingResult
-from krr_gui.core.solvers.sgd import Diverged
+from krr_gui.core.solvers.sgd.descent import Diverged
 from krr_gui.core.solvers.table import Solve
 from krr_gui.session.notices import Notices
 from krr_gui.session.runs import Runs
@@ -66,7 +66,7 @@ class Preview(QObject):
         job = TrainingJob(settings)
 
         def as_run(result: TrainingResult) -> Run:
-            self.last_epoch = settings.epochs
+            self.last_epoch = job.last_epoch
             return Run.of(result, study, choices)
 
         self.runner.submit(

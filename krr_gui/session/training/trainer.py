@@ -107,7 +107,7 @@ class Trainer(QObject):
     def continue_training(self) -> None:
         run = self.continuable
         if self.can_train and run and run.result and run.study:
-            settings = continued(run.model.settings, self._setup.settings)
+            settings = continued(run.result, self._setup.settings)
             job = TrainingJob(settings, self._play_seconds())
             self._start(run.study, self._setup.choices, job, partial(pipeline.continue_sgd, run.result, settings))
 
@@ -184,7 +184,7 @@ class Trainer(QObject):
         self._steered_by = (settings.rates, self._setup.pace)
         if job := self.steerable_job:
             if settings.rates != rates:
-                job.wanted = replace(job.wanted, **settings.rates._asdict())
+                job.wanted = job.wanted.but(**settings.given_rates)
             if self._setup.pace != pace:
                 job.play_seconds = self._play_seconds()
 
@@ -199,6 +199,7 @@ class Trainer(QObject):
         then: Callable[[Run], object] | None = None,
     ) -> None:
         def show(result: TrainingResult) -> None:
+            self._preview.last_epoch = job.last_epoch
             self._preview.show(Run.of(result, study, choices))
 
         def done(result: TrainingResult) -> None:
@@ -210,5 +211,4 @@ class Trainer(QObject):
                 then(run)
 
         self.begin(study)
-        self._preview.last_epoch = job.wanted.epochs
         self.runner.submit(work, done, partial=show, job=job, earlier="keep")

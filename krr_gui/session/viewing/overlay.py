@@ -7,7 +7,6 @@ from PySide6.QtCore import QObject
 
 from krr_gui.core import pipeline
 from krr_gui.core.pipeline import TrainingResult
-from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.table import CLOSED_FORM
 from krr_gui.session.tasks import Analysis
 from krr_gui.study.run import Run
@@ -27,6 +26,6 @@ class ExactOverlay:
         if not (self.wanted and run and run.result and run.model.settings.method.by_epoch):
             return None
         dataset = run.result.dataset
-        settings = replace(run.model.settings, solver=CLOSED_FORM, form="dual", epochs=Settings.epochs)
+        settings = replace(run.model.settings, solver=CLOSED_FORM, form="dual", epochs=None)
         found = self.analysis.request((dataset, settings), partial(pipeline.train, dataset, settings), follow=True)
         return found if found and found.dataset is dataset else None

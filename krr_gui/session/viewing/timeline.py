@@ -38,8 +38,8 @@ class Timeline(QObject):
 
     def keep(self) -> None:
         """Make a run that ends at the epoch on show."""
-        if self.frame and (run := self._runs.current):
-            self._trainer.end_earlier(run, self.frame.model.settings.epochs)
+        if self.frame and self.frame.result and (run := self._runs.current):
+            self._trainer.end_earlier(run, self.frame.result.epochs)
 
     def _follow_run(self) -> None:
         run = None if self._trainer.busy or self._preview.run else self._runs.current
@@ -58,7 +58,7 @@ class Timeline(QObject):
         wanted = None
         if epoch is not None and self._result:
             so_far = self._frames.request(self._result, partial(replay.frames, self._result)) or ()
-            wanted = next((each for each in reversed(so_far) if each.model.settings.epochs <= epoch), None)
+            wanted = next((each for each in reversed(so_far) if each.epochs <= epoch), None)
         if wanted is not (self.frame.result if self.frame else None):
             self.frame = replace(run, model=wanted.model, result=wanted, number=0) if run and wanted else None
             self.changed.emit()

@@ -15,6 +15,7 @@ from krr_gui.session.viewing.analyses import Analyses
 from krr_gui.session.viewing.views import Views
 from krr_gui.session.workspace import Workspace
 from krr_gui.study.columns.roles import with_role
+from krr_gui.study.selection import Study
 from krr_gui.ui.panels.recipe_form import RecipeForm
 from krr_gui.ui.widgets.basics import ElidedLabel, button, label, plain_tip, say
 from krr_gui.ui.widgets.choices import Choice
@@ -48,7 +49,11 @@ class DataPanel(QWidget):
             "Choose the columns to learn from, in the Data tab.",
             lambda: views.tab_wanted.emit("Data"),
         )
-        self.split = Choice("Test rows", "Which rows are held back to test the model.", SPLITS)
+        self.split = Choice(
+            "Test rows",
+            "Which rows are held back to test the model. Auto holds none back with a time, or under 100 rows.",
+            SPLITS,
+        )
         self.share = NumberBox("Test share", "The percentage of the rows that is held back.", self._set_share)
         self.count = NumberBox(
             "Training rows", "How many rows, from the top, are trained on.", self._set_count, whole=True
@@ -106,7 +111,7 @@ class DataPanel(QWidget):
         selection = self._workspace.selection
         study = self._workspace.study
         self.setEnabled(selection is not None)
-        kind = selection.split.kind if selection else ""
+        kind = selection.split_in_force.kind if selection else ""
         self.recipe.setVisible(self._sketch.is_generated)
         self._file_lines.setVisible(not self._sketch.is_generated or kind != "file")
         self._share_line.setVisible(kind == "random")
@@ -120,11 +125,7 @@ class DataPanel(QWidget):
         table = selection.table
         self.name.setText(table.name)
         self.recipe.display(table.name)
-        self.rows.setText(
-            f"{len(study.dataset.y):,} training and {counted(len(study.dataset.y_test), 'test row')}"
-            if study
-            else counted(len(table), "row")
-        )
+        self.rows.setText(_rows_text(study) if study else counted(len(table), "row"))
         self.target.offer({place: name for place, name in enumerate(table.names) if table.kinds[place] != "text"})
         self.target.display(next(iter(selection.columns("target")), None))
         self.inputs.setText(f"{len(selection.inputs):,} of {counted(len(table.names), 'column')}…")
@@ -143,11 +144,12 @@ class DataPanel(QWidget):
             else SPLITS["random"]
         )
         self.split.offer(
-            SPLITS
+            {"auto": "Auto: none" if selection.automatic_kind == "none" else f"Auto: {drawn.lower()}"}
+            | SPLITS
             | {"random": drawn}
             | ({"file": selection.test_table.name} if kind == "file" and selection.test_table else {})
         )
-        self.split.display(kind)
+        self.split.display(selection.split.kind)
         self.share.display(round(selection.split.share * 100, 6))
         self.count.display(selection.split.count)
 
@@ -179,7 +181,7 @@ class DataPanel(QWidget):
     def _set_share(self, percent: float | None) -> None:
         if percent is None or not 0 < percent < 100:
             raise KrrError("The test share must lie between 0 and 100%.")
-        self._set_split(share=percent / 100)
+        self._set_split(kind="random", share=percent / 100)
 
     def _set_count(self, count: float | None) -> None:
         if count is None or not count.is_integer() or count < 2:
@@ -188,4 +190,10 @@ class DataPanel(QWidget):
 
     def _shuffle(self) -> None:
         if selection := self._workspace.selection:
-            self._set_split(seed=selection.split.seed + 1)
+            self._set_split(kind="random", seed=selection.split.seed + 1)
+
+
+def _rows_text(study: Study) -> str:
+    train = len(study.train_rows)
+    test = len(study.test_rows)
+    return f"{train:,} training and {counted(test, 'test row')}" if test else counted(train, "training row")

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QToolButton, QWidget
 
 from krr_gui.core.analysis.ranges import setting_span
+from krr_gui.core.automatic.seasons import wants_seasons
 from krr_gui.core.kernels.families import KERNELS
 from krr_gui.core.scaling.transform import POWERS
 from krr_gui.core.settings import PREPROCESSING, RULES, Settings
@@ -43,7 +44,7 @@ OPTIONS: dict[str, dict[Any, str]] = {
     "form": {"primal": "Primal", "dual": "Dual"},
 }
 MODEL = ("kernel", "nu", "degree", "gamma", "coef0")
-TRAINING = ("solver", "form", "centers", "ridge", "decay", "learning_rate", "epochs")
+TRAINING = ("solver", "form", "centers", "ridge", "decay", "learning_rate", "epochs", "batch")
 MORE = (
     "parts",
     "power",
@@ -91,7 +92,7 @@ class SettingsPanel(QWidget):
         self.cost = label(style="hint", wrap=True)
         self.like_ridge.setToolTip("With enough epochs, SGD settles near the closed form with this ridge.")
         self.overlay = QCheckBox("Show it")
-        describe(self.overlay, "Show the closed form", "Draw the exact solution with this ridge, which SGD approaches.")
+        describe(self.overlay, "Show the closed form", "Draw the closed form with this ridge, which SGD approaches.")
         self.overlay.clicked.connect(overlay.want)
         self._ridge_line = box(ridge_row := row(self.like_ridge, self.overlay))
         ridge_row.setStretch(0, 1)
@@ -140,7 +141,7 @@ class SettingsPanel(QWidget):
         control: Any
         line: QWidget
         if name in SLIDERS:
-            control = line = LogSlider(name, title, getattr(Settings(), name) is None)
+            control = line = LogSlider(name, title)
             control.dragged.connect(partial(self._follower.drag, name))
             control.released.connect(self._follower.release)
             control.entered.connect(lambda value: self._follower.enter(**{name: value}))
@@ -161,6 +162,7 @@ class SettingsPanel(QWidget):
             control.clicked.connect(lambda checked: self._change(name, checked))
         else:
             control = NumberBox(title, rule.help, partial(self._change, name), whole=rule.type is int)
+            control.blank = "auto" if getattr(Settings, name) is None else ""
             control.refused.connect(self._notices.refuse)
             line = box(row(label(title), STRETCH, control))
         self.controls[name] = control
@@ -197,9 +199,12 @@ class SettingsPanel(QWidget):
         run = self._stage.run
         study = self._workspace.study
         dataset = study.dataset if study else None
+        chosen = run.automatic_values(settings, study) if run else {}
+        self.controls["epochs"].display(settings.epochs, chosen.get("epochs"))
         for name in filter(settings.applies, SLIDERS):
-            chosen = run.chosen(name) if run and run.is_on(study) else None
-            self.controls[name].display(getattr(settings, name), chosen, setting_span(name, settings, dataset))
+            self.controls[name].display(
+                getattr(settings, name), chosen.get(name), setting_span(name, settings, dataset)
+            )
         if settings.method.by_epoch:
             self.like_ridge.setText(self._ridge_hint())
 
@@ -212,13 +217,16 @@ class SettingsPanel(QWidget):
         kept = (*SLIDERS, "epochs", *(lesson.controls if lesson else ()))
         for name, control in self.controls.items():
             wanted = self.more.isChecked() and full if name in MORE else full or name in kept
-            self._lines[name].setVisible(wanted and planned.applies(name))
+            is_idle = name == "batch" and planned.batch == 1 and not self.more.isChecked()
+            self._lines[name].setVisible(wanted and planned.applies(name) and not is_idle)
             value = getattr(settings, name)
             if isinstance(control, QCheckBox):
                 control.setChecked(value)
-            elif isinstance(control, NumberBox):
+            elif name == "kernel":
+                self._show_kernel()
+            elif isinstance(control, NumberBox) and name != "epochs":
                 control.display(value, getattr(planned, name))
-            elif name not in SLIDERS:
+            elif name not in (*SLIDERS, "epochs"):
                 control.display(getattr(planned, name))
         for widget in (*self._headings, self.more):
             widget.setVisible(full)
@@ -230,12 +238,20 @@ class SettingsPanel(QWidget):
         self.overlay.setChecked(self._overlay.wanted)
         say(self.cost, self._cost_hint(planned))
 
+    def _show_kernel(self) -> None:
+        study = self._workspace.study
+        outlook = self._setup.outlook
+        could_have_seasons = study and wants_seasons(study.dataset, self._setup.settings.but(kernel=None))
+        automatic = {None: "Trend and seasons"} if could_have_seasons else {}
+        self.controls["kernel"].offer(automatic | OPTIONS["kernel"])
+        self.controls["kernel"].display(None if outlook.has_seasons else outlook.planned.kernel)
+
     def _show_extras(self, full: bool) -> None:
         settings = self._setup.settings
         study = self._workspace.study
         extras = ", ".join(extras_of(settings))
         if self._setup.is_tuned:
-            self._extras.setText(f"Tuned, with {extras}" if extras else "Tuned")
+            self._extras.setText(f"Tuned, with {extras}" if extras else "Tuned for this target")
         else:
             self._extras.setText(f"With {extras}" if extras else "")
         self._extras_line.setVisible(full and bool(self._extras.text()))

@@ -54,7 +54,7 @@ class StatusBar(QStatusBar):
             return
         self._confirmation = ""
         left = job.seconds_left()
-        self.bar.setValue(round(1000 * job.fraction))
+        self.bar.setValue(round(1000 * job.share_done))
         self.text.setText(job.text)
         state = "stopping" if job.stopping else "paused" if job.paused else ""
         self.time_left.setText(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,6 +14,20 @@ from krr_gui.ui.plotting.figure import Axis, Figure, Layer, Points, padded
 from krr_gui.wording import number
 
 MOST_NAMED_BARS = 12
+Made = TypeVar("Made")
+
+
+class Memo:
+    """Gives the same object for the same arguments, so that a plot whose numbers stand still is not drawn again."""
+
+    def __init__(self) -> None:
+        self._last: dict[object, tuple[object, Any]] = {}
+
+    def __call__(self, make: Callable[..., Made], *arguments: object, **named: object) -> Made:
+        if make not in self._last or self._last[make][0] != (arguments, named):
+            self._last[make] = (arguments, named), make(*arguments, **named)
+        made: Made = self._last[make][1]
+        return made
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QSlider, QToolButton, QWidget
 
 from krr_gui.core.settings import RULES
-from krr_gui.core.types import KrrError
 from krr_gui.ui.widgets.basics import describe, label
 from krr_gui.ui.widgets.layout import STRETCH, column, row
 from krr_gui.ui.widgets.number_box import NumberBox
@@ -25,10 +24,9 @@ class LogSlider(QWidget):
     released = Signal()
     entered = Signal(object)  # a typed value, or None for automatic
 
-    def __init__(self, name: str, title: str, can_be_automatic: bool) -> None:
+    def __init__(self, name: str, title: str) -> None:
         super().__init__()
         self._name = name
-        self._can_be_automatic = can_be_automatic
         self._automatic: float | None = None
         tip = RULES[name].help
         self.slider = _Slider(Qt.Orientation.Horizontal)
@@ -42,7 +40,6 @@ class LogSlider(QWidget):
         self.auto.setCheckable(True)
         describe(self.auto, f"Automatic {title.lower()}", "Let krr-gui choose this from the training rows.")
         self.setLayout(column(row(label(title), STRETCH, self.auto, self.box), self.slider, spacing=1))
-        self.auto.setVisible(can_be_automatic)
         # Key presses in quick succession count as one drag.
         self._keys_at_rest = QTimer(self, singleShot=True, interval=450)
         self._keys_at_rest.timeout.connect(self._settle)
@@ -75,6 +72,4 @@ class LogSlider(QWidget):
             self.released.emit()
 
     def _enter(self, value: float | None) -> None:
-        if value is None and not self._can_be_automatic:
-            raise KrrError("Type a number, such as 0.05 or 1e-9.")
         self.entered.emit(value if value is None else RULES[self._name].checked(self._name, value))

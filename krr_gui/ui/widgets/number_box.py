@@ -40,6 +40,7 @@ class NumberBox(QLineEdit):
         self._accept = accept
         self._whole = whole
         self._shown = ""
+        self.blank = ""  # This stands in an empty box whose automatic value is not known.
         self.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.editingFinished.connect(self.commit)
@@ -48,9 +49,10 @@ class NumberBox(QLineEdit):
         return QSize(self.fontMetrics().horizontalAdvance("0.000125") + 20, super().sizeHint().height())
 
     def display(self, value: float | None, automatic: float | None = None) -> None:
-        self.setPlaceholderText(number(automatic, 3) if automatic is not None else "")
+        """What is being typed or selected is left alone, as a run may refresh the box many times a second."""
+        self.setPlaceholderText(self.blank if automatic is None else number(automatic, 10 if self._whole else 3))
         text = "" if value is None else number(value, 10 if self._whole else 5)
-        if text != self._shown or not self.isModified():
+        if text != self._shown or (text != self.text() and not self.isModified()):
             self._shown = text
             self.setText(text)
             restyle(self, "invalid", False)

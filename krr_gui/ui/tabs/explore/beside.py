@@ -1,9 +1,9 @@
 """The views that can stand beside the model. Each asks for its numbers, and may draw over the model's plot too."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from krr_gui.core.analysis.slices import Cut
 from krr_gui.core.analysis.sweeps import ErrorMap, Sweep
@@ -19,21 +19,7 @@ from krr_gui.ui.plotting.figure import Figure, Layer
 from krr_gui.ui.tabs.explore import figures as explore
 from krr_gui.ui.tabs.explore import why_figures as why
 from krr_gui.ui.tabs.explore.forecast_figures import breakdown_figures
-
-Made = TypeVar("Made")
-
-
-class Memo:
-    """Gives the same object for the same arguments, so that a plot whose numbers stand still is not drawn again."""
-
-    def __init__(self) -> None:
-        self._last: dict[object, tuple[object, Any]] = {}
-
-    def __call__(self, make: Callable[..., Made], *arguments: object, **named: object) -> Made:
-        if make not in self._last or self._last[make][0] != (arguments, named):
-            self._last[make] = (arguments, named), make(*arguments, **named)
-        made: Made = self._last[make][1]
-        return made
+from krr_gui.ui.tabs.figure_parts import Memo
 
 
 @dataclass(frozen=True)
@@ -130,7 +116,8 @@ class Beside:
         if recipe is None or not (session.stage.run and session.stage.run.is_on(session.workspace.study)):
             return self._memo(_waiting, "Error", "Press Train to see this.")
         fits = self._teaching.fits_of(recipe, used)
-        found = self._teaching.tradeoff_of(recipe, settings, name)
+        chosen = session.stage.run.automatic_values(settings, study)
+        found = self._teaching.tradeoff_of(recipe, settings.but(**chosen), name)
         over = (
             self._memo(why.other_fits, fits) if fits and cut and fits.world.X.shape[1] == 1 == len(cut.inputs) else ()
         )
@@ -157,6 +144,8 @@ class Beside:
         if study is None:
             return self._memo(_waiting, "Error", "Open a table or an example first.", plots)
         varied = ("gamma", "decay" if settings.method.by_epoch else "ridge") if view == MAP else (view,)
+        if run:  # What is not varied stays as the run on show has it.
+            settings = settings.but(**run.automatic_values(settings, study))
         found = session.analyses.sweep_of(study, settings, varied, session.follower.dragging)
         used = run.model.settings if run else settings
         now = tuple(getattr(used if getattr(settings, name) is None else settings, name) for name in varied)

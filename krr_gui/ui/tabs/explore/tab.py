@@ -16,11 +16,11 @@ from krr_gui.study.selection import Study
 from krr_gui.ui.plotting.figure import Field, Figure, padded
 from krr_gui.ui.plotting.view import PlotView
 from krr_gui.ui.tabs.explore import figures as explore
-from krr_gui.ui.tabs.explore.beside import Beside, Memo, Shown, options
+from krr_gui.ui.tabs.explore.beside import Beside, Shown, options
 from krr_gui.ui.tabs.explore.horizon_box import HorizonBox
 from krr_gui.ui.tabs.explore.sketch_view import SketchView
 from krr_gui.ui.tabs.explore.update_bar import UpdateBar
-from krr_gui.ui.tabs.figure_parts import Rows
+from krr_gui.ui.tabs.figure_parts import Memo, Rows
 from krr_gui.ui.tabs.level_choice import LevelChoice
 from krr_gui.ui.tabs.page import Page
 from krr_gui.ui.tabs.plot_area import Arrangement

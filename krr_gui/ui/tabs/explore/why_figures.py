@@ -46,7 +46,7 @@ def spectrum(found: Filter, pointed: int | None) -> list[Figure]:
         name = "decay / step" if settings.method.by_epoch else "ridge"
         eigenvalues.append(Line(ends, np.full(2, ridge), "exact", name, dash=1))
     if settings.method.by_epoch:
-        reached = found.result.kernel_scale / settings.learning_rate / settings.epochs
+        reached = found.result.kernel_scale / settings.rates.learning_rate / found.result.epochs
         eigenvalues.append(Line(ends, np.full(2, reached), "train", "learned so far"))
         shares.append(Line(x, found.settled, "exact", "closed form", dash=1))
     shares.append(Line(x, found.expected, "train", "formula"))
@@ -167,7 +167,7 @@ def update_text(found: Update) -> str:
         return f"({text})" if value < 0 else text
 
     if found.row is None:
-        decay = found.after.settings.decay
+        decay = found.after.settings.rates.decay
         return f"The epoch ends.\nEvery w ← w × (1 − decay) = w × {1 - decay:.10g}"
     y = found.before.target.encode(found.result.dataset.y)
     row = found.row

@@ -1,19 +1,23 @@
 """The four plots of a run."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
+from krr_gui.core.analysis.slices import Cut
 from krr_gui.core.pipeline import TrainingResult
 from krr_gui.study.descriptions import accuracy_name
 from krr_gui.study.run import Run
+from krr_gui.study.selection import Study
 from krr_gui.ui.plotting.figure import Axis, Band, Figure, Layer, Line, Note, Points, padded
 from krr_gui.ui.tabs.figure_parts import Rows, named_bars, outcome
 from krr_gui.ui.tabs.training.class_figures import confusion, roc
 from krr_gui.wording import number
 
 MOST_OVERLAID = 8
+LEAST_RATIO_FOR_A_LOG = 30  # It is that of the last epoch to the first point.
 
 
 def curves(
@@ -35,27 +39,40 @@ def curves(
                 layers.append(Line(steps, values, part, "" if dash else part, width=1.4 if dash else 2.0, dash=dash))
                 if len(values) == 1:
                     layers.append(Points(steps, values, part))
-                ends.append(int(steps[-1]))
+                ends.append(math.ceil(steps[-1]))
         if others:
             layers.append(Line(steps[:0], steps[:0], "muted", f"#{each.number}", dash=dash))
     end = max(*ends, 2)
+    # Most of what SGD does happens in its first few epochs, so a log axis gives those their share of the room.
+    first = min(
+        (each.result.history.steps[0] for each in (run, *others) if each.result and len(each.result.history.steps)),
+        default=1,
+    )
+    is_log = settings.method.by_epoch and end > LEAST_RATIO_FOR_A_LOG * first
+    start = float(first) if is_log else 0.0
     if exact:
         for scores in filter(None, (exact.train, exact.test)):
             level = np.full(2, getattr(scores, measure) * factor)
-            layers.append(Line(np.array([0.0, end]), level, "exact", "closed form", width=1.4, dash=1))
+            layers.append(Line(np.array([start, end]), level, "exact", "closed form", width=1.4, dash=1))
     # A drag leaves many marks close together, and only the last of them needs a line.
     marks = history.marks
     for mark, following in zip(marks, [*marks[1:], None], strict=False):
-        if following is None or following.epoch - mark.epoch > end / 15 or following.name != mark.name:
+        reach = mark.epoch * (end / start) ** (1 / 15) if is_log else mark.epoch + end / 15
+        if following is None or following.epoch > reach or following.name != mark.name:
             text = f"{mark.name.removeprefix('learning_')} {number(mark.new, 2)}"
             layers.append(Note(text if measure == "mse" else "", mark.epoch))
-    x = Axis("Epoch" if settings.method.by_epoch else "Rows used", range=(0, end), whole=True)
+    x = Axis("Epoch" if settings.method.by_epoch else "Rows used", log=is_log, range=(start, end), whole=not is_log)
     if measure == "mse":
         return Figure("Mean squared error", x, Axis("MSE", log=True), layers)
     if (judged := run.result.test or run.result.train) and judged.accuracy_is_hollow:
         layers.append(
             Line(
-                np.array([0.0, end]), np.full(2, 100 * judged.accuracy_of_mean), "muted", "the mean", width=1.4, dash=2
+                np.array([start, end]),
+                np.full(2, 100 * judged.accuracy_of_mean),
+                "muted",
+                "the mean",
+                width=1.4,
+                dash=2,
             )
         )
     return Figure(f"Accuracy, {accuracy_name(run.model.target).lower()}", x, Axis("Rows (%)", range=(-3, 104)), layers)
@@ -146,3 +163,15 @@ def empty(message: str, by_epoch: bool) -> list[Figure]:
             message="A perfect model lies on the diagonal.",
         ),
     ]
+
+
+def fit_cut(study: Study) -> Cut | None:
+    """Return the cut that shows the whole model, if it has only one or two inputs and any of them is a number."""
+    dataset = study.dataset
+    places = tuple(place for place, item in enumerate(dataset.inputs) if not item.levels)
+    if len(dataset.inputs) > 2 or not places:
+        return None
+    X = np.vstack([dataset.X, dataset.X_test])[:, places]
+    ends = np.nan_to_num([np.fmin.reduce(X), np.fmax.reduce(X)])
+    spans = tuple(padded(low, high, 0.03) for low, high in ends.T.tolist())
+    return Cut(places, spans, averaged=len(places) < len(dataset.inputs))

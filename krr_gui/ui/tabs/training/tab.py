@@ -1,20 +1,25 @@
-"""The Training tab: the errors, and four plots that follow a run."""
+"""The Training tab: the errors, and the plots that follow a run."""
 
+from krr_gui.core.analysis.slices import Cut
 from krr_gui.session.session import Session
 from krr_gui.study.run import Run
+from krr_gui.study.selection import Study
 from krr_gui.ui.plotting.figure import Figure
-from krr_gui.ui.tabs.figure_parts import Rows
+from krr_gui.ui.tabs.explore.figures import model_figure
+from krr_gui.ui.tabs.figure_parts import Memo, Rows
 from krr_gui.ui.tabs.page import Page
 from krr_gui.ui.tabs.plot_area import Place
 from krr_gui.ui.tabs.scores_strip import ScoresStrip
 from krr_gui.ui.tabs.timeline_bar import TimelineBar
 from krr_gui.ui.tabs.training import figures as training
+from krr_gui.ui.tabs.training.figures import fit_cut
 from krr_gui.ui.theme import Theme
 from krr_gui.ui.widgets.basics import label, say
 from krr_gui.ui.widgets.choices import Segments
 from krr_gui.ui.widgets.layout import STRETCH, column, row
 from krr_gui.wording import counted
 
+FIT = 5  # This is the place of the model's own plot, after the confusion table's.
 MOST_ROWS_AT_ONCE = 3000  # drawing four plots of more rows together makes a pause
 
 
@@ -36,6 +41,23 @@ def _places_for_classes(shape: float) -> list[Place]:
     return [mse, accuracy, (left, top, wide * share, high), roc, (left + wide * share, top, wide * (1 - share), high)]
 
 
+def _places_with_fit(shape: float) -> list[Place | None]:
+    """The model itself stands at the left, and the four others in a square beside it."""
+    return [
+        (0.36, 0, 0.32, 0.5),
+        (0.68, 0, 0.32, 0.5),
+        (0.36, 0.5, 0.32, 0.5),
+        (0.68, 0.5, 0.32, 0.5),
+        None,
+        (0, 0, 0.36, 1),
+    ]
+
+
+def _places_for_classes_with_fit(shape: float) -> list[Place]:
+    top = [(0.34, 0, 0.33, 0.5), (0.67, 0, 0.33, 0.5)]
+    return [*top, (0, 0.66, 0.34, 0.34), (0.34, 0.5, 0.33, 0.5), (0.67, 0.5, 0.33, 0.5), (0, 0, 0.34, 0.66)]
+
+
 class TrainingTab(Page):
     title = "Training"
 
@@ -52,7 +74,9 @@ class TrainingTab(Page):
         top = row(self.scores, STRETCH, self.remark, self.weights_by, margins=(12, 0, 12, 0), spacing=12)
         self.setLayout(column(top, self.messages, self.area, self.timeline, margins=(4, 4, 4, 2), spacing=3))
         self.follow(self.weights_by.chosen, session.activity.changed, session.setup.changed)
+        self.watch(session.analyses.slice)
         self._drawn: object = None
+        self._memo = Memo()
 
     def refresh(self) -> None:
         session = self.session
@@ -61,9 +85,15 @@ class TrainingTab(Page):
         self.scores.display_run(run, session.setup.settings)
         self.timeline.display()
         has_classes = bool(run and run.result and run.model.target.is_binary)
-        if has_classes and len(self.plots) < 5:
+        study = run.study if run else session.workspace.study
+        cut = self._memo(fit_cut, study) if study else None
+        while len(self.plots) < (FIT + 1 if cut else FIT if has_classes else 0):
             self.add_plot()
-        self.arrange(_places_for_classes if has_classes else _places)
+        if cut and study:
+            self.arrange(_places_for_classes_with_fit if has_classes else _places_with_fit)
+            self._draw_fit(run, study, cut)
+        else:
+            self.arrange(_places_for_classes if has_classes else _places)
         self.weights_by.setVisible(bool(run and run.model.slopes is not None))
         state = (
             run,
@@ -80,6 +110,23 @@ class TrainingTab(Page):
                 self.draw_in_turn(dict(zip(self.plots, self.figures(run), strict=False)))
             else:
                 self.draw_at_once(self.figures(run), hold=session.stage.holding and not session.preview.diverged)
+
+    def _draw_fit(self, run: Run | None, study: Study, cut: Cut) -> None:
+        session = self.session
+        found = session.analyses.slice_of(run.model, cut, session.overlay.result_for(run)) if run else None
+        is_of_this_data = found is not None and found.cut == cut and found.model.inputs == study.dataset.inputs
+        figure = self._memo(
+            model_figure,
+            study.dataset.inputs,
+            study.dataset.target.name,
+            cut,
+            rows=Rows.of(session.chosen, session.workspace, study),
+            found=found if is_of_this_data else None,
+            pinned=(),
+            over=(),
+        )
+        if figure is not self.plots[FIT].figure:
+            self.plots[FIT].draw(figure, session.stage.holding or session.trainer.busy)
 
     def figures(self, run: Run | None) -> list[Figure]:
         session = self.session

@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from krr_gui.core.evidence.candidates import Candidate
+from krr_gui.core.evidence.likelihood import Form, Likelihood, Surface
 from krr_gui.core.kernels.parts import Part
 from krr_gui.core.monitor import Monitor
-from krr_gui.core.tuning.candidates import Candidate
-from krr_gui.core.tuning.likelihood import Form, Likelihood, Surface
 from krr_gui.core.types import Floats
 
 LOG_RIDGE_LIMITS = math.log(1e-8), math.log(1e3)

@@ -1,0 +1,1 @@
+"""Choosing a kernel's settings by the marginal likelihood of the matching Gaussian process."""
