@@ -10,7 +10,7 @@ from krr_gui.core.kernels.families import RBF
 from krr_gui.core.solvers import iterated
 
 
-def _intricate(rows, seed=0):
+def intricate(rows, seed=0):
     """More rows keep helping, as they do with real tables."""
     random = np.random.default_rng(seed)
     X = random.normal(size=(rows, 8))
@@ -19,18 +19,18 @@ def _intricate(rows, seed=0):
 
 
 def _default_fit(rows, finer=1):
-    X, y = _intricate(rows)
-    Z, z = _intricate(10_000, 1)
+    X, y = intricate(rows)
+    Z, z = intricate(10_000, 1)
     krr_gui.fit(X[:5000], y[:5000])
     iterated.FINE /= finer
     seconds, model = timed(lambda: krr_gui.fit(X, y))
     return seconds, peak_memory(), rmse(model.predict(Z), z)
 
 
-def _peer_fit():
+def peer_fit():
     from sklearn.kernel_ridge import KernelRidge
 
-    return timed(lambda: KernelRidge(kernel="rbf", alpha=0.01).fit(*_intricate(20_000)))[0]
+    return timed(lambda: KernelRidge(kernel="rbf", alpha=0.01).fit(*intricate(20_000)))[0]
 
 
 def growing():
@@ -39,14 +39,14 @@ def growing():
         measured = f"test RMSE {error:.4f}, {seconds:.0f} s, {memory / 1e9:.1f} GB"
         if rows == 100_000:
             measured += f"; {error / in_fresh_process(_default_fit, rows, 30)[2]:.4f}x the RMSE when solved 30 times as"
-            measured += f" finely; {seconds / in_fresh_process(_peer_fit):.2f}x the time of KernelRidge on 20,000 rows"
+            measured += f" finely; {seconds / in_fresh_process(peer_fit):.2f}x the time of KernelRidge on 20,000 rows"
         line(f"Default fit, {rows:,} rows", measured)
 
 
 def product():
     from pykeops.numpy import LazyTensor
 
-    X, w = _intricate(40_000)
+    X, w = intricate(40_000)
     for real in (np.float32, np.float64):
         points = X.astype(real)
         weights = w.astype(real)[:, None]

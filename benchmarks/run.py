@@ -3,6 +3,7 @@
 import argparse
 
 import asking
+import defaults
 import explore
 import large
 import peers
@@ -18,6 +19,8 @@ GROUPS = (
     solvers.largest,
     solvers.prediction,
     solvers.nystrom,
+    defaults.choices,
+    defaults.large_sgd,
     large.product,
     large.growing,
     tables.reading,

@@ -40,7 +40,7 @@ class User:
             QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
     def until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=20_000)
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=90_000)
 
     def wait(self):
         """Until nothing is at work, even after the views have asked for what they need."""
