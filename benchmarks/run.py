@@ -36,6 +36,7 @@ GROUPS = (
     asking.explaining,
     peers.catboost,
     peers.smoothing,
+    peers.tuning_time,
 )
 
 if __name__ == "__main__":

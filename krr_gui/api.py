@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from krr_gui.core import pipeline
+from krr_gui.core.analysis.coefficients import coefficients
 from krr_gui.core.analysis.sweeps import ridge_map
 from krr_gui.core.asking.optimum import Goal, propose
 from krr_gui.core.asking.shapley import shapley_values
@@ -55,6 +56,11 @@ class Model:
         self.classes = list(trained.target.classes)
 
     @property
+    def coefficients(self) -> dict[str, float] | None:
+        """For a linear or quadratic model, the coefficient of each term in the inputs' own units. Otherwise None."""
+        return coefficients(self._trained)
+
+    @property
     def validation(self) -> Validation:
         """The `rmse` to expect on new rows, with its `uncertainty` and `method`."""
         return self._trained.calibration(UNWATCHED).validation
@@ -68,7 +74,7 @@ class Model:
         """Return the probability of the second class, of shape (rows,)."""
         if not self.classes:
             raise KrrError("Only a model of two classes gives probabilities. This one gives intervals.")
-        return self._trained.probability(self._trained.predict(as_rows(self._trained, X)))
+        return self._trained.target.probability(self._trained.predict(as_rows(self._trained, X)))
 
     def explain(self, X: ArrayLike) -> tuple[Floats, float]:
         """Return Shapley values of shape (rows, inputs), and the average prediction that they start from.

@@ -29,6 +29,7 @@ from krr_gui.study.columns.roles import default_roles
 from krr_gui.study.descriptions import (
     approximation_text,
     cost_text,
+    equation_text,
     finding,
     method_name,
     settings_text,
@@ -237,6 +238,8 @@ def _summary(result: pipeline.TrainingResult) -> str:
             lines.append(f"{part:6}{len(rows):>10,}" + "".join(f"{value:>12.5g}" for value in astuple(scores)[:5]))
     validation = result.checks.validation(_Progress())
     lines.append(f"Validation RMSE: {validation_text(validation)} ({validation.method})")
+    if equation := equation_text(result.model):
+        lines.append(equation)
     if dataset.target.is_binary and (judged := result.test or result.train):
         classes = " and ".join(map(str, dataset.target.classes))
         lines.append(f"Accuracy means the right class, of {classes}. AUC: {judged.auc:.4g}.")

@@ -6,7 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from krr_gui.core.numerics.copies import first_near_copies
-from krr_gui.core.scaling.preparation import LARGEST_VALUE, Input, Preparation, Preparing, tame_variances
+from krr_gui.core.scaling.preparation import (
+    LARGEST_VALUE,
+    Input,
+    Preparation,
+    Preparing,
+    spectrum_channels,
+    tame_variances,
+)
 from krr_gui.core.scaling.spelling import Spelling
 from krr_gui.core.schemes import Forward, Scheme, scheme_for
 from krr_gui.core.target import Target
@@ -61,6 +68,11 @@ class Dataset:
     def keys(self) -> tuple[str, ...]:
         """The identity of each input, which a rename leaves as it is."""
         return self.spelling.keys_of(self.names)
+
+    @cached_property
+    def channels(self) -> list[int]:
+        """The inputs that are named like the channels of a spectrum."""
+        return spectrum_channels(self.inputs)
 
     def checked_structure(self) -> "Dataset":
         """Return the dataset, or raise an error if its groups or its time leave nothing to validate on."""

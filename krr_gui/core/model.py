@@ -108,6 +108,9 @@ class KernelModel:
             out[part] = self.target.decode(function(self.preparation.apply(X[part])))
         return out
 
+    def response(self, X: Floats, monitor: Monitor = UNWATCHED) -> Floats:
+        return self.target.as_response(self.predict(X))
+
     def distance_scales(self, time: int | None) -> Floats:
         """Return each feature's scale in the distance from the training rows. A time has its own rule, and gets 0."""
         return self.kernel.scaled((self.preparation.owner != time).astype(float))

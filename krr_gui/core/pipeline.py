@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from krr_gui.core.chances import fit_odds
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.fitting import Fitting
 from krr_gui.core.history import History
@@ -65,7 +66,7 @@ def fit(dataset: Dataset, settings: Settings, monitor: Monitor = UNWATCHED) -> T
 def fit_with_checks(dataset: Dataset, settings: Settings, monitor: Monitor) -> tuple[TrainedModel, HeldOutChecks]:
     with one_blas_thread():
         fitting = Fitting(dataset, settings, monitor)
-        return _checked(fitting, fitting.solve())
+        return _checked(fitting, fitting.solve(), final=True)
 
 
 def train(
@@ -99,20 +100,25 @@ def warm_up(monitor: Monitor) -> None:
         RBF().basis(X, rows=10**9).times(X[:, 0], single=single)
 
 
-def _checked(fitting: Fitting, solution: Solution) -> tuple[TrainedModel, HeldOutChecks]:
+def _checked(fitting: Fitting, solution: Solution, final: bool) -> tuple[TrainedModel, HeldOutChecks]:
     model = fitting.model(solution)
     from_solver = None
     if solution.checkpoint and not fitting.settings.folds:
         from_solver = partial(from_checkpoint, fitting.model(solution.checkpoint), fitting.dataset, fitting.order)
     checks = HeldOutChecks(fitting.dataset, model, solution.history, solution.complete, from_solver)
+    if model.target.is_binary and final and solution.complete:
+        with suppress(Stopped):  # Until its odds are fitted, a model takes its score for the chance.
+            held = checks.held_out(fitting.monitor)
+            actual = fitting.dataset.y[held.rows]
+            model = replace(model, target=replace(model.target, odds=fit_odds(actual - held.residuals, actual)))
     return TrainedModel.of(model, checks.calibration), checks
 
 
 def _result(fitting: Fitting, solution: Solution, started: float, final: bool = False) -> TrainingResult:
     dataset = fitting.dataset
-    target = fitting.plan.target
     history = solution.history
-    model, checks = _checked(fitting, solution)
+    model, checks = _checked(fitting, solution, final)
+    target = model.target
     fitted = np.full(len(dataset.y), np.nan) if solution.fitted is None else target.decode(solution.fitted).copy()
     predicted = np.full(len(dataset.y_test), np.nan)
     if solution.watched is not None:

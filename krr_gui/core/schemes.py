@@ -15,7 +15,6 @@ from krr_gui.core.types import Floats, Indices, KrrError
 FORECAST_ORIGINS = np.linspace(0.45, 0.94, 8)  # These are shares of the distinct times.
 FORECAST_HORIZON = 0.2  # Each forecast covers this share of them.
 STRETCHES_OF_TIME = 6  # Forecast errors within one such stretch are taken to move together.
-FORECAST_SAMPLE_SIZE = 25  # A record's forecasts are worth about this many independent residuals.
 LEAVE_ONE_OUT = "leave-one-out"
 
 RowSplit = tuple[Indices, Indices]  # These are the rows that are trained on, and those that are held out.
@@ -95,10 +94,6 @@ class Scheme:
     def distances_ahead(self, splits: list[RowSplit]) -> Floats | None:
         """Return how far in time each held-out row lay past the rows that predicted it, if there is a time."""
         return None
-
-    def effective_sample_size(self, folds: Folds) -> int:
-        """Return about how many independent residuals those of these folds are worth."""
-        return len(folds.held)
 
 
 @dataclass(frozen=True, eq=False)
@@ -203,9 +198,6 @@ class Forward(Scheme):
     def distances_ahead(self, splits: list[RowSplit]) -> Floats:
         distances = np.concatenate([self.times[held] - self.times[train].max() for train, held in splits])
         return np.asarray(np.nan_to_num(distances, posinf=0))
-
-    def effective_sample_size(self, folds: Folds) -> int:
-        return FORECAST_SAMPLE_SIZE
 
 
 def scheme_for(groups: Indices | None, times: Floats | None) -> Scheme:

@@ -13,6 +13,7 @@ from krr_gui.core.kernels.kernel import Kernel
 from krr_gui.core.kernels.parts import PERIODIC, Part, checked_parts
 from krr_gui.core.kernels.sums import Sum
 from krr_gui.core.scaling.preparation import Preparation, Preparing
+from krr_gui.core.scaling.spectra import DERIVATIVES
 from krr_gui.core.scaling.transform import POWERS, Transform
 from krr_gui.core.solvers.table import CLOSED_FORM, SOLVERS, Solver
 from krr_gui.core.target import Target
@@ -49,7 +50,7 @@ class Rule:
         if not number or not self.low <= value <= self.high or (self.open_low and value == self.low):
             kind = "a whole number" if self.type is int else "a number"
             lower = f"above {self.low:g}" if self.open_low else f"of at least {self.low:g}"
-            upper = f" and at most {self.high:,.0f}" if self.high < math.inf else ""
+            upper = f" and at most {self.high:,.10g}" if self.high < math.inf else ""
             raise KrrError(f"{name.replace('_', ' ')} must be {kind} {lower}{upper}, not {value!r}.", name)
         return self.type(value)
 
@@ -89,6 +90,10 @@ class KernelSettings:
     def is_linear(self) -> bool:
         """Whether the model can be written with one weight for each feature."""
         return self.family.has_primal and not self.parts
+
+    @property
+    def is_quadratic(self) -> bool:
+        return self.kernel == "poly" and self.degree == 2 and not self.parts
 
     def make_kernel(self, preparation: Preparation) -> Kernel:
         """Gamma must have been chosen."""
@@ -143,6 +148,13 @@ class InputSettings:
     )
     reshape: bool = _switch(False, "Pull in the long tail of each skewed input.")
     mark_gaps: bool = _switch(False, "Let the model see that a number is missing, and not only its stand-in.")
+    derivative: int = _setting(
+        0,
+        "Take this Savitzky-Golay derivative of a spectrum, which removes its baseline.",
+        int,
+        choices=tuple(DERIVATIVES),
+    )
+    snv: bool = _switch(False, "Give each spectrum a mean of 0 and a deviation of 1: the standard normal variate.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -153,15 +165,23 @@ class TargetSettings:
     gain: float = _setting(
         1.0, "Multiplies the predictions of a transformed target. Auto-tune sets it to match their mean.", open_low=True
     )
+    non_negative: bool = _switch(False, "Raise negative predictions to zero, as suits counts and amounts.")
+    threshold: float = _setting(
+        0.5, "Of two classes, say the second when its chance is above this.", low=0.0001, high=0.9999
+    )
     tolerance: float = _setting(0.10, "How close a prediction must be to count as accurate.", open_low=True)
     absolute_tolerance: bool = _switch(False, "Read the tolerance in the target's units, not as a share of each value.")
 
     def make_target(self, dataset: Dataset) -> Target:
-        return self.target_with(dataset.target, Transform.learn(dataset.y, self.power, self.gain))
+        return self.target_with(dataset.target, Transform.learn(dataset.y, self.power, self.gain, self.non_negative))
 
     def target_with(self, target: Target, transform: Transform) -> Target:
         return replace(
-            target, transform=transform, tolerance=self.tolerance, absolute_tolerance=self.absolute_tolerance
+            target,
+            transform=transform,
+            threshold=self.threshold,
+            tolerance=self.tolerance,
+            absolute_tolerance=self.absolute_tolerance,
         )
 
 
@@ -209,13 +229,13 @@ class Settings(ValidationSettings, TargetSettings, InputSettings, SolverSettings
         if self.family.takes_raw_inputs:
             return Preparing("none")
         periodic = tuple(part.inputs[0] for part in self.parts if part.kind == PERIODIC)
-        return Preparing(self.preprocess, self.reshape, self.mark_gaps, periodic)
+        return Preparing(self.preprocess, self.reshape, self.mark_gaps, periodic, self.derivative, self.snv)
 
     def applies(self, name: str) -> bool:
         """Return whether a setting has any effect, given the kernel and the solver."""
         if any(name in family.parameters for family in KERNELS.values()):
             return name in self.family.parameters or (name == "gamma" and bool(self.parts))
-        if name in ("preprocess", "reshape", "mark_gaps"):
+        if name in ("preprocess", "reshape", "mark_gaps", "derivative", "snv"):
             return not self.family.takes_raw_inputs
         if any(name in solver.parameters for solver in SOLVERS.values()):
             return name in self.method.parameters and (name != "form" or self.is_linear)

@@ -1,4 +1,4 @@
-"""A fitted model together with its uncertainty: prediction intervals, and the probabilities of two classes."""
+"""A fitted model together with its prediction intervals."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
@@ -10,7 +10,6 @@ from krr_gui.core.model import KernelModel
 from krr_gui.core.monitor import UNWATCHED, Monitor
 from krr_gui.core.scaling.preparation import UNSEEN
 from krr_gui.core.types import Flags, Floats
-from krr_gui.core.uncertainty.chances import chance
 from krr_gui.core.uncertainty.gaps import gap_spreads
 from krr_gui.core.uncertainty.intervals import Calibration, Situation
 
@@ -35,17 +34,6 @@ class TrainedModel(KernelModel):
     @classmethod
     def of(cls, model: KernelModel, calibration: Callable[[Monitor], Calibration]) -> "TrainedModel":
         return cls(calibration=calibration, **{each.name: getattr(model, each.name) for each in fields(KernelModel)})
-
-    def probability(self, predictions: Floats, monitor: Monitor = UNWATCHED) -> Floats:
-        """Return the probability of the second class for each of these scores."""
-        return np.asarray(chance(predictions, self.calibration(monitor).odds))
-
-    def as_response(self, predictions: Floats, monitor: Monitor) -> Floats:
-        return self.probability(predictions, monitor) if self.target.is_labelled else predictions
-
-    def response(self, X: Floats, monitor: Monitor = UNWATCHED) -> Floats:
-        """Return what is explained and optimised: the prediction, or for named classes, the chance of the second."""
-        return self.as_response(self.predict(X, monitor), monitor)
 
     def forecast(self, X: Floats, level: float = 0.9, monitor: Monitor = UNWATCHED) -> Forecast:
         calibration = self.calibration(monitor)

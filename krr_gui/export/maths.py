@@ -9,13 +9,13 @@ import numpy as np
 
 from krr_gui.core.kernels.parts import KINDS
 from krr_gui.core.pipeline import TrainingResult
-from krr_gui.core.scaling.transform import POWERS
+from krr_gui.core.scaling.transform import POWERS, Transform
 from krr_gui.core.solvers.sgd.batches import LEAST_DAMPING, RECENCY
 from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import KrrError
 from krr_gui.export.script import restoring_source
 from krr_gui.storage.atomic import atomic_write, write_text
-from krr_gui.study.descriptions import approximation_text, method_name, part_text, settings_text
+from krr_gui.study.descriptions import approximation_text, equation_text, method_name, part_text, settings_text
 from krr_gui.wording import counted, number
 
 
@@ -97,6 +97,8 @@ def explanation(result: TrainingResult) -> str:
             f"After each epoch, w ← (1 − {number(settings.decay)}) w.<br>"
             f"This approaches w = (K{centred} + {ridge} I)<sup>−1</sup> {target}, since ridge = decay / step.{centring}"
         )
+    if equation := equation_text(model):
+        parts["Equation"] = f"In the inputs' own units, {html.escape(equation)}"
     found = [f"‖β‖ = {number(float(np.linalg.norm(model.slopes)))}"] if model.slopes is not None else []
     if settings.form == "dual":
         parts["Solution"] += f"<br>The weights per input are β = X{centred}<sup>T</sup>w, the same as the primal's."
@@ -124,11 +126,21 @@ def _changes(model: TrainedModel) -> str:
     text = ""
     if bent := np.count_nonzero(preparation.knee):
         text += f"First, {counted(int(bent), 'skewed input')} became asinh((x − anchor) / knee). "
+    if treatment := preparation.pretreatment:
+        steps = [f"its Savitzky-Golay derivative of order {treatment.derivative}, over {treatment.window} channels"]
+        steps = steps * bool(treatment.derivative) + ["its standard normal variate"] * treatment.snv
+        text += f"The spectrum of {len(treatment.channels):,} channels became {', and then '.join(steps)}. "
     if marked := int(preparation.marked.sum()):
         text += f"{counted(marked, 'column')} of 0 and 1 mark where a number was missing. "
     if model.target.is_binary:
         first, second = (html.escape(str(each)) for each in model.target.classes)
-        target = f"1 where {target} is {second}, and 0 where it is {first}; a prediction above ½ means {second}"
+        target = (
+            f"1 where {target} is {second}, and 0 where it is {first}. Above f(x) = "
+            f"{number(model.target.deciding_score, 3)} the chance passes {model.target.threshold:g}, "
+            f"which means {second}"
+        )
+    if transform.non_negative:
+        text += "A prediction below zero is raised to zero. "
     if transform.power == 1:
         return f"{text}y is {target}."
     plus, minus = (f" {sign} {number(transform.offset)}" if transform.offset else "" for sign in "+−")
@@ -146,8 +158,9 @@ def script(result: TrainingResult) -> str:
         raise KrrError("This run was stopped part of the way, so no script repeats it. Train it to the end.")
     needs_kernel = settings.form != "primal"
     transform = result.model.target.transform
-    is_plain = not result.model.target.is_transformed
+    is_plain = transform == Transform()
     shifted = f"(y + {transform.offset!r})"
+    encoded = f"{shifted} ** {transform.power}" if transform.power else f"np.log{shifted}"
     errors = "(predict({0}) - y{1})" if is_plain else "(in_units(predict({0})) - actual{1})"
     lines = [
         f'"""{method_name(settings)}: {settings_text(settings)}."""',
@@ -155,11 +168,11 @@ def script(result: TrainingResult) -> str:
         *([f"\n{result.model.kernel.source()}\n"] if needs_kernel else []),
         *([f"{_shuffle_source()}\n"] if settings.method.by_epoch else []),
         *([] if is_plain else [f"{restoring_source(transform)}\n"]),
-        "# Saved beside this script. Gaps are already filled, any reshaping done, and categories one-hot coded.",
+        "# Saved beside this script. Gaps are filled, any reshaping or pretreatment done, and categories coded.",
         'with np.load(Path(__file__).with_suffix(".rows.npz")) as file:\n    data = dict(file)',
         'X, y, X_test, y_test = data["X"], data["y"], data["X_test"], data["y_test"]',
         *([] if is_plain else ["actual, actual_test = y, y_test"]),
-        *([] if is_plain else [f"y = {shifted} ** {transform.power}" if transform.power else f"y = np.log{shifted}"]),
+        *([] if transform.power == 1 else [f"y = {encoded}"]),
         *_preparing(result),
         "",
         *_solving(result),

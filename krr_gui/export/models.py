@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from krr_gui.core.analysis.coefficients import CONSTANT, coefficients
 from krr_gui.core.history import COLUMNS
 from krr_gui.core.monitor import UNWATCHED, Monitor
 from krr_gui.core.trained import TrainedModel
@@ -73,10 +74,9 @@ def export_weights(run: Run, path: Path) -> None:
     terms += map(pl.Series, (model.centers * preparation.scale + preparation.shift).T)
     parts = [terms]
     bias = model.bias
-    if model.slopes is not None:  # the same function, as one slope for each input
-        slopes = model.slopes / preparation.scale
-        parts = [[pl.Series(preparation.feature_names), pl.Series(slopes)]]
-        bias = bias - float(slopes @ preparation.shift)
+    if equation := coefficients(model):  # This is the same function, with a weight for each term of its equation.
+        bias = equation.pop(CONSTANT)
+        parts = [[pl.Series(list(equation)), pl.Series(list(equation.values()))]]
     names = ["term", "weight", *preparation.feature_names][: len(parts[0])]
     blanks = [pl.Series([None], dtype=pl.Float64) for _ in names[2:]]
     parts.append([pl.Series(["bias"]), pl.Series([bias]), *blanks])

@@ -9,11 +9,9 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from krr_gui.core.monitor import UNWATCHED
+from krr_gui.core.chances import chance
 from krr_gui.core.scaling.reshaping import reshaped
-from krr_gui.core.target import THRESHOLD
 from krr_gui.core.trained import TrainedModel
-from krr_gui.core.uncertainty.chances import chance
 
 OPSET = 19
 IR_VERSION = 9
@@ -71,8 +69,8 @@ class _Value(NDArrayOperatorsMixin):
     def take(self, indices: Any, axis: int) -> "_Value":
         return self.graph.add("Gather", self, np.asarray(indices, np.int64), axis=axis)
 
-    def sum(self, axis: int) -> "_Value":
-        return self.graph.add("ReduceSum", self, np.array([axis], np.int64), keepdims=0)
+    def sum(self, axis: int, keepdims: bool = False) -> "_Value":
+        return self.graph.add("ReduceSum", self, np.array([axis], np.int64), keepdims=int(keepdims))
 
 
 def _features(model: TrainedModel, graph: _Graph) -> Any:
@@ -90,6 +88,12 @@ def _features(model: TrainedModel, graph: _Graph) -> Any:
         if (knee := preparation.knee[~is_category]).any():
             shaped = reshaped(values, preparation.anchor[~is_category], np.where(knee > 0, knee, 1))
             values = graph.add("Where", knee > 0, shaped, values)
+        if preparation.pretreatment:
+            channels = (np.cumsum(~is_category) - 1)[preparation.channels]
+            places = np.arange(np.count_nonzero(~is_category))
+            places[channels] = len(places) + np.arange(len(channels))
+            treated = preparation.pretreatment.apply(values.take(channels, axis=1))
+            values = graph.add("Concat", values, treated, axis=1).take(places, axis=1)
         parts.append(values)
         if preparation.marked.any():
             marks = graph.add("Cast", gaps, to=TensorProto.DOUBLE)
@@ -123,8 +127,8 @@ def model_onnx(model: TrainedModel) -> bytes:
     prediction = graph.add("Identity", model.target.decode(sums + model.bias), output="prediction")
     outputs = {"prediction": double}
     if model.target.is_binary:
-        graph.add("Identity", chance(prediction, model.calibration(UNWATCHED).odds), output="probability")
-        places = graph.add("Cast", graph.add("Greater", prediction, THRESHOLD), to=TensorProto.INT64)
+        graph.add("Identity", chance(prediction, model.target.odds), output="probability")
+        places = graph.add("Cast", graph.add("Greater", prediction, model.target.deciding_score), to=TensorProto.INT64)
         graph.add("Gather", np.array(list(map(str, model.target.classes)), object), places, output="label")
         outputs |= {"probability": double, "label": TensorProto.STRING}
 

@@ -33,7 +33,7 @@ def added_columns(found: Predictions) -> dict[str, NDArray[Any]]:
     elif found.actual is not None:
         added["error"] = found.actual - forecast.prediction
     if model.target.is_binary:
-        added["probability"] = model.probability(forecast.prediction)
+        added["probability"] = model.target.probability(forecast.prediction)
     added["outside_data"] = forecast.outside
     return added | ({"unseen_category": found.unseen} if found.model.preparation.is_category.any() else {})
 

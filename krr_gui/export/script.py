@@ -1,18 +1,17 @@
 """A model as one Python file that needs only numpy."""
 
 import inspect
-from dataclasses import asdict
 from string import Template
 
 import numpy as np
 
+from krr_gui.core.chances import chance
 from krr_gui.core.kernels.kernel import plain_source
-from krr_gui.core.monitor import UNWATCHED
+from krr_gui.core.scaling.preparation import Preparation
+from krr_gui.core.scaling.spectra import pretreated
 from krr_gui.core.scaling.transform import Transform, restored
-from krr_gui.core.target import THRESHOLD
 from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import Floats
-from krr_gui.core.uncertainty.chances import chance
 from krr_gui.places import bundled
 from krr_gui.study.columns.matching import are_names
 from krr_gui.tables import names
@@ -32,23 +31,39 @@ def _lines(values: Floats, per_line: int = 5) -> str:
 
 def restoring_source(transform: Transform) -> str:
     """Python that defines in_units(f)."""
-    if transform.power == 1:
-        return "def in_units(f):\n    return f\n"
-    numbers = ", ".join(f"{name}={value!r}" for name, value in asdict(transform).items())
-    return f"{plain_source(restored)}\n\ndef in_units(f):\n    return restored(f, {numbers})\n"
+    helper = ""
+    value = "f"
+    if transform.power != 1:
+        helper = f"{plain_source(restored)}\n\n"
+        numbers = (f"{name}={getattr(transform, name)!r}" for name in ("power", "offset", "gain", "top"))
+        value = f"restored(f, {', '.join(numbers)})"
+    if transform.non_negative:
+        value = f"np.maximum({value}, 0.0)"
+    return f"{helper}def in_units(f):\n    return {value}\n"
+
+
+def _pretreating_source(preparation: Preparation) -> str:
+    """Python that defines pretreat(features), which changes the columns of a spectrum in place."""
+    if (treatment := preparation.pretreatment) is None:
+        return 'def pretreat(features):\n    """This model has no spectrum to pretreat."""\n'
+    columns = np.searchsorted(preparation.owner, treatment.channels).tolist()
+    arguments = f"{len(columns)}, {treatment.taps!r}, {treatment.snv}"
+    return (
+        f"{plain_source(pretreated)}\n\ndef pretreat(features):\n    channels = {columns}\n"
+        f"    features[:, channels] = pretreated(features[:, channels], {arguments})\n"
+    )
 
 
 def _classes_source(model: TrainedModel) -> str:
     """Python that defines predict(X) from values(X), and for two classes, probability(X)."""
     if not model.target.is_binary:
         return "predict = values\n"
-    odds = model.calibration(UNWATCHED).odds
-    labels = (
-        f"def predict(X):\n    return np.array({list(model.target.classes)!r})[(values(X) > {THRESHOLD}).astype(int)]"
-    )
+    target = model.target
+    places = f"(probability(X) > {target.threshold!r}).astype(int)"
+    labels = f"def predict(X):\n    return np.array({list(target.classes)!r})[{places}]"
     return (
         f"{plain_source(chance)}\n\ndef probability(X):\n"
-        f'    """The chance of the second class."""\n    return chance(values(X), {odds!r})\n'
+        f'    """The chance of the second class."""\n    return chance(values(X), {target.odds!r})\n'
         f"\n\n{labels if model.target.is_labelled else 'predict = values'}\n"
     )
 
@@ -75,7 +90,7 @@ def model_script(model: TrainedModel) -> str:
         codes=repr({item.name: codes for item in model.inputs if (codes := model.spelling.missing_numbers(item.name))}),
         reshaped=repr({item.name: (anchor, knee) for item, anchor, knee in shapes if knee}),
         marked=repr([item.name for item, is_it in zip(model.inputs, preparation.marked, strict=True) if is_it]),
-        kernel=f"{kernel.source()}\n\n{restoring_source(model.target.transform)}",
+        kernel=f"{kernel.source()}\n\n{_pretreating_source(preparation)}\n\n{restoring_source(model.target.transform)}",
         spelling="\n\n".join(
             inspect.getsource(function) for _, function in inspect.getmembers(names, inspect.isfunction)
         ),

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from krr_gui.study.choices import TUNED, TUNED_FOR_SGD
+from krr_gui.core.settings import Settings
+from krr_gui.study.choices import tuned_names
 
 
 def _entries(value: Any) -> list[dict[str, Any]]:
@@ -42,6 +43,13 @@ def _from_settings_2(manifest: dict[str, Any]) -> None:
             settings.update(dict.fromkeys(unused))
 
 
+def _from_odds_2(manifest: dict[str, Any]) -> None:
+    """Version 2 kept the odds of two classes with the intervals, and they had no constant."""
+    for model in [manifest] if manifest["format"] == "model" else [run["model"] for run in manifest["runs"]]:
+        if odds := (model.get("intervals") or {}).get("odds"):
+            model["odds"] = [*odds, 0.0]
+
+
 def _from_project_2(manifest: dict[str, Any]) -> None:
     """Version 2 mixed what Auto-tune had learned into the settings, and knew columns by their present names."""
 
@@ -59,7 +67,7 @@ def _from_project_2(manifest: dict[str, Any]) -> None:
         has_scales = any(each.get("scales") for each in (settings, *parts))
         if not (is_tuned or has_scales or settings.get("gain", 1) != 1 or settings.get("optimism", 1) != 1):
             return {"asked": settings}
-        learned = (*TUNED, *TUNED_FOR_SGD) if settings.get("solver") == "sgd" else TUNED
+        learned = tuned_names(Settings().but(**settings))
         asked = {name: value for name, value in settings.items() if name not in learned}
         return {
             "asked": asked,
@@ -87,5 +95,6 @@ def upgrade(manifest: dict[str, Any], version: int) -> None:
         _from_version_1(manifest)
     if version < 3:
         _from_settings_2(manifest)
+        _from_odds_2(manifest)
     if version < 3 and manifest["format"] == "project":
         _from_project_2(manifest)

@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
+from krr_gui.core.chances import USUAL_ODDS, Odds
 from krr_gui.core.model import KernelModel
 from krr_gui.core.monitor import UNWATCHED, Monitor
 from krr_gui.core.scaling.preparation import Input, Preparation, owners
+from krr_gui.core.scaling.spectra import LEAST_CHANNELS, Pretreatment
 from krr_gui.core.scaling.spelling import Spelling
 from krr_gui.core.scaling.transform import Transform
 from krr_gui.core.settings import Settings
 from krr_gui.core.target import Target
 from krr_gui.core.trained import TrainedModel
 from krr_gui.core.types import KrrError, Label
-from krr_gui.core.uncertainty.chances import USUAL_ODDS, Odds
 from krr_gui.core.uncertainty.intervals import Calibration, Horizon, Validation
 from krr_gui.core.uncertainty.noise import PREDICTION, Trend
 from krr_gui.storage import archive
@@ -35,7 +36,6 @@ _INTERVAL_VALUES = (
     "horizon",
     "gap_weight",
     "never_negative",
-    "odds",
 )
 
 
@@ -58,7 +58,6 @@ class IntervalsEntry(Struct):
     horizon: Horizon | None = None
     gap_weight: float = 0.0
     never_negative: bool = False
-    odds: Odds = USUAL_ODDS
 
 
 class ModelEntry(Struct):
@@ -78,6 +77,8 @@ class ModelEntry(Struct):
     marked: tuple[int, ...] = ()
     reshaping: Member | None = None
     transform: Transform = Transform()
+    odds: Odds = USUAL_ODDS
+    channels: tuple[int, ...] = ()
 
 
 def save_model(model: TrainedModel, path: str | Path, monitor: Monitor = UNWATCHED) -> None:
@@ -110,6 +111,8 @@ def describe_model(model: TrainedModel, writer: archive.Writer, calibration: Cal
         marked=tuple(np.flatnonzero(preparation.marked).tolist()),
         reshaping=writer.array(np.array([preparation.anchor, preparation.knee])) if preparation.knee.any() else None,
         transform=model.target.transform,
+        odds=model.target.odds,
+        channels=tuple(preparation.channels),
     )
 
 
@@ -119,6 +122,7 @@ def restore_fit(entry: ModelEntry, reader: archive.Reader) -> KernelModel:
     marked = np.isin(np.arange(len(inputs)), entry.marked)
     features = len(owners(inputs, marked))
     anchor, knee = reader.array(entry.reshaping, (2, len(inputs))) if entry.reshaping else np.zeros((2, len(inputs)))
+    how = settings.preparing
     preparation = Preparation(
         inputs,
         **{name: reader.array(entry.preparation.get(name), (len(inputs),)) for name in _PER_INPUT},
@@ -127,12 +131,15 @@ def restore_fit(entry: ModelEntry, reader: archive.Reader) -> KernelModel:
         anchor=anchor,
         knee=knee,
         marked=marked,
+        pretreatment=Pretreatment(entry.channels, how.derivative, how.snv) if entry.channels else None,
     )
     centers = reader.array(entry.centers, (None, features))
     archive.require(knee.min(initial=0) >= 0 and not (preparation.is_category & (marked | (knee > 0))).any())
     archive.require(entry.transform.power == settings.power and (entry.transform.top > 0 or not settings.power))
     archive.require(len(centers) and features and preparation.scale.all() and settings.solver)
-    archive.require(len(entry.classes) in (0, 2))
+    archive.require(len(entry.classes) in (0, 2) and min(entry.odds[0:4:2]) > 0 and min(entry.odds[1:4:2]) >= 0)
+    archive.require(len(entry.channels) >= LEAST_CHANNELS if how.derivative or how.snv else not entry.channels)
+    archive.require(all(0 <= place < len(inputs) and inputs[place].kind == "number" for place in entry.channels))
     archive.require(all((item.kind == "category") == bool(item.levels) for item in inputs))
     archive.require(all(item.kind in ("number", "date", "category") for item in inputs))
     archive.require(all(getattr(settings, name) is not None for name in filter(settings.applies, _ALWAYS_CHOSEN)))
@@ -140,7 +147,7 @@ def restore_fit(entry: ModelEntry, reader: archive.Reader) -> KernelModel:
     return KernelModel(
         settings=settings,
         preparation=preparation,
-        target=settings.target_with(Target(entry.target, entry.classes), entry.transform),
+        target=settings.target_with(Target(entry.target, entry.classes, odds=entry.odds), entry.transform),
         columns=entry.columns,
         spelling=entry.spelling,
         centers=centers,

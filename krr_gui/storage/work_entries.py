@@ -11,7 +11,7 @@ from krr_gui.core.asking.optimum import Proposals
 from krr_gui.core.asking.region import Limit
 from krr_gui.core.settings import Settings
 from krr_gui.core.trained import Forecast
-from krr_gui.core.tuning.search import Attempt, Standing
+from krr_gui.core.tuning.trials import Attempt, Standing
 from krr_gui.storage import archive
 from krr_gui.storage.archive import Member
 from krr_gui.storage.table_entry import check_reading

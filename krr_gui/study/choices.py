@@ -12,15 +12,34 @@ from typing import Any
 
 from krr_gui.core.kernels.parts import Part
 from krr_gui.core.settings import Settings
-from krr_gui.core.tuning.search import Standing
+from krr_gui.core.tuning.trials import Standing
 from krr_gui.core.types import KrrError
 from krr_gui.study.selection import Selection, Study
 
 MEASURED = ("scales", "gain", "optimism")  # No control sets these, so only a tuning may hold them.
-TUNED = ("kernel", "nu", "gamma", "parts", "form", "ridge", "reshape", "mark_gaps", "power", *MEASURED)
+PREPARATIONS = ("reshape", "mark_gaps", "derivative", "snv")
+TUNED = (
+    "kernel",
+    "nu",
+    "gamma",
+    "parts",
+    "form",
+    "ridge",
+    "degree",
+    "coef0",
+    *PREPARATIONS,
+    "power",
+    "non_negative",
+    *MEASURED,
+)
 TUNED_FOR_SGD = ("decay", "learning_rate", "epochs")
 ADJUSTED = ("gamma", "ridge", *TUNED_FOR_SGD)
-EXTRAS = ("parts", "power", "reshape", "mark_gaps")
+EXTRAS = ("parts", "power", "non_negative", *PREPARATIONS)
+
+
+def tuned_names(found: Settings) -> tuple[str, ...]:
+    """Return the settings that belong to a tuning which found these."""
+    return (*TUNED, *TUNED_FOR_SGD) if found.method.by_epoch else TUNED
 
 
 @dataclass(frozen=True)
@@ -38,8 +57,7 @@ class Tuning:
 
     @property
     def values(self) -> dict[str, Any]:
-        names = (*TUNED, *TUNED_FOR_SGD) if self.found.method.by_epoch else TUNED
-        values = {name: getattr(self.edited, name) for name in names}
+        values = {name: getattr(self.edited, name) for name in tuned_names(self.found)}
         if self.edited.power != self.found.power:  # The gain corrects one particular transform.
             del values["gain"]
         return values

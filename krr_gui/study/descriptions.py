@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 
+from krr_gui.core.analysis.coefficients import CONSTANT, coefficients
 from krr_gui.core.cost import Cost
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.evidence.periods import CALENDAR
 from krr_gui.core.kernels.parts import SMOOTH, Part
 from krr_gui.core.metrics import Scores
+from krr_gui.core.model import KernelModel
 from krr_gui.core.planning import weighted_rows
 from krr_gui.core.scaling.preparation import Input, Preparation
+from krr_gui.core.scaling.spectra import DERIVATIVES
 from krr_gui.core.scaling.transform import POWERS
 from krr_gui.core.settings import Settings
 from krr_gui.core.target import Target
@@ -17,11 +20,16 @@ from krr_gui.tables.table import cell_text
 from krr_gui.wording import brief, counted, duration, number, shortened
 
 MOST_LISTED_SCALES = 30
+MOST_LISTED_TERMS = 40
 _TITLES = {
     "parts": "Added parts",
     "reshape": "Reshape skewed inputs",
     "mark_gaps": "Mark missing numbers",
+    "derivative": "Derivative of spectrum",
+    "snv": "Standard normal variate",
     "power": "Transform y",
+    "non_negative": "Never predict below zero",
+    "threshold": "Threshold of the chance",
     "nu": "Smoothness",
     "coef0": "Constant (coef0)",
     "centers": "Centres",
@@ -49,6 +57,8 @@ def settings_text(settings: Settings) -> str:
     if settings.applies("batch") and settings.batch != 1:
         parts.append(f"batch {settings.batch}")
     parts += extras_of(settings)
+    if settings.threshold != Settings.threshold:
+        parts.append(f"threshold {number(settings.threshold, 3)}")
     if settings.folds:
         parts.append(f"{settings.folds} folds")
     if settings.seed:
@@ -69,17 +79,38 @@ def extras_of(settings: Settings) -> list[str]:
         f"the {POWERS[settings.power].lower()} of y": settings.power != 1,
         "reshaped inputs": settings.preparing.reshape,
         "marked gaps": settings.preparing.mark_gaps,
+        pretreatment_text(settings): pretreatment_text(settings),
+        "nothing below zero": settings.non_negative,
     }
     return [text for text, is_there in extras.items() if is_there]
+
+
+def equation_text(model: KernelModel) -> str:
+    """Return a linear or quadratic model's f(x), or nothing for any other."""
+    if not (terms := coefficients(model)):
+        return ""
+    text = f"f(x) = {number(terms.pop(CONSTANT), 6)}"
+    for name, value in list(terms.items())[:MOST_LISTED_TERMS]:
+        text += f" {'−' if value < 0 else '+'} {number(abs(value), 6)} · {brief(name, 60)}"
+    return text + (f" and {len(terms) - MOST_LISTED_TERMS:,} more terms" if len(terms) > MOST_LISTED_TERMS else "")
+
+
+def pretreatment_text(settings: Settings) -> str:
+    """Return nothing if there is none."""
+    how = settings.preparing
+    steps = [f"{DERIVATIVES[how.derivative].lower()} derivative"] * bool(how.derivative) + ["SNV"] * how.snv
+    return f"the {' and '.join(steps)} of the spectrum" if steps else ""
 
 
 def form_text(settings: Settings) -> str:
     """In few letters, what sets one of Auto-tune's attempts apart from the others."""
     own = settings.family.title + ({0.5: " ½", 1.5: " 3/2", 2.5: " 5/2"}[settings.nu] if settings.applies("nu") else "")
+    own = "Quadratic" if settings.is_quadratic else own
     seasons = sum(bool(part.period) for part in settings.parts)
     added = [counted(seasons, "season")] if seasons else [counted(len(settings.parts), "part")] * bool(settings.parts)
     root = {1.0: [], 0.5: ["√y"], 0.25: ["∜y"], 0.0: ["log y"]}[settings.power]
     marks = [*root, *["scales"] * bool(settings.scales), *["reshaped"] * settings.preparing.reshape]
+    marks += {0: [], 1: ["1st derivative"], 2: ["2nd derivative"]}[settings.derivative] + ["SNV"] * settings.snv
     return ", ".join([" + ".join([own, *added]), *marks])
 
 
@@ -106,6 +137,8 @@ def finding(settings: Settings, dataset: Dataset) -> str:
         text = "a trend with " + (f"a {_listed(seasons)} season" if seasons else "no season")
     elif settings.is_linear:
         text = "that a straight line does as well as any curve"
+    elif settings.is_quadratic:
+        text = "a quadratic surface"
     else:
         added = f" with {_listed([part.kind for part in settings.parts])} parts" if settings.parts else ""
         added = added.replace("with ", "with a ")[:-1] if len(settings.parts) == 1 else added
@@ -115,6 +148,7 @@ def finding(settings: Settings, dataset: Dataset) -> str:
     if settings.power != 1:
         changes.append(f"the {POWERS[settings.power].lower()} of {brief(dataset.target.name, 30)}")
     changes += ["reshaped inputs"] * how.reshape + ["marked gaps"] * how.mark_gaps
+    changes += filter(None, [pretreatment_text(settings)])
     changes += ["a scale for each input"] * bool(settings.scales and settings.applies("gamma"))
     return text + (f", using {_listed(changes)}" if changes else "")
 

@@ -7,7 +7,6 @@ from typing import Literal
 import numpy as np
 
 from krr_gui.core.analysis.diagnosis import Coverage, Diagnosis
-from krr_gui.core.target import is_second_class
 from krr_gui.core.types import Indices
 from krr_gui.study.columns.structure import group_numbers
 from krr_gui.study.descriptions import target_text
@@ -69,9 +68,10 @@ def _accuracy_text(found: Diagnosis, coverage: Coverage | None) -> str:
     known = ~np.isnan(found.left_out)
     if dataset.target.is_binary:
         actual = dataset.y[known]
-        accuracy = np.mean(is_second_class(actual - found.left_out[known]) == actual)
-        majority = np.mean(actual == is_second_class(actual.mean()))
-        always = f"always saying {shortened(target_text(dataset.target, actual.mean()), 24)} gets {majority:.0%}"
+        accuracy = np.mean(found.result.model.target.is_second_class(actual - found.left_out[known]) == actual)
+        commoner = round(float(actual.mean()))
+        majority = np.mean(actual == commoner)
+        always = f"always saying {shortened(target_text(dataset.target, commoner), 24)} gets {majority:.0%}"
         return f"In validation it gets {accuracy:.0%} of the classes right, where {always}."
     text = f"The model's error is {found.validation.rmse / (found.mean_rmse or 1):.0%} of that of guessing the mean"
     if coverage and coverage.share < coverage.level - 0.07:

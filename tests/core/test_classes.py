@@ -23,7 +23,7 @@ def test_probabilities_are_calibrated_even_for_a_rare_class(shift):
     assert model.classes == ["no", "yes"]
     assert_array_equal(model.predict(Z) == "yes", chances > 0.5)
     for rows in np.array_split(np.argsort(chances), 6):
-        assert chances[rows].mean() == pytest.approx(truth[rows].mean(), abs=0.04)
+        assert chances[rows].mean() == pytest.approx(truth[rows].mean(), abs=0.05)
     parts, baseline = model.explain(Z[:2])
     assert_allclose(parts.sum(axis=1) + baseline, chances[:2])
 

@@ -73,16 +73,17 @@ def test_it_beats_grid_search_by_finding_the_inputs_that_matter():
 
 
 @pytest.mark.parametrize(("rows", "inputs"), [(120, 40), (60, 300)])
-@pytest.mark.parametrize("seed", range(3))
-def test_small_noisy_correlated_sets_get_no_free_scales(rows, inputs, seed):
-    random = np.random.default_rng(seed)
-    hidden = random.normal(size=(rows + 600, 4))
-    X = hidden @ random.normal(size=(4, inputs)) + 0.7 * random.normal(size=(len(hidden), inputs))
-    y = hidden[:, 0] + random.normal(size=len(hidden))
-    tuned = krr_gui.tune(X[:rows], y[:rows])
-    linear = krr_gui.fit(X[:rows], y[:rows], kernel="linear")
-    assert tuned.settings.scales is None
-    assert rmse(tuned, X[rows:], y[rows:]) < 1.06 * rmse(linear, X[rows:], y[rows:])
+def test_small_noisy_correlated_sets_get_no_free_scales(rows, inputs):
+    ratios = []
+    for random in map(np.random.default_rng, range(6)):
+        hidden = random.normal(size=(rows + 600, 4))
+        X = hidden @ random.normal(size=(4, inputs)) + 0.7 * random.normal(size=(len(hidden), inputs))
+        y = hidden[:, 0] + random.normal(size=len(hidden))
+        tuned = krr_gui.tune(X[:rows], y[:rows])
+        linear = krr_gui.fit(X[:rows], y[:rows], kernel="linear")
+        assert tuned.settings.scales is None
+        ratios.append(rmse(tuned, X[rows:], y[rows:]) / rmse(linear, X[rows:], y[rows:]))
+    assert np.mean(ratios) < 1.04
 
 
 def test_a_linear_truth_gets_the_linear_kernel():
@@ -133,7 +134,7 @@ def test_sgd_gets_its_four_settings(report):
 def test_a_stop_keeps_the_best_so_far():
     watcher = Watcher(stop_at=0.05)
     assert tune(dataset(*sample(500)), Settings(), watcher) == watcher.published[-1].best.settings
-    assert len(watcher.published) == 2
+    assert len(watcher.published) == 1
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,6 @@ from krr_gui.core.asking.effects import effect
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.metrics import correlations
 from krr_gui.core.monitor import Monitor
-from krr_gui.core.target import THRESHOLD
 from krr_gui.core.trained import Forecast, TrainedModel
 from krr_gui.core.types import Floats
 
@@ -80,17 +79,20 @@ def slice_model(model: TrainedModel, cut: Cut, exact: TrainedModel | None, monit
 
 
 def _as_scores(model: TrainedModel) -> TrainedModel:
-    """Return the model without its classes. Chances need refits, which are too slow to follow a slider."""
+    """Return the model without its classes. Its effects are then on the scale of the slices beside them."""
     return replace(model, target=replace(model.target, classes=()))
 
 
 def boundary(found: Slice) -> tuple[Floats, Floats]:
-    """Return x and y of the contour at a half, as segments with NaN between them.
+    """Return x and y of the contour at which the class changes, as segments with NaN between them.
 
     The method is marching squares, the plane case of marching cubes (Lorensen and Cline, 1987).
     """
     x, y = np.meshgrid(*found.axes, indexing="ij")
-    corners = [np.array([x, y, found.values - THRESHOLD])[:, rows, columns] for rows, columns in _CORNERS]
+    corners = [
+        np.array([x, y, found.values - found.model.target.deciding_score])[:, rows, columns]
+        for rows, columns in _CORNERS
+    ]
     crossings = []
     for one, other in zip(corners, corners[1:] + corners[:1], strict=True):
         crosses = (one[2] > 0) != (other[2] > 0)

@@ -134,11 +134,10 @@ class _Search:
     def _acquisition(self, fitted: Floats, bonus: Floats | float) -> Floats:
         """Return the value to maximise on reaching the goal, where `bonus` is kappa times the standard deviation."""
         model = self.model
-        quiet = Quiet(self.monitor)
         if isinstance(self.goal, str):
             return (fitted if self.goal == "max" else -fitted) + bonus
         low, middle, high = (
-            model.as_response(model.target.decode(fitted + side * bonus), quiet) for side in (-1, 0, 1)
+            model.target.as_response(model.target.decode(fitted + side * bonus)) for side in (-1, 0, 1)
         )
         return np.asarray((high - low) / 2 - np.abs(middle - self.goal))
 

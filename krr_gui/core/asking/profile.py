@@ -52,7 +52,7 @@ def profile(model: TrainedModel, row: Floats, places: tuple[int, ...], level: fl
     at_row = found.of(slice(1))
     chance = None
     if model.target.is_binary:
-        chances = model.probability(found.prediction, monitor)
+        chances = model.target.probability(found.prediction)
         found = Forecast(chances, chances, chances, found.outside)
         chance = float(chances[0])
     curves = tuple(map(Curve, places, axes, map(found.of, stretches)))

@@ -37,8 +37,11 @@ class Explanation:
 
 def shapley_values(model: TrainedModel, X: Floats, monitor: Monitor) -> tuple[Floats, float]:
     """Return the Shapley values (rows × inputs), and the average prediction that they start from."""
-    if model.slopes is not None and not model.target.is_transformed and not model.target.is_labelled:
-        return _of_linear_model(model, model.slopes, X)
+    target = model.target
+    if model.slopes is not None and not target.is_transformed and not target.is_labelled:
+        parts, baseline = _of_linear_model(model, model.slopes, X)
+        if not target.transform.non_negative or min(baseline, *(baseline + parts.sum(axis=1))) >= 0:
+            return parts, baseline
     inputs = X.shape[1]
     centers, _, kernel = model.terms
     terms = kernel.terms if isinstance(kernel, Sum) else (Summand.whole(kernel, model.preparation),)
@@ -62,7 +65,7 @@ def shapley_values(model: TrainedModel, X: Floats, monitor: Monitor) -> tuple[Fl
             if adds_up:
                 walks = list(zip(starts[some], turns[some], strict=True))
                 fitted = np.array(list(in_order(partial(_by_totals, model, terms, row), walks)))
-                path[some, 1:] = model.as_response(model.target.decode(fitted), quiet)
+                path[some, 1:] = model.target.as_response(model.target.decode(fitted))
             else:
                 path[some, 1:-1] = _by_predicting(model, row, starts[some], turns[some], quiet)
         path[:, 0] = at_starts

@@ -6,7 +6,7 @@ kernels and preparations.
 """
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,7 +31,7 @@ class Form:
     scaled: bool = False  # whether each input has a scale of its own
     gamma: float = USUAL_GAMMA
     pull: float = WEAK_PULL  # towards that gamma
-    handicap: float = field(default=0.0, compare=False)  # in log likelihood, for being a less usual form
+    inputs: tuple[int, ...] = ()  # If there are any, the model's own kernel ignores the others.
 
     def but(self, **changes: object) -> "Form":
         return replace(self, settings=self.settings.but(**changes))
@@ -80,7 +80,10 @@ class Surface:
         stretching = 0 if power == 1 else (power - 1) * np.log(self.actual + self.target.transform.offset).mean()
         self.log_jacobian = self.free_rows * float(stretching + math.log(power or 1) - math.log(self.unit))
         own = replace(settings, gamma=1.0, scales=None, parts=()).make_kernel(preparation)
-        summands = [Summand.whole(own, preparation), *(Summand.of(part, 1, preparation) for part in settings.parts)]
+        whole = Summand.whole(own, preparation)
+        self._input_count = len(preparation.inputs)
+        summands = [whole.over(form.inputs) if form.inputs else whole]
+        summands += [Summand.of(part, 1, preparation) for part in settings.parts]
         self.summands = [replace(each, fits_scales=form.scaled) for each in summands]
         self.X = X[rows]
         means, precisions = zip(*(_prior(form, each) for each in self.summands), strict=True)
@@ -119,10 +122,14 @@ class Surface:
     def settings_at(self, point: Likelihood) -> Settings:
         (first, own), *added = self._of_each(point.parameters)
         gamma = rounded(math.exp(own[0]))
+        scales = first.scales_at(own)
+        if self.form.inputs:
+            kept = dict(zip(self.form.inputs, scales or [1.0] * len(self.form.inputs), strict=True))
+            scales = tuple(kept.get(place, 0.0) for place in range(self._input_count))
         return replace(
             self.form.settings,
             gamma=gamma,
             ridge=self.form.settings.ridge or rounded(math.exp(point.parameters[0])),
-            scales=first.scales_at(own),
+            scales=scales,
             parts=tuple(summand.part_at(parameters, gamma) for summand, parameters in added),
         )

@@ -10,29 +10,31 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from krr_gui.core.evidence.candidates import Candidate
 from krr_gui.core.evidence.likelihood import Form, Likelihood, Surface
 from krr_gui.core.kernels.parts import Part
 from krr_gui.core.monitor import Monitor
+from krr_gui.core.settings import Settings
 from krr_gui.core.types import Floats
 
 LOG_RIDGE_LIMITS = math.log(1e-8), math.log(1e3)
-EVENNESS_SHARE = 0.5
 LEAST_FIRST_SPREAD = 0.3
 LARGEST_SPREAD = 16.0  # variances of the offsets
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Fitted(Candidate):
-    """With what another fit needs to start from it."""
+class Maximum:
+    """The most probable settings of a form, with what another fit needs to start from them."""
 
     form: Form
-    negative_log_evidence: float
+    settings: Settings
+    residuals: Floats  # These are leave-one-out, in the target's units.
+    freedom: float  # This is the effective number of hyperparameters that the rows determined (MacKay, 1992).
+    negative_log_evidence: float  # The hyperparameters are integrated out by Laplace's approximation.
     log_ridge: float
     found: dict[Part | None, tuple[Floats, float]]  # each summand's parameters, and the spread of its offsets
 
 
-def _start(surface: Surface, earlier: Fitted | None) -> tuple[Floats, Floats]:
+def _start(surface: Surface, earlier: Maximum | None) -> tuple[Floats, Floats]:
     """The parameters, and the precisions of their priors."""
     start = surface.centre.copy()
     pull = surface.pull.copy()
@@ -45,7 +47,7 @@ def _start(surface: Surface, earlier: Fitted | None) -> tuple[Floats, Floats]:
     return start, pull
 
 
-def maximise_likelihood(surface: Surface, earlier: Fitted | None, steps: int, monitor: Monitor) -> Fitted:
+def maximise_likelihood(surface: Surface, earlier: Maximum | None, steps: int, monitor: Monitor) -> Maximum:
     """A ridge in the form's settings stays as it is. Raises LinAlgError if the first system is singular."""
     start, pull = _start(surface, earlier)
     centre = surface.centre
@@ -92,17 +94,10 @@ def maximise_likelihood(surface: Surface, earlier: Fitted | None, steps: int, mo
     transform = replace(surface.target.transform, gain=surface.target.transform.fair_gain(surface.actual, left_out))
     residuals = replace(surface.target, transform=transform).residuals(surface.actual, left_out)
     evidence = negative_log_posterior(point) + np.linalg.slogdet(np.eye(len(pull)) + point.information / pull)[1] / 2
-    evidence += surface.form.handicap
-    # The aim is the error in the target's units, so a transform that only evens out the noise counts for half.
-    doubts = [
-        2 * value / surface.free_rows - math.log(np.mean(errors**2) + 1e-300)
-        for value, errors in ((evidence, point.residuals), (evidence - surface.log_jacobian, residuals))
-    ]
-    return Fitted(
-        replace(surface.settings_at(point), gain=transform.gain),
-        residuals,
-        float(freedoms().sum()),
-        doubt=(1 - EVENNESS_SHARE) * doubts[0] + EVENNESS_SHARE * doubts[1],
+    return Maximum(
+        settings=replace(surface.settings_at(point), gain=transform.gain),
+        residuals=residuals,
+        freedom=float(freedoms().sum()),
         negative_log_evidence=evidence - surface.log_jacobian,
         form=surface.form,
         log_ridge=float(point.parameters[0]),

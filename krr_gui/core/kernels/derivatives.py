@@ -26,9 +26,11 @@ def add_kernel(system: Floats, kernel: Kernel, points: Floats, weight: float | N
 
     With a weight, they have one more entry at the end, for the log of the weight.
     """
-    if kernel.measure is DOT:
+    if kernel.has_primal:
         lapack.add_gram(system, points)
         return Derivatives(lambda w: points * (w @ points), lambda P: np.einsum("ij,ij->j", points, P @ points))
+    if kernel.measure is DOT:
+        return _of_dot_product(system, kernel, points)
     if kernel.measure is OVERLAP:
         return _additive(system, kernel, points)
     return _stationary(system, kernel, points, weight)
@@ -37,6 +39,17 @@ def add_kernel(system: Floats, kernel: Kernel, points: Floats, weight: float | N
 def _strips(count: int) -> list[slice]:
     """Return strips of rows. Comparing each with the rows up to its own end covers the lower triangle."""
     return spans(count, max(100, count // 12))
+
+
+def _of_dot_product(system: Floats, kernel: Kernel, points: Floats) -> Derivatives:
+    s = points @ points.T
+    values = kernel.profile(s)
+    slope = kernel.profile(s + 1e-20j).imag * 1e20  # A complex step differentiates a polynomial exactly.
+    system += values
+    return Derivatives(
+        times=lambda w: points * (slope @ (w[:, None] * points)),
+        traces=lambda P: np.einsum("ij,ij->j", points, (slope * P) @ points),
+    )
 
 
 def _additive(system: Floats, kernel: Kernel, points: Floats) -> Derivatives:

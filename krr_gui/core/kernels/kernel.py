@@ -150,4 +150,6 @@ class Kernel:
 
 def plain_source(function: Callable[..., Any]) -> str:
     """Return a function's source without its type annotations."""
-    return re.sub(r": (Any|float|int)\b| -> Any", "", inspect.getsource(function).replace(": Any = ", "="))
+    return re.sub(
+        r": (Any|float|int|bool|list\[float])(?=[,)])| -> Any", "", inspect.getsource(function).replace(": Any = ", "=")
+    )

@@ -86,6 +86,11 @@ class Summand:
     def without(self, features: Flags) -> "Summand":
         return replace(self, stretch=self.stretch * ~features[self.columns])
 
+    def over(self, inputs: tuple[int, ...]) -> "Summand":
+        """Return it without the columns of any other input."""
+        kept = np.isin(self.owners, inputs)
+        return replace(self, columns=self.columns[kept], owners=self.owners[kept], stretch=self.stretch[kept])
+
     # Its source, for the exports
 
     def helpers(self) -> list[Callable[..., Any]]:

@@ -1,6 +1,6 @@
-"""From a table's values to the features that a kernel sees: fill, reshape, shift, scale and one-hot code."""
+"""From a table's values to the features that a kernel sees: fill, pretreat, reshape, shift, scale and one-hot code."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from krr_gui.core.numerics.parallel import spans
 from krr_gui.core.scaling.reshaping import anchor_and_knee, reshaped, unreshaped
+from krr_gui.core.scaling.spectra import LEAST_CHANNELS, Pretreatment, channels_among
 from krr_gui.core.types import Flags, Floats, Indices, KrrError
 
 UNSEEN = -1  # This is the code of a category that no training row had.
@@ -37,6 +38,22 @@ class Preparing(NamedTuple):
     reshape: bool = False
     mark_gaps: bool = False
     spared: tuple[str | int, ...] = ()  # These inputs, given by name or position, are not reshaped.
+    derivative: int = 0
+    snv: bool = False
+
+    def pretreatment(self, inputs: tuple[Input, ...]) -> Pretreatment | None:
+        if not (self.derivative or self.snv):
+            return None
+        if not (channels := spectrum_channels(inputs)):
+            raise KrrError(
+                f"No spectrum was found: that takes {LEAST_CHANNELS} inputs whose names differ only in a number.",
+                "derivative" if self.derivative else "snv",
+            )
+        return Pretreatment(tuple(channels), self.derivative, self.snv)
+
+
+def spectrum_channels(inputs: tuple[Input, ...]) -> list[int]:
+    return channels_among({place: item.name for place, item in enumerate(inputs) if item.kind == "number"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +70,12 @@ class Preparation:
     anchor: Floats
     knee: Floats  # This is 0 for an input that is not reshaped.
     marked: Flags  # A marked number has a second feature, which is 1 where it is missing.
+    pretreatment: Pretreatment | None = None
 
     @classmethod
     def learn(cls, inputs: tuple[Input, ...], X: Floats, how: Preparing) -> "Preparation":
+        if pretreatment := how.pretreatment(inputs):
+            return cls._learn_with_spectrum(inputs, X, how._replace(derivative=0, snv=False), pretreatment)
         low = np.nan_to_num(np.fmin.reduce(X, axis=0))
         high = np.nan_to_num(np.fmax.reduce(X, axis=0))
         huge = np.maximum(-low, high) > LARGEST_VALUE
@@ -101,6 +121,30 @@ class Preparation:
             shift = np.zeros(len(owner))
         return cls(inputs, fill, low, high, shift, scale, constant, anchor, knee, marked)
 
+    @classmethod
+    def _learn_with_spectrum(
+        cls, inputs: tuple[Input, ...], X: Floats, how: Preparing, pretreatment: Pretreatment
+    ) -> "Preparation":
+        """Gaps and ranges are those of the raw channels, but the shifts and scales are those of the treated ones."""
+        channels = list(pretreatment.channels)
+        how = how._replace(spared=(*how.spared, *channels))
+        raw = cls.learn(inputs, X, how)
+        X = X.copy()
+        X[:, channels] = pretreatment.apply(raw.filled(X)[:, channels])
+        return replace(
+            cls.learn(inputs, X, how),
+            fill=raw.fill,
+            low=raw.low,
+            high=raw.high,
+            constant=raw.constant,
+            pretreatment=pretreatment,
+        )
+
+    @cached_property
+    def channels(self) -> list[int]:
+        """The inputs that are pretreated as a spectrum."""
+        return list(self.pretreatment.channels) if self.pretreatment else []
+
     @cached_property
     def owner(self) -> Indices:
         """The input that each feature comes from."""
@@ -123,11 +167,13 @@ class Preparation:
     @cached_property
     def feature_names(self) -> list[str]:
         names = []
-        for item, knee, marked in zip(self.inputs, self.knee, self.marked, strict=True):
+        channels = set(self.channels)
+        for place, (item, knee, marked) in enumerate(zip(self.inputs, self.knee, self.marked, strict=True)):
             if item.levels:
                 names += [f"{item.name} = {level or '(missing)'}" for level in item.levels]
                 continue
-            names.append(f"{item.name} (reshaped)" if knee else item.name)
+            change = " (pretreated)" if place in channels else " (reshaped)" if knee else ""
+            names.append(item.name + change)
             if marked:
                 names.append(f"{item.name} is missing")
         return names
@@ -139,9 +185,11 @@ class Preparation:
         """Return the features, which are X itself if nothing needs doing."""
         is_indicator = ~self.is_value
         has_gaps = np.isnan(X.sum()) or self.constant.any()
-        if not (has_gaps or is_indicator.any() or self.knee.any() or self.shift.any() or (self.scale != 1).any()):
+        values = _reshaped_columns(self.filled(X) if has_gaps or self.pretreatment else X, self.anchor, self.knee)
+        if values is X and not (is_indicator.any() or self.shift.any() or (self.scale != 1).any()):
             return X
-        values = _reshaped_columns(self.filled(X) if has_gaps else X, self.anchor, self.knee)
+        if self.pretreatment:
+            values[:, self.channels] = self.pretreatment.apply(values[:, self.channels])
         if is_indicator.any():
             features = np.take(values, self.owner, axis=1)
             features[:, is_indicator] = features[:, is_indicator] == self.level[is_indicator]
@@ -160,6 +208,9 @@ class Preparation:
         bent = self.knee > 0
         X[:, bent] = unreshaped(X[:, bent], self.anchor[bent], self.knee[bent])
         X = np.where(np.abs(X - X.round()) <= 1e-9 * (self.high - self.low), X.round(), X).clip(self.low, self.high)
+        if self.pretreatment:  # The spectra themselves are lost, but these give the same features.
+            treated = plain[:, firsts[self.channels]]
+            X[:, self.channels] = self.pretreatment.spectra_giving(treated, self.fill[self.channels])
         X[:, self.marked] = np.where(plain[:, firsts[self.marked] + 1] > 0.5, np.nan, X[:, self.marked])
         for column in np.flatnonzero(self.is_category).tolist():
             X[:, column] = plain[:, self.owner == column].argmax(axis=1)

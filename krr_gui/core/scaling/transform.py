@@ -26,15 +26,16 @@ class Transform:
     offset: float = 0.0
     gain: float = 1.0  # This corrects the retransformation bias: a mean turned back is a little too low.
     top: float = 1.0
+    non_negative: bool = False  # If so, a prediction below zero is raised to zero.
 
     @classmethod
-    def learn(cls, y: Floats, power: float, gain: float = 1.0) -> "Transform":
+    def learn(cls, y: Floats, power: float, gain: float = 1.0, non_negative: bool = False) -> "Transform":
         if power == 1:
-            return cls()
+            return cls(non_negative=non_negative)
         if y.min() < 0 or not y.any():
             problem = "negative values" if y.any() else "only zeros"
             raise KrrError(f"The target has {problem}, so it has no {POWERS[power].lower()} to fit.", "power")
-        found = cls(power, 0.0 if y.min() > 0 else float(np.quantile(y[y > 0], 0.25)), gain)
+        found = cls(power, 0.0 if y.min() > 0 else float(np.quantile(y[y > 0], 0.25)), gain, non_negative=non_negative)
         return replace(found, top=float(found.apply(HEADROOM * y.max(keepdims=True))[0]))
 
     def apply(self, y: Floats) -> Floats:
@@ -43,7 +44,8 @@ class Transform:
         return (y + self.offset) ** self.power if self.power else np.log(y + self.offset)
 
     def restore(self, f: Any) -> Any:
-        return f if self.power == 1 else restored(f, self.power, self.offset, self.gain, self.top)
+        values = f if self.power == 1 else restored(f, self.power, self.offset, self.gain, self.top)
+        return np.maximum(values, 0.0) if self.non_negative else values
 
     def fair_gain(self, y: Floats, fitted_residuals: Floats) -> float:
         """Return the gain that gives held-out predictions the right mean."""

@@ -123,7 +123,7 @@ def filter_of(result: TrainingResult, earlier: Filter | None, monitor: Monitor) 
     if len(directions.rows) == len(dataset.y):  # A sample's directions are not those that the model was fitted along.
         y = _fitted_scale(result)
         fitted = result.fitted
-        if np.isnan(fitted).any() or model.target.is_transformed:
+        if np.isnan(fitted).any() or model.target.is_transformed or (model.settings.non_negative and not fitted.all()):
             fitted = _on_fitted_scale(model).predict(dataset.X, monitor)
         target, kept = (np.array([y, fitted]) - (y.mean() if model.settings.intercept else 0)) @ directions.vectors
         holds_target = np.abs(target) > LEAST_TARGET * np.linalg.norm(target)

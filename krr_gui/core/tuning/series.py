@@ -1,45 +1,60 @@
-"""Which forms are tried along a time: a trend, a random walk, a short memory, and seasons that slowly change.
+"""Auto-tune along a time: a trend, a random walk, a short memory, and seasons that slowly change.
 
-Their likelihood is that of forecasting each row from those before it, so it decides between them.
+A record holds few independent forecasts far ahead. But its marginal likelihood is the product of the likelihoods of
+forecasting each row from those before it (Dawid, 1984), so that gives the held-out deviance here.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
 
 from krr_gui.core.evidence.likelihood import Form
-from krr_gui.core.evidence.maximising import Fitted
+from krr_gui.core.evidence.maximising import Maximum
 from krr_gui.core.evidence.periods import CALENDAR
 from krr_gui.core.evidence.series import season_parts, trend_form
 from krr_gui.core.kernels.parts import Part
-from krr_gui.core.tuning.trials import Start, Trials
+from krr_gui.core.settings import Settings
+from krr_gui.core.tuning import options
+from krr_gui.core.tuning.trials import Trials
+from krr_gui.core.validation.samples import sample_to_choose_by
 
-WORTH_A_SEASON = 2.0, 5.0, 10.0  # in log likelihood: of the calendar, the only one, and one of several
-# A log carries growth on without end and the plain scale stops it, so a record must clearly favour either to the root.
-FAVOUR_OF_THE_ROOT = 3.0
+MOST_ROWS = 750
 
 
-def series_model(trials: Trials, each: Callable[[Fitted], object]) -> Fitted | None:
+def log_prior_of_periods(settings: Settings, rows: int) -> float:
+    """A period that is not of the calendar was picked from about rows / 2 frequencies, all as likely beforehand."""
+    picked = sum(part.period not in CALENDAR for part in settings.parts if part.period)
+    return -picked * math.log(rows / 2)
+
+
+def tune_series(trials: Trials) -> None:
     dataset = trials.dataset
-    form = trend_form(dataset, trials.rows, trials.preparations()[-1], trials.can_scale)
-    powers = trials.powers()
-    form = form.but(power=powers[0]) if powers else form
-    seasons = season_parts(dataset)
+    rows = sample_to_choose_by(dataset, MOST_ROWS, trials.given.seed)
 
-    def attempt(*starts: Start) -> list[Fitted]:
-        return trials.by_likelihood(starts, None, 25, each)
+    def attempt(forms: Iterable[Form], start: Maximum | None = None) -> None:
+        for maximum in trials.maxima(((form, start) for form in forms), rows):
+            # The forecasts from earlier origins give the error that is shown.
+            candidate = trials.validated(maximum.settings, rows, maximum.freedom)
+            surprise = maximum.negative_log_evidence - log_prior_of_periods(maximum.settings, len(rows))
+            deviances = np.full(len(rows), 2 * surprise / len(rows))
+            trials.record([replace(candidate, deviances=deviances, maximum=maximum)])
+
+    def best() -> list[Maximum]:
+        return [each.maximum for each in trials.ranked()[:1] if each.maximum]
 
     def with_season(form: Form, season: Part) -> Form:
         return form.but(parts=(*form.settings.parts, season))
 
-    def misfit(fitted: Fitted) -> float:
-        favour = FAVOUR_OF_THE_ROOT * (fitted.settings.power == 0.5)
-        periods = [part.period for part in fitted.settings.parts if part.period]
-        price = sum(WORTH_A_SEASON[(period not in CALENDAR) * min(2, len(periods))] for period in periods)
-        return fitted.negative_log_evidence + price - favour
-
-    if not (found := attempt((form, None), *((with_season(form, season), None) for season in seasons))):
-        return None
-    best = min(found, key=misfit)
-    for season in (season for season in seasons if best.form != form and season not in best.form.settings.parts):
-        best = min([best, *attempt((with_season(best.form, season), best))], key=misfit)
-    others = [(best.form.but(power=power), best) for power in ((1.0, *powers[1:]) if powers else ())]
-    return min([best, *attempt(*others)], key=misfit)
+    reshaping = options.reshaping(trials)
+    settings = trials.given.but(**reshaping[0]) if reshaping else trials.given
+    trend = trend_form(dataset, rows, settings, options.can_scale(trials, rows))
+    seasons = season_parts(dataset)
+    attempt([trend, *(with_season(trend, season) for season in seasons)])
+    for season in seasons:
+        for leader in best():
+            if leader.form != trend and season not in leader.form.settings.parts:
+                attempt([with_season(leader.form, season)], leader)
+    for leader in best():
+        attempt((leader.form.but(**change) for change in options.powers(trials)), leader)

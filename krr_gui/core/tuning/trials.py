@@ -1,133 +1,118 @@
-"""The two ways of trying settings on a sample of the training rows: by their likelihood, and over a grid."""
+"""Trying settings on a sample of the training rows, and the record of what has been tried."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from krr_gui.core.automatic.grid import typical_gamma
+from krr_gui.core.automatic.grid import with_gamma_and_ridge
 from krr_gui.core.dataset import Dataset
-from krr_gui.core.evidence.candidates import Candidate
 from krr_gui.core.evidence.likelihood import Form, Surface
-from krr_gui.core.evidence.maximising import Fitted, maximise_likelihood
-from krr_gui.core.kernels.summands import rounded
-from krr_gui.core.monitor import Monitor
+from krr_gui.core.evidence.maximising import Maximum, maximise_likelihood
+from krr_gui.core.monitor import Monitor, Quiet
 from krr_gui.core.numerics.parallel import in_order
-from krr_gui.core.schemes import FORECAST_SAMPLE_SIZE
 from krr_gui.core.settings import Settings
-from krr_gui.core.types import Indices
-from krr_gui.core.validation.samples import dense_sample
+from krr_gui.core.tuning.criterion import Candidate, deviances, ranked
+from krr_gui.core.types import Floats, Indices
+from krr_gui.core.validation.exact import exact_residuals
 from krr_gui.core.validation.spectrum import RidgeValidation
 
-GRID_ROWS = 1000
-LARGE_TABLE = 15_000
-DENSE_ROWS = 2000
-GAMMA_GROWTH = 0.15
-MOST_GAMMA_GROWTH = 1.6  # the power of the table's rows over the sample's, and the limit
-WORTH_A_CHANGE = 0.98  # of the MSE
-MOST_SCALED_INPUTS = 300
-Start = tuple[Form, Fitted | None]
+Start = tuple[Form, Maximum | None]  # A fit may start from the maximum of a similar form.
+NEWTON_STEPS = 15
+USUAL_TRIALS = 12  # The progress bar is two thirds full after this many.
+
+
+@dataclass(frozen=True)
+class Attempt:
+    settings: Settings
+    rmse: float  # This is of training rows that were left out.
+    rows: int  # It was tried on this many.
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What a search has tried so far."""
+
+    best: Attempt
+    attempts: tuple[Attempt, ...]  # Those on the most rows come first, and then they go by the criterion.
 
 
 class Trials:
     """`given` holds the settings named in `fixed`, and defaults for the others that are searched."""
 
-    def __init__(
-        self, dataset: Dataset, rows: Indices, given: Settings, fixed: Collection[str], monitor: Monitor
-    ) -> None:
+    def __init__(self, dataset: Dataset, given: Settings, fixed: Collection[str], monitor: Monitor) -> None:
         self.dataset = dataset
-        self.rows = rows
         self.given = given
-        self.fixed = fixed
+        self.fixed = set(fixed)
         self.monitor = monitor
-        self.can_scale = 1 < len(dataset.inputs) <= min(MOST_SCALED_INPUTS, len(rows) / 2)
-        self.is_large = len(dataset.y) >= LARGE_TABLE
-        self.scouting_rows = 1000 if self.is_large else 400
+        self.tried: list[Candidate] = []
 
-    def preparations(self) -> list[Settings]:
-        """As given, and with whatever reshaping and marks would change the features."""
-        wanted = self.given.but(**{name: True for name in ("reshape", "mark_gaps") if name not in self.fixed})
-        if wanted.preparing == self.given.preparing:
-            return [self.given]
-        found = self.dataset.prepared(wanted.preparing)[0]
-        changes = {"reshape": found.knee.any(), "mark_gaps": found.marked.any()}
-        useful = self.given.but(**{name: True for name in changes if changes[name] and name not in self.fixed})
-        return list(dict.fromkeys([self.given, useful]))
+    def ranked(self) -> list[Candidate]:
+        return ranked(self.tried, self.dataset.target.is_binary)
 
-    def powers(self) -> tuple[float, ...]:
-        """Other than the given one. A transform does little to a target that varies by a small share of itself."""
-        y = self.dataset.y
-        can_change = "power" not in self.fixed and self.given.intercept and len(np.unique(y[self.rows])) > 2
-        return (0.5, 0.0) if can_change and 0 <= y.min() < y.max() / 1.1 else ()
+    def standing(self) -> Standing:
+        attempts = tuple(map(self._attempt, self.ranked()))
+        return Standing(attempts[0], attempts)
 
-    def by_likelihood(
-        self, starts: Sequence[Start], rows: int | None, steps: int, each: Callable[[Fitted], object]
-    ) -> list[Fitted]:
-        """On the first rows. Those whose system is singular are left out."""
+    def maxima(self, starts: Iterable[Start], rows: Indices, steps: int = NEWTON_STEPS) -> Iterable[Maximum]:
+        """Fit each form by its marginal likelihood. Those whose system is singular are left out."""
 
-        def fit(start: Start) -> Fitted | None:
+        def fit(start: Start) -> Maximum | None:
+            form, earlier = start
             try:
-                surface = Surface(start[0], self.dataset, self.rows[:rows])
-                fitted = maximise_likelihood(surface, start[1], steps, self.monitor)
-                return replace(fitted, price=self._price_at_full_size(fitted.settings))
+                return maximise_likelihood(Surface(form, self.dataset, rows), earlier, steps, self.monitor)
             except np.linalg.LinAlgError:
                 return None
 
-        found = []
-        for fitted in filter(None, in_order(fit, starts)):
-            found.append(fitted)
-            each(fitted)
-        return found
+        return filter(None, in_order(fit, list(starts)))
 
-    def _price_at_full_size(self, settings: Settings) -> float:
-        """In log MSE. Many rows can do the work of parts, which triple the time, and show what a sample hides."""
-        is_smooth = settings.kernel == "rbf" or (settings.kernel == "matern" and settings.nu > 1)
-        return self.is_large * (0.04 * bool(settings.parts) + 0.03 * is_smooth + 0.02 * (settings.power != 1))
+    def by_validation(self, settings: Settings, rows: Indices, freedom: float = 0) -> Candidate:
+        """Choose gamma and the ridge, if they are open, as Train does."""
+        freedom += (settings.gamma is None and settings.applies("gamma")) + (settings.ridge is None)
+        settings = with_gamma_and_ridge(self.dataset, settings, Quiet(self.monitor))
+        return self.validated(settings, rows, freedom)
 
-    def for_whole_table(self, settings: Settings) -> Settings:
-        """More rows can show finer detail. The ridge moves if that helps on rows that lie as densely as the table's."""
+    def validated(self, settings: Settings, rows: Indices, freedom: float) -> Candidate:
+        """Judge settings that leave nothing open by the folds of the table's scheme."""
+        self.monitor.check()
         dataset = self.dataset
-        preparation, X = self.dataset.prepared(settings.preparing)
-        assert settings.gamma and settings.ridge
-        growth = min((len(dataset.y) / len(self.rows)) ** GAMMA_GROWTH, MOST_GAMMA_GROWTH)
-        finer = replace(settings, gamma=rounded(settings.gamma * growth))
-        if "ridge" in self.fixed:
-            return finer
-        kernel = finer.make_kernel(preparation)
-        target = settings.make_target(dataset)
-        rows = dense_sample(dataset, X, kernel.scales, DENSE_ROWS, settings.seed)
-        ridges = settings.ridge * np.array([1, 0.25, 0.5, 2, 4])
-        held_out = dataset.scheme.folds(rows)
-        validation = RidgeValidation(kernel, X[rows], dataset.y[rows], settings.intercept, held_out, target)
-        errors = (validation.residuals(ridges) ** 2).mean(axis=1)
-        errors[0] *= WORTH_A_CHANGE
-        return replace(finer, ridge=rounded(ridges[errors.argmin()]))
-
-    def by_grid(self, settings: Settings, factors: Iterable[float] | None = None) -> Candidate:
-        """By the folds: the best ridge, and the best of some multiples of gamma."""
-        dataset = self.dataset
-        usual = settings.gamma or typical_gamma(dataset, settings)
-        free = settings.applies("gamma") and "gamma" not in self.fixed
-        rows = self.rows[: None if settings.is_linear else GRID_ROWS]
         preparation, X = dataset.prepared(settings.preparing)
-        y = dataset.y[rows]
-        held_out = dataset.scheme.folds(rows)
+        kernel = settings.make_kernel(preparation)
+        folds = dataset.scheme.folds(rows)
         target = settings.make_target(dataset)
-        independent = max(dataset.scheme.effective_sample_size(held_out), FORECAST_SAMPLE_SIZE)
-        factors = factors or (
-            (0.001, 0.01, 0.03, 0.1, 0.3, 1, 3) if settings.gamma else (0.01, 0.03, 0.1, 0.3, 1, 3, 10)
+        ridge = settings.ridge or 0.0
+        if kernel.has_primal:
+            validation = RidgeValidation(kernel, X[rows], dataset.y[rows], settings.intercept, folds, target)
+            _, residuals = validation.best_ridge(ridge, ridge)
+        else:
+            system = kernel.basis(X[rows]).matrix(X[rows], self.monitor)
+            system[np.diag_indices(len(rows))] += max(ridge, 1e-12 * system.trace(), 1e-300)
+            residuals = exact_residuals(system, dataset.y[rows], settings.intercept, folds, target)
+        return replace(self._candidate(settings, rows[folds.rows], residuals, freedom), rows=len(rows))
+
+    def left_out(self, maximum: Maximum, rows: Indices) -> Candidate:
+        """Judge a maximum by the leave-one-out residuals that came with it."""
+        return replace(self._candidate(maximum.settings, rows, maximum.residuals, maximum.freedom), maximum=maximum)
+
+    def record(self, candidates: Iterable[Candidate]) -> None:
+        for candidate in candidates:
+            self.tried.append(candidate)
+            standing = self.standing()
+            self.monitor.publish(standing)
+            done = 1 - math.exp(-len(self.tried) / USUAL_TRIALS)
+            self.monitor.progress(done, f"Auto-tune: the best so far has a held-out RMSE of {standing.best.rmse:.4g}")
+
+    def _candidate(self, settings: Settings, held: Indices, residuals: Floats, freedom: float) -> Candidate:
+        return Candidate(
+            settings=settings,
+            rows=len(held),
+            mse=float(np.mean(residuals**2)),
+            deviances=deviances(self.dataset.y[held], residuals, self.dataset.target.is_binary),
+            freedom=freedom,
         )
-        freedom = (3 if settings.gamma and free else 2 if free else 1) + (settings.power != 1)
-        found = []
-        for factor in factors if free else (1,):
-            self.monitor.check()
-            trial = replace(settings, gamma=rounded(usual * factor)) if free else settings
-            kernel = trial.make_kernel(preparation)
-            validation = RidgeValidation(kernel, X[rows], y, settings.intercept, held_out, target)
-            ridge, residuals = validation.best_ridge(
-                settings.ridge or 0, math.inf if settings.ridge is None else settings.ridge
-            )
-            trial = replace(trial, ridge=ridge)
-            found.append(Candidate(trial, residuals, freedom, independent if not dataset.scheme.is_independent else 0))
-        return min(found, key=lambda each: each.error)
+
+    def _attempt(self, candidate: Candidate) -> Attempt:
+        settings = replace(candidate.settings, optimism=candidate.optimism)
+        settings = settings.but(**{name: getattr(self.given, name) for name in self.fixed & {"gain", "optimism"}})
+        return Attempt(settings, math.sqrt(candidate.mse) * settings.optimism, candidate.rows)

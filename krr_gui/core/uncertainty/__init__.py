@@ -1,1 +1,1 @@
-"""How far to trust a fitted model: its held-out residuals, prediction intervals and class probabilities."""
+"""How far to trust a fitted model: its held-out residuals and its prediction intervals."""

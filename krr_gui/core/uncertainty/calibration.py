@@ -13,10 +13,9 @@ from krr_gui.core.kernels.neighbours import Neighbours
 from krr_gui.core.model import KernelModel
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.types import Floats, Indices
-from krr_gui.core.uncertainty.chances import USUAL_ODDS, fit_odds
 from krr_gui.core.uncertainty.gaps import gap_spreads
 from krr_gui.core.uncertainty.intervals import Calibration, Horizon, Situation
-from krr_gui.core.uncertainty.noise import fit_trends
+from krr_gui.core.uncertainty.noise import Trend, fit_trends
 from krr_gui.core.uncertainty.residuals import HeldOut
 
 MOST_LANDMARKS = 3000
@@ -41,10 +40,7 @@ def calibrate(dataset: Dataset, model: KernelModel, held: HeldOut, monitor: Moni
     reach = float(np.quantile(distances, 0.99))
     horizon = _horizon(dataset, residuals, ahead)
     standardised = residuals / horizon.factor(ahead) if horizon else residuals
-    typical_square = max(float(np.mean(np.minimum(distances, reach) ** 2)), (0.25 * radius) ** 2)
-    growths = np.array([0.05, 0.15, 0.5, 1.5, 5]) / typical_square
-    variances = 1 + growths[:, None] * distances**2
-    growth = float(growths[_best_variance_model(standardised, variances, held.clustering(standardised**2))])
+    growth = _growth(standardised, distances, reach, radius, held.clustering(standardised**2))
     standardised = standardised / np.sqrt(1 + growth * distances**2)
     # Gaps have a term of their own, so rows with gaps are left out of the trends unless they are the majority.
     usable = gaps == 0 if np.mean(gaps == 0) > 0.5 else slice(None)
@@ -63,16 +59,13 @@ def calibrate(dataset: Dataset, model: KernelModel, held: HeldOut, monitor: Moni
         trends=tuple(trends),
         horizon=horizon,
         never_negative=bool(never_negative),
-        odds=fit_odds(prediction, actual) if dataset.target.is_binary else USUAL_ODDS,
     )
     scores = _scores(residuals, found.spreads(rows))
     for _ in range(3):  # The scores and the weight of the gaps depend on each other, so iterate.
         typical = max(float(np.quantile(scores[usable], 0.9)) / NORMAL_90, 1e-12 * float(dataset.y.std()), 1e-150)
         found = replace(found, gap_weight=1 / typical)
         scores = _scores(residuals, found.spreads(rows))
-    # The residuals have helped to choose their own spreads, and a few groups are a small sample, however large.
-    parameters = sum(len(trend.knots) for trend in trends) + (1.5 if clustering > 1.5 else 0)
-    allowance = FORECAST_ALLOWANCE if horizon else 1 + min(0.5, parameters * clustering / len(scores))
+    allowance = FORECAST_ALLOWANCE if horizon else _allowance(trends, clustering, len(scores))
     return replace(found, scores=np.sort(scores) * allowance)
 
 
@@ -89,6 +82,19 @@ def _best_variance_model(residuals: Floats, variances: Floats, clustering: float
     """
     deviance = np.log((residuals**2 / variances).mean(axis=1) + 1e-300) + np.log(variances).mean(axis=1)
     return int((deviance * len(residuals) / (2 * clustering) + np.arange(len(variances))).argmin())
+
+
+def _growth(residuals: Floats, distances: Floats, reach: float, radius: float, clustering: float) -> float:
+    """Return the likeliest of a few rates at which the variance may grow with the squared distance from the data."""
+    typical_square = max(float(np.mean(np.minimum(distances, reach) ** 2)), (0.25 * radius) ** 2)
+    growths = np.array([0.05, 0.15, 0.5, 1.5, 5]) / typical_square
+    return float(growths[_best_variance_model(residuals, 1 + growths[:, None] * distances**2, clustering)])
+
+
+def _allowance(trends: list[Trend], clustering: float, count: int) -> float:
+    """The residuals have helped to choose their own spreads, and a few groups are a small sample, however large."""
+    parameters = sum(len(trend.knots) for trend in trends) + (1.5 if clustering > 1.5 else 0)
+    return 1 + min(0.5, parameters * clustering / count)
 
 
 def _horizon(dataset: Dataset, residuals: Floats, ahead: Floats) -> Horizon | None:

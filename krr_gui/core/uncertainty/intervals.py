@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from krr_gui.core.types import Floats, Indices, KrrError
-from krr_gui.core.uncertainty.chances import USUAL_ODDS, Odds
 from krr_gui.core.uncertainty.noise import Trend
 
 
@@ -63,7 +62,6 @@ class Calibration:
     horizon: Horizon | None = None
     gap_weight: float = 0.0  # This is 1 over the typical score, which puts a gap in the units of the spread.
     never_negative: bool = False
-    odds: Odds = USUAL_ODDS  # Only a model of two classes uses these.
 
     def spreads(self, rows: Situation) -> Floats:
         """Return the expected size of each row's error below and above its prediction, as 2 × rows."""

@@ -7,7 +7,8 @@ from PySide6.QtCore import QObject, Signal
 
 from krr_gui.core.settings import Settings
 from krr_gui.core.solvers.table import NYSTROM
-from krr_gui.core.tuning.search import Standing, search
+from krr_gui.core.tuning.search import search
+from krr_gui.core.tuning.trials import Standing
 from krr_gui.session.notices import Notice, Notices
 from krr_gui.session.training.preview import Preview
 from krr_gui.session.training.setup import Setup

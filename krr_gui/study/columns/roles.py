@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from krr_gui.core.types import KrrError
-from krr_gui.study.columns.structure import is_time, names_subjects
+from krr_gui.study.columns.structure import is_time, names_series, names_subjects
 from krr_gui.tables.limits import MOST_CELLS
 from krr_gui.tables.names import find_names, folded
 from krr_gui.tables.table import MOST_LEVELS, NUMERIC, Table
@@ -89,7 +89,9 @@ def default_roles(table: Table, target: int | None = None) -> tuple[str, ...]:
     group = next(subjects, None)
     if group is not None:
         other_roles = roles[:group] + roles[group + 1 :]
-        if other_roles.count("input") >= 2:
+        if names_series(table, group, target):
+            roles[group] = "input"
+        elif other_roles.count("input") >= 2:
             roles[group] = "group"
     target = default_target(table, roles) if target is None else target
     if target is not None:

@@ -1,18 +1,19 @@
 """Finding the column that names repeated subjects, the one that is the time, and those of a spectrum."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from krr_gui.core.numerics.copies import first_copies
+from krr_gui.core.scaling.spectra import channels_among
 from krr_gui.core.types import Floats, Indices
 from krr_gui.tables.table import NUMERIC, Table, unnamed
 
 LEAST_GROUPS = 5
 LEAST_TIMES = 10
+MOST_SERIES = 200
 LEAST_CHANNELS = 50
 _SUBJECTS = (
     "subject|subj|patient|participant|individual|respondent|volunteer|donor|operator|speaker|animal|mouse|rat|chick|"
@@ -49,6 +50,22 @@ def names_subjects(table: Table, column: int) -> bool:
     return len(sizes) >= LEAST_GROUPS and bool(repeated_rows > len(table) / 3 and sizes.max() < len(table) / 2)
 
 
+def names_series(table: Table, column: int, target: int | None) -> bool:
+    """Return whether a column of subjects labels series that run side by side, as the sales of several sites do.
+
+    The usual aim is then to forecast each of them, and not one that has never been seen.
+    """
+    labels = group_numbers(table, column)
+    count = labels.max() + 1
+    if count > MOST_SERIES or len(table) < LEAST_TIMES * count:
+        return False
+    clocks = (each for each in range(len(table.names)) if each not in (column, target) and _tells_the_time(table, each))
+    return any(
+        len(np.unique(times)) <= len(table) / 2 and has_one_row_each(times, [labels])
+        for times in map(table.numbers, clocks)
+    )
+
+
 def has_one_row_each(times: Floats, sets: Sequence[Any]) -> bool:
     """Return whether nearly every row has a time of its own, overall or within one of these groupings."""
     known = ~np.isnan(times)
@@ -83,6 +100,7 @@ def is_time(table: Table, column: int, inputs: Sequence[int], group: int | None)
     others = [
         each for each in inputs if each != column and (table.kinds[each] == "category" or _counts_a_cycle(table, each))
     ]
+    others += [each for each in inputs if each != column and names_subjects(table, each)]
     sets = [group_numbers(table, each) for each in [group, *others[:30]] if each is not None]
     return has_one_row_each(table.numbers(column), sets)
 
@@ -95,10 +113,7 @@ def _counts_a_cycle(table: Table, column: int) -> bool:
 
 def spectrum_among(table: Table, columns: Sequence[int]) -> list[int]:
     """Return the channels of a spectrum: many columns whose names differ only in a number, as in 1100 nm."""
-    alike = defaultdict(list)
-    for column in columns:
-        alike[re.sub(r"\d+(?:[.,]\d+)?", "0", table.names[column])].append(column)
-    channels = max(alike.values(), key=len, default=[])
+    channels = channels_among({column: table.names[column] for column in columns})
     if len(channels) < LEAST_CHANNELS:
         return []
     has_fractions = (table.numbers(channels[len(channels) // 2]) % 1 > 0).any()

@@ -95,7 +95,7 @@ def as_table(found: Proposals) -> tuple[list[str], Callable[[int, int], str]]:
     forecast = found.forecast
     results = {"Predicted": forecast.prediction, f"{found.level:.0%} low": forecast.low, "high": forecast.high}
     if model.target.is_binary:
-        results = {f"Chance of {model.target.classes[1]}": model.probability(forecast.prediction)}
+        results = {f"Chance of {model.target.classes[1]}": model.target.probability(forecast.prediction)}
 
     def cell(row: int, column: int) -> str:
         if column < len(results):

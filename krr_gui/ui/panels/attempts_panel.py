@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QHeaderView, QWidget
 
-from krr_gui.core.tuning.search import Attempt, Standing
+from krr_gui.core.tuning.trials import Attempt, Standing
 from krr_gui.session.training.tuner import Tuner
 from krr_gui.session.workspace import Workspace
 from krr_gui.study.descriptions import form_text
@@ -52,7 +52,7 @@ class AttemptsPanel(QWidget):
         sampled = (
             f" Grey ones were tried on {fewest:,} rows." if self._attempts and fewest < self._attempts[0].rows else ""
         )
-        self._note.setText(f"By validation error. Of near ties it takes the simpler or likelier (✓).{sampled}")
+        self._note.setText(f"Best first, by how well each predicts rows that it has not seen.{sampled}")
         self.setVisible(bool(self._attempts) and not self._theme.presenting)
 
     def _cell(self, place: int, column: int) -> str:

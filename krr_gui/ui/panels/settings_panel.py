@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QToolButton, QWidget
 from krr_gui.core.analysis.ranges import setting_span
 from krr_gui.core.automatic.seasons import wants_seasons
 from krr_gui.core.kernels.families import KERNELS
+from krr_gui.core.scaling.spectra import DERIVATIVES
 from krr_gui.core.scaling.transform import POWERS
 from krr_gui.core.settings import PREPROCESSING, RULES, Settings
 from krr_gui.core.solvers.table import SOLVERS
@@ -39,18 +40,22 @@ OPTIONS: dict[str, dict[Any, str]] = {
     "kernel": {name: kernel.title for name, kernel in KERNELS.items()},
     "nu": {0.5: "ν = 1/2, rough", 1.5: "ν = 3/2", 2.5: "ν = 5/2, smooth"},
     "power": POWERS,
+    "derivative": DERIVATIVES,
     "preprocess": PREPROCESSING,
     "solver": {name: solver.title for name, solver in SOLVERS.items()},
     "form": {"primal": "Primal", "dual": "Dual"},
 }
-MODEL = ("kernel", "nu", "degree", "gamma", "coef0")
+MODEL = ("kernel", "nu", "degree", "gamma", "coef0", "threshold")
 TRAINING = ("solver", "form", "centers", "ridge", "decay", "learning_rate", "epochs", "batch")
 MORE = (
     "parts",
     "power",
+    "non_negative",
     "preprocess",
     "reshape",
     "mark_gaps",
+    "derivative",
+    "snv",
     "intercept",
     "tolerance",
     "absolute_tolerance",
@@ -218,7 +223,7 @@ class SettingsPanel(QWidget):
         for name, control in self.controls.items():
             wanted = self.more.isChecked() and full if name in MORE else full or name in kept
             is_idle = name == "batch" and planned.batch == 1 and not self.more.isChecked()
-            self._lines[name].setVisible(wanted and planned.applies(name) and not is_idle)
+            self._lines[name].setVisible(wanted and planned.applies(name) and self._suits_data(name) and not is_idle)
             value = getattr(settings, name)
             if isinstance(control, QCheckBox):
                 control.setChecked(value)
@@ -237,6 +242,15 @@ class SettingsPanel(QWidget):
         self._ridge_line.setVisible(settings.method.by_epoch)
         self.overlay.setChecked(self._overlay.wanted)
         say(self.cost, self._cost_hint(planned))
+
+    def _suits_data(self, name: str) -> bool:
+        """Some controls wait for data that calls for them, unless they have been set."""
+        if getattr(self._setup.settings, name) != getattr(Settings, name):
+            return True
+        dataset = self._workspace.study.dataset if self._workspace.study else None
+        if name == "threshold":
+            return bool(dataset and dataset.target.is_binary)
+        return name not in ("derivative", "snv") or bool(dataset and dataset.channels)
 
     def _show_kernel(self) -> None:
         study = self._workspace.study

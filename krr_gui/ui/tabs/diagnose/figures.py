@@ -49,7 +49,7 @@ def histogram(found: Diagnosis) -> Figure:
 
 def _chances(found: Diagnosis) -> list[tuple[str, Floats, Floats]]:
     """For the validation and the test rows: their classes, and the chance of the second that each was given."""
-    probability = found.result.model.probability
+    probability = found.result.model.target.probability
     return [
         ("test" if test else "validation", actual[known], 100 * probability((actual - errors)[known]))
         for test, actual, errors in _parts(found)

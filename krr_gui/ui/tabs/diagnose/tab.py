@@ -123,7 +123,7 @@ class DiagnoseTab(Page):
             )
             name = study.row_name(miss.place, miss.test)
             predicted = (
-                f"{model.probability(np.array(miss.predicted)):.0%}"
+                f"{model.target.probability(np.array(miss.predicted)):.0%}"
                 if model.target.is_binary
                 else number(miss.predicted)
             )

@@ -4,7 +4,6 @@ import numpy as np
 
 from krr_gui.core.metrics import roc_curve
 from krr_gui.core.pipeline import TrainingResult
-from krr_gui.core.target import is_second_class
 from krr_gui.ui.plotting.figure import Axis, Band, Figure, Layer, Line, Note
 from krr_gui.wording import shortened
 
@@ -28,7 +27,8 @@ def confusion(result: TrainingResult) -> Figure:
         ("test", dataset.y_test, result.predicted) if result.test else ("train", dataset.y, result.fitted)
     )
     known = ~np.isnan(scores)
-    counts = np.bincount(2 * actual[known].astype(int) + is_second_class(scores[known]), minlength=4).reshape(2, 2)
+    is_second = result.model.target.is_second_class(scores[known])
+    counts = np.bincount(2 * actual[known].astype(int) + is_second, minlength=4).reshape(2, 2)
     layers: list[Layer] = []
     for (truth, said), count in np.ndenumerate(counts):
         share = count / max(counts[truth].sum(), 1)

@@ -1,0 +1,131 @@
+"""What each rule of Auto-tune and of the intervals is worth: python benchmarks/ablation.py [WORD ...]
+
+Each rule is switched off in turn, on the development half of the corpus or on the kind of table that it is for. Words
+choose the rules whose names hold them. A rule that makes no clear difference should be deleted.
+"""
+
+import functools
+import sys
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from unittest.mock import patch
+
+import kinds
+import numpy as np
+import peers
+
+import krr_gui
+from krr_gui.core.tuning import criterion, options
+from krr_gui.core.uncertainty.intervals import Calibration
+from krr_gui.core.uncertainty.noise import PREDICTION, Trend
+from krr_gui.core.validation.samples import sample_to_choose_by
+
+
+def tables():
+    return peers.tables("development")
+
+
+def series():
+    return peers.series("development")
+
+
+def always(answer):
+    return lambda *arguments: answer
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    cases: object
+    stand_ins: dict  # Each takes the place of a name in krr_gui.core.
+    learn: object = krr_gui.tune
+
+
+def _ranked_as_numbers(candidates, _):
+    return criterion.ranked(candidates, is_binary=False)
+
+
+def _random_sample(dataset, features, scales, most, seed):
+    return sample_to_choose_by(dataset, most, seed)
+
+
+def _no_gaps(model, X, *_):
+    return np.zeros(len(X))
+
+
+def _level_beyond_reach(**fields):
+    return replace(Calibration(**fields), steepness=0.0)
+
+
+TUNING = (
+    Rule("Penalty", tables, {"tuning.criterion.PENALTY": 0}),
+    Rule("Scales", tables, {"tuning.options.can_scale": always(False)}),
+    Rule("Parts", tables, {"tuning.options.parts": always([{}])}),
+    Rule("Fewer parts", tables, {"tuning.options.parts": always([{"parts": options.USUAL_PARTS}])}),
+    Rule("Other kernels", tables, {"tuning.options.KERNELS": options.KERNELS[:1]}),
+    Rule("Linear kernel", tables, {"tuning.options.linear": always([])}),
+    Rule("Reshaping and marks", tables, {"tuning.options.reshaping": always([])}),
+    Rule("Powers of y", tables, {"tuning.options.powers": always([])}),
+    Rule("Gain", tables, {"scaling.transform.Transform.fair_gain": always(1.0)}),
+    Rule("Nothing below zero", tables, {"tuning.search.is_amount": always(False)}),
+    Rule("Quadratic kernel", kinds.designs, {"tuning.options.quadratic": always([])}),
+    Rule("Pretreatments", kinds.spectra, {"tuning.options.pretreatments": always([])}),
+    Rule("Screening", kinds.interactions, {"tuning.independent.active_inputs": always(())}),
+    Rule("Tanimoto kernel", kinds.fingerprints, {"tuning.options.fingerprints": always([])}),
+    Rule("One standard error", kinds.rare_classes, {"tuning.trials.ranked": _ranked_as_numbers}),
+    Rule("Patches of neighbours", kinds.large_tables, {"tuning.independent.dense_sample": _random_sample}),
+    Rule("Seasons", series, {"tuning.series.season_parts": always([])}),
+    Rule("Powers of a series", series, {"tuning.options.powers": always([])}),
+    Rule("Prior on periods", kinds.walks, {"tuning.series.log_prior_of_periods": always(0.0)}),
+    Rule("Memory of each series", kinds.panels, {"evidence.series.has_several_series": always(False)}),
+)
+_LEVEL = Trend(PREDICTION, np.zeros(1), np.zeros((2, 1)))
+INTERVALS = (
+    Rule("Optimism", tables, {"tuning.criterion.MOST_OPTIMISM": 1}),
+    Rule("Trends", tables, {"uncertainty.noise.MOST_TRENDS": 0}, krr_gui.fit),
+    Rule("Trends in the inputs", tables, {"uncertainty.noise.MOST_TRIED_INPUTS": 0}, krr_gui.fit),
+    Rule("Asymmetry", tables, {"uncertainty.noise._asymmetry": always(_LEVEL)}, krr_gui.fit),
+    Rule("Allowance", tables, {"uncertainty.calibration._allowance": always(1.0)}, krr_gui.fit),
+    Rule("Growth with distance", kinds.edges, {"uncertainty.calibration._growth": always(0.0)}, krr_gui.fit),
+    Rule("Beyond the reach", kinds.edges, {"uncertainty.calibration.Calibration": _level_beyond_reach}, krr_gui.fit),
+    Rule(
+        "Gaps",
+        kinds.gaps,
+        {"uncertainty.calibration.gap_spreads": _no_gaps, "trained.gap_spreads": _no_gaps},
+        krr_gui.fit,
+    ),
+    Rule("Growth ahead", series, {"uncertainty.intervals.Horizon.factor": lambda _, ahead: np.ones(len(ahead))}),
+    Rule("Allowance for forecasts", series, {"uncertainty.calibration.FORECAST_ALLOWANCE": 1.0}),
+)
+
+
+@functools.cache
+def _with_every_rule(learn, cases):
+    return peers.outcome(learn, cases())
+
+
+def _change(without, with_it):
+    """Return the geometric mean change, with its standard error."""
+    logs = np.log(without / with_it)
+    return f"{np.expm1(logs.mean()):+.1%} ± {logs.std(ddof=1) / np.sqrt(len(logs)):.1%}"
+
+
+def measure(rule):
+    on = _with_every_rule(rule.learn, rule.cases)
+    with ExitStack() as stack:
+        for name, stand_in in rule.stand_ins.items():
+            stack.enter_context(patch(f"krr_gui.core.{name}", stand_in))
+        off = peers.outcome(rule.learn, rule.cases())
+    if rule in TUNING:
+        worth = f"error {_change(off.ratios, on.ratios)}, up to {(off.ratios / on.ratios).max():.2f}x"
+    else:
+        coverage = f"coverage {off.covered.mean():.1%} against {on.covered.mean():.1%}"
+        worth = f"interval score {_change(off.interval_scores, on.interval_scores)}, {coverage}"
+    print(f"| {rule.name} | {len(on.ratios)} {rule.cases.__name__.replace('_', ' ')} | {worth} |", flush=True)
+
+
+if __name__ == "__main__":
+    print("| Rule | Tried on | Without it |\n| --- | --- | --- |")
+    for rule in (*TUNING, *INTERVALS):
+        if not sys.argv[1:] or any(word.lower() in rule.name.lower() for word in sys.argv[1:]):
+            measure(rule)

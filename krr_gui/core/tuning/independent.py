@@ -1,0 +1,83 @@
+"""Auto-tune for independent rows. Each stage starts from the best form so far, and changes one thing."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from krr_gui.core.evidence.likelihood import Form
+from krr_gui.core.evidence.maximising import Maximum
+from krr_gui.core.numerics.parallel import in_order
+from krr_gui.core.tuning import options
+from krr_gui.core.tuning.screening import active_inputs
+from krr_gui.core.tuning.trials import Start, Trials
+from krr_gui.core.types import Indices
+from krr_gui.core.validation.samples import dense_sample, sample_to_choose_by
+
+SCOUTING_ROWS = 400
+REFINING_STEPS = 6
+
+
+def sample_size(rows: int) -> int:
+    """The sample grows slowly with the table, so that the search stays about as long as the fit that follows it."""
+    return min(rows, 3000, round(1000 * (rows / 1000) ** 0.25))
+
+
+def tune_independent(trials: Trials) -> None:
+    dataset = trials.dataset
+    seed = trials.given.seed
+    size = sample_size(len(dataset.y))
+    rows = sample_to_choose_by(dataset, size, seed)
+    few = rows[: max(SCOUTING_ROWS, size // 3)]
+    maxima = scout(trials, few)
+    if maxima and len(rows) > len(few):
+        best = maxima[0].settings
+        preparation, X = dataset.prepared(best.preparing)
+        rows = dense_sample(dataset, X, best.make_kernel(preparation).scales, size, seed)
+        refits = trials.maxima([(each.form, each) for each in finalists(maxima)], rows, REFINING_STEPS)
+        trials.record(trials.left_out(each, rows) for each in refits)
+    try_plain_kernels(trials, rows, maxima[0] if maxima else None)
+
+
+def finalists(maxima: list[Maximum]) -> list[Maximum]:
+    """Return the best, and the best of the others that has no parts, since more rows can do their work."""
+    best, *others = maxima
+    return [best, *sorted(others, key=lambda each: bool(each.settings.parts and best.settings.parts))[:1]]
+
+
+def scout(trials: Trials, rows: Indices) -> list[Maximum]:
+    """Return the maxima of the forms that were tried, best first."""
+
+    def ranked() -> list[Maximum]:
+        return [each.maximum for each in trials.ranked() if each.maximum]
+
+    def attempt(starts: Iterable[Start]) -> None:
+        tried = {each.form for each in ranked()}
+        maxima = trials.maxima((start for start in starts if start[0] not in tried), rows)
+        trials.record(trials.left_out(each, rows) for each in maxima)
+
+    kernels = options.kernels(trials)
+    parts = options.parts(trials)
+    first = Form(trials.given.but(**kernels[0], **parts[0]))
+    attempt((first.but(**change), None) for change in [{}, *options.reshaping(trials), *options.pretreatments(trials)])
+    if options.can_scale(trials, rows):
+        attempt([(replace(each.form, scaled=True), each) for each in ranked()[:2]])
+    if inputs := active_inputs(trials.dataset, trials.given.seed):
+        attempt([(Form(first.settings.but(parts=()), scaled=True, inputs=inputs), None)])
+    attempt([(best.form.but(**change), best) for best in ranked()[:1] for change in options.powers(trials)])
+    for best in ranked()[:1]:
+        # These start afresh, since the kernel must now do the work that it had left to the parts.
+        simpler = [best.form.but(**change) for change in parts[1:]]
+        simpler += [Form(best.form.settings.but(**change)) for change in options.quadratic(trials, rows)]
+        attempt((form, None) for form in simpler)
+    smooth = [each for each in ranked() if not each.settings.is_quadratic]
+    attempt([(best.form.but(**change), best) for best in smooth[:1] for change in kernels])
+    return ranked()
+
+
+def try_plain_kernels(trials: Trials, rows: Indices, best: Maximum | None) -> None:
+    """Try those that have no gamma, as the table is and prepared as the best form has it."""
+    given = trials.given
+    names = ("reshape", "mark_gaps", "derivative", "snv", "power", "gain")
+    alike = given.but(**{name: getattr(best.settings, name) for name in names}) if best else given
+    changes = [*options.linear(trials), *options.fingerprints(trials)]
+    settings = dict.fromkeys(each.but(**change) for each in (given, alike) for change in changes)
+    trials.record(in_order(lambda each: trials.by_validation(each, rows), list(settings)))
