@@ -15,7 +15,7 @@ import numpy as np
 import peers
 
 import krr_gui
-from krr_gui.core.tuning import criterion, options
+from krr_gui.core.tuning import options
 from krr_gui.core.uncertainty.intervals import Calibration
 from krr_gui.core.uncertainty.noise import PREDICTION, Trend
 from krr_gui.core.validation.samples import sample_to_choose_by
@@ -39,10 +39,6 @@ class Rule:
     cases: object
     stand_ins: dict  # Each takes the place of a name in krr_gui.core.
     learn: object = krr_gui.tune
-
-
-def _ranked_as_numbers(candidates, _):
-    return criterion.ranked(candidates, is_binary=False)
 
 
 def _random_sample(dataset, features, scales, most, seed):
@@ -72,7 +68,8 @@ TUNING = (
     Rule("Pretreatments", kinds.spectra, {"tuning.options.pretreatments": always([])}),
     Rule("Screening", kinds.interactions, {"tuning.independent.active_inputs": always(())}),
     Rule("Tanimoto kernel", kinds.fingerprints, {"tuning.options.fingerprints": always([])}),
-    Rule("One standard error", kinds.rare_classes, {"tuning.trials.ranked": _ranked_as_numbers}),
+    Rule("One standard error, for classes", kinds.rare_classes, {"tuning.trials.prefers_equations": always(False)}),
+    Rule("One standard error, for designs", kinds.designs, {"tuning.trials.prefers_equations": always(False)}),
     Rule("Patches of neighbours", kinds.large_tables, {"tuning.independent.dense_sample": _random_sample}),
     Rule("Seasons", series, {"tuning.series.season_parts": always([])}),
     Rule("Powers of a series", series, {"tuning.options.powers": always([])}),
@@ -105,8 +102,8 @@ def _with_every_rule(learn, cases):
 
 
 def _change(without, with_it):
-    """Return the geometric mean change, with its standard error."""
-    logs = np.log(without / with_it)
+    """Return the geometric mean change, with its standard error. No one table counts for more than a factor of 2."""
+    logs = np.log((without / with_it).clip(0.5, 2))
     return f"{np.expm1(logs.mean()):+.1%} ± {logs.std(ddof=1) / np.sqrt(len(logs)):.1%}"
 
 
@@ -117,7 +114,7 @@ def measure(rule):
             stack.enter_context(patch(f"krr_gui.core.{name}", stand_in))
         off = peers.outcome(rule.learn, rule.cases())
     if rule in TUNING:
-        worth = f"error {_change(off.ratios, on.ratios)}, up to {(off.ratios / on.ratios).max():.2f}x"
+        worth = f"error {_change(off.ratios, on.ratios)}, over 10% worse on {np.sum(off.ratios > 1.1 * on.ratios)}"
     else:
         coverage = f"coverage {off.covered.mean():.1%} against {on.covered.mean():.1%}"
         worth = f"interval score {_change(off.interval_scores, on.interval_scores)}, {coverage}"

@@ -13,12 +13,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from krr_gui.core.chances import chance, fit_odds
+from krr_gui.core.dataset import Dataset
 from krr_gui.core.evidence.maximising import Maximum
 from krr_gui.core.settings import Settings
 from krr_gui.core.types import Floats
 
 PENALTY = 4
 MOST_OPTIMISM = 2
+MOST_RUNS = 100
+MOST_LEVELS = 5  # A central composite design sets each factor to five levels.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -43,6 +46,10 @@ class Candidate:
         """The penalty as a factor on the RMSE."""
         return round(math.exp(min(self.penalty / 2, math.log(MOST_OPTIMISM))), 2)
 
+    @property
+    def is_equation(self) -> bool:
+        return self.settings.is_linear or self.settings.is_quadratic
+
     def is_within_a_standard_error(self, better: "Candidate") -> bool:
         """Both must have been tried on the same rows."""
         differences = self.deviances - better.deviances
@@ -59,14 +66,20 @@ def deviances(actual: Floats, residuals: Floats, is_binary: bool) -> Floats:
     return np.asarray(-2 * np.log(np.where(actual > 0, chances, 1 - chances) + 1e-300))
 
 
-def ranked(candidates: list[Candidate], is_binary: bool) -> list[Candidate]:
+def prefers_equations(dataset: Dataset) -> bool:
+    """Return whether a few rows would decide the deviance: those of a rare class, or the runs of a design."""
+    is_design = len(dataset.y) <= MOST_RUNS and all(len(np.unique(column)) <= MOST_LEVELS for column in dataset.X.T)
+    return dataset.target.is_binary or is_design
+
+
+def ranked(candidates: list[Candidate], equations_first: bool) -> list[Candidate]:
     """Return them best first. Only those that were tried on the same rows can be compared.
 
-    A few rows of a rare class decide the log loss, so for classes a linear model wins unless it is clearly worse.
-    This is the one-standard-error rule (Breiman and others, 1984).
+    With `equations_first`, a linear or quadratic model wins unless it is clearly worse. This is the one-standard-error
+    rule (Breiman and others, 1984).
     """
     ordered = sorted(candidates, key=lambda each: (-each.rows, each.criterion))
-    lines = [each for each in ordered if is_binary and each.settings.is_linear and each.rows == ordered[0].rows]
-    if lines and lines[0].is_within_a_standard_error(ordered[0]):
-        return [lines[0], *(each for each in ordered if each is not lines[0])]
+    equations = [each for each in ordered if each.is_equation and each.rows == ordered[0].rows]
+    if equations_first and equations and equations[0].is_within_a_standard_error(ordered[0]):
+        return [equations[0], *(each for each in ordered if each is not equations[0])]
     return ordered

@@ -13,7 +13,7 @@ from krr_gui.core.evidence.maximising import Maximum, maximise_likelihood
 from krr_gui.core.monitor import Monitor, Quiet
 from krr_gui.core.numerics.parallel import in_order
 from krr_gui.core.settings import Settings
-from krr_gui.core.tuning.criterion import Candidate, deviances, ranked
+from krr_gui.core.tuning.criterion import Candidate, deviances, prefers_equations, ranked
 from krr_gui.core.types import Floats, Indices
 from krr_gui.core.validation.exact import exact_residuals
 from krr_gui.core.validation.spectrum import RidgeValidation
@@ -47,9 +47,10 @@ class Trials:
         self.fixed = set(fixed)
         self.monitor = monitor
         self.tried: list[Candidate] = []
+        self._equations_first = prefers_equations(dataset)
 
     def ranked(self) -> list[Candidate]:
-        return ranked(self.tried, self.dataset.target.is_binary)
+        return ranked(self.tried, self._equations_first)
 
     def standing(self) -> Standing:
         attempts = tuple(map(self._attempt, self.ranked()))
