@@ -19,6 +19,8 @@ from krr_gui.core.schemes import Forward, Scheme, scheme_for
 from krr_gui.core.target import Target
 from krr_gui.core.types import Floats, Indices, KrrError
 
+MOST_SERIES = 200
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
@@ -68,6 +70,21 @@ class Dataset:
     def keys(self) -> tuple[str, ...]:
         """The identity of each input, which a rename leaves as it is."""
         return self.spelling.keys_of(self.names)
+
+    @cached_property
+    def series(self) -> tuple[int, tuple[float, ...]] | None:
+        """If several series run side by side, the place of the input that tells them apart, and its values."""
+        if self.time is None or len(np.unique(self.X[:, self.time])) > len(self.y) / 2:
+            return None
+        for place, column in enumerate(self.X.T[:MOST_SERIES]):
+            if place == self.time or len(np.unique(column[:: 1 + len(column) // 2000])) > MOST_SERIES:
+                continue  # A few rows rule most inputs out, and the window asks for this.
+            labels = np.unique(column)
+            if len(labels) <= min(MOST_SERIES, len(self.y) / 3) and not np.isnan(labels[-1]):
+                pairs = np.unique(column + 1j * self.X[:, self.time])
+                if len(pairs) >= 0.97 * len(self.y):
+                    return place, tuple(labels.tolist())
+        return None
 
     @cached_property
     def channels(self) -> list[int]:

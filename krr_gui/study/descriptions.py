@@ -25,7 +25,7 @@ _TITLES = {
     "parts": "Added parts",
     "reshape": "Reshape skewed inputs",
     "mark_gaps": "Mark missing numbers",
-    "derivative": "Derivative of spectrum",
+    "derivative": "Derivative",
     "snv": "Standard normal variate",
     "power": "Transform y",
     "non_negative": "Never predict below zero",

@@ -24,6 +24,29 @@ def test_every_model_format_still_opens(name):
     assert_allclose([model.predict(EXPECTED["rows"]), *model.interval(EXPECTED["rows"])], EXPECTED[name], rtol=1e-9)
 
 
+def test_two_classes_of_the_second_format_keep_their_chances_and_labels():
+    model = krr_gui.load_model(SAMPLES / "model-2-classes.krr")
+    rows, chances, labels = EXPECTED["model-2-classes"]
+    assert_allclose(model.probability(rows), chances, rtol=1e-9)
+    assert list(model.predict(rows)) == labels
+
+
+def test_the_third_model_format_opens_with_its_pretreatment_and_threshold():
+    model = krr_gui.load_model(SAMPLES / "model-3.krr")
+    rows = np.sin(np.outer([1, 2, 3], np.linspace(0, 2, 20)))
+    chances, labels = EXPECTED["model-3"]
+    assert_allclose(model.probability(rows), chances, rtol=1e-9)
+    assert list(model.predict(rows)) == labels
+
+
+def test_the_third_project_format_opens_with_its_search():
+    project = load_project(SAMPLES / "project-3.krrproj")
+    (run,) = project.runs
+    assert run.model.predict(run.study.dataset.X[:2]) == pytest.approx(EXPECTED["project-3"])
+    assert project.search.standing.best.settings == project.settings
+    assert project.settings.is_quadratic
+
+
 def test_the_second_project_format_still_opens():
     project = load_project(SAMPLES / "project-2.krrproj")
     (run,) = project.runs

@@ -46,3 +46,22 @@ def test_inputs_that_are_not_known_ahead_can_be_left_out(user, write):
     user.type(user.tab("Explore").horizon.box, 2)
     user.click("As a table")
     assert user.session.batch.found.table.numbers(0).tolist() == [1990.5, 1991.5]
+
+
+def test_each_of_several_series_is_drawn_and_listed(user, tmp_path):
+    months = np.tile(np.arange(40), 3)
+    levels = np.repeat([20, 60, 100], 40)
+    sales = levels + 5 * np.sin(months * np.pi / 6) + np.random.default_rng(0).normal(0, 0.3, 120)
+    dates = np.tile(pd.date_range("2020-01-01", periods=40, freq="MS"), 3)
+    pd.DataFrame({"shop": np.repeat(list("ABC"), 40), "month": dates, "sales": sales}).to_csv(
+        path := tmp_path / "shops.csv", index=False
+    )
+    user.open(path)
+    user.press("tune")
+    page = user.tab("Explore")
+    user.type(page.horizon.box, 365)
+    (curves,) = layers(page.view, Line, legend="3 series")
+    assert_allclose(np.nanmean(curves.y.reshape(3, -1), axis=1), [20, 60, 100], atol=2)
+    assert np.nanmax(layers(page.lower_plot, Line, legend="actual")[0].y) < 30
+    user.click("As a table")
+    assert user.session.batch.found.table.texts(0).to_list() == list(np.repeat(list("ABC"), 12))

@@ -10,7 +10,7 @@ from krr_gui.core.kernels.sums import Sum
 from krr_gui.core.monitor import Monitor
 from krr_gui.core.pipeline import TrainingResult
 from krr_gui.core.trained import TrainedModel
-from krr_gui.core.types import Floats
+from krr_gui.core.types import Flags, Floats
 
 PHASES = 24
 
@@ -55,8 +55,18 @@ def _features_at(model: TrainedModel, time: int, times: Floats) -> Floats:
     return model.preparation.apply(X)
 
 
+def is_of_typical_series(result: TrainingResult) -> Flags:
+    """Return which training rows belong to the series that is nearest to a typical row. With only one, they all do."""
+    dataset = result.dataset
+    if dataset.series is None:
+        return np.ones(len(dataset.y), bool)
+    place, labels = dataset.series
+    typical = min(labels, key=lambda label: abs(label - result.model.preparation.fill[place]))
+    return np.asarray(dataset.X[:, place] == typical)
+
+
 def _backtests(result: TrainingResult, monitor: Monitor) -> list[tuple[Floats, Floats]]:
-    """Return the times and the values of the held-out forecasts, for each origin."""
+    """Return the times and the values of the held-out forecasts, for each origin, of the typical series."""
     held = result.checks.held_out(monitor)
     dataset = result.dataset
     if held.ahead is None or dataset.times is None:
@@ -65,4 +75,7 @@ def _backtests(result: TrainingResult, monitor: Monitor) -> list[tuple[Floats, F
     values = dataset.y[held.rows] - held.residuals
     _, origins = np.unique(np.round((times - held.ahead) / (np.ptp(times) or 1), 7), return_inverse=True)
     order = np.lexsort((times, origins))
+    order = order[is_of_typical_series(result)[held.rows[order]]]
+    if not len(order):
+        return []
     return [(times[rows], values[rows]) for rows in np.split(order, np.flatnonzero(np.diff(origins[order])) + 1)]

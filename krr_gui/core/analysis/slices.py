@@ -17,6 +17,7 @@ _LAST = slice(1, None)
 _CORNERS = (_FIRST, _FIRST), (_LAST, _FIRST), (_LAST, _LAST), (_FIRST, _LAST)
 STEPS_A_PERIOD = 24
 MOST_STEPS = 6000
+MOST_SERIES_DRAWN = 20
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Cut:
     level: float | None = None  # This is the level of the intervals, if any are wanted.
     row: bytes = b""  # The other inputs take this row's values, or by default typical ones.
     averaged: bool = False  # If so, the effect is averaged over the training rows instead.
+    series: tuple[int, tuple[float, ...]] | None = None  # Each of these values of this input gets a curve too.
 
     @property
     def bare(self) -> "Cut":
@@ -44,6 +46,7 @@ class Slice:
     exact: Floats | None = None
     bumps: Floats | None = None  # Each of the largest weights has a row with its term plus the bias.
     forecast: Forecast | None = None
+    series: Floats | None = None  # There is a row for each.
 
 
 def axis_along(model: TrainedModel, place: int, span: tuple[float, float], steps: int) -> Floats:
@@ -75,7 +78,14 @@ def slice_model(model: TrainedModel, cut: Cut, exact: TrainedModel | None, monit
         kernel = model.kernel.basis(model.centers[largest]).matrix(model.preparation.apply(X))
         bumps = model.target.decode(kernel.T * model.weights[largest, None] + model.bias)
     forecast = model.forecast(X, cut.level, monitor) if cut.level else None
-    return Slice(model, cut, axes, values, exact.predict(X, monitor) if exact else None, bumps, forecast)
+    series = None
+    if cut.series:
+        place, labels = cut.series
+        labels = labels[:MOST_SERIES_DRAWN]
+        rows = np.tile(X, (len(labels), 1))
+        rows[:, place] = np.repeat(labels, len(X))
+        series = model.predict(rows, monitor).reshape(len(labels), -1)
+    return Slice(model, cut, axes, values, exact.predict(X, monitor) if exact else None, bumps, forecast, series)
 
 
 def _as_scores(model: TrainedModel) -> TrainedModel:

@@ -66,8 +66,9 @@ def scout(trials: Trials, rows: Indices) -> list[Maximum]:
     for best in ranked()[:1]:
         # These start afresh, since the kernel must now do the work that it had left to the parts.
         simpler = [best.form.but(**change) for change in parts[1:]]
-        simpler += [Form(best.form.settings.but(**change)) for change in options.quadratic(trials, rows)]
-        attempt((form, None) for form in simpler)
+        for change in options.quadratic(trials, rows):  # Its equation reads best with nothing transformed.
+            simpler += [Form(each.but(**change)) for each in (first.settings, best.form.settings)]
+        attempt((form, None) for form in dict.fromkeys(simpler))
     smooth = [each for each in ranked() if not each.settings.is_quadratic]
     attempt([(best.form.but(**change), best) for best in smooth[:1] for change in kernels])
     return ranked()

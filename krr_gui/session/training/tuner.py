@@ -100,6 +100,8 @@ class Tuner(QObject):
             self._preview.show(None)
             return
         advice = "Diagnose shows how far to trust it." if study.dataset.time is None else "Explore has the forecast."
+        if found.is_quadratic:
+            advice = "For its equation, choose Show the maths in the Run menu."
         text = f"Auto-tune found {finding(found, study.dataset)}, in {duration(seconds)}. {advice}"
         self._notices.show(Notice(text, passing=True))
         self.tuned.emit()

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from krr_gui.core.dataset import MOST_SERIES
 from krr_gui.core.numerics.copies import first_copies
 from krr_gui.core.scaling.spectra import channels_among
 from krr_gui.core.types import Floats, Indices
@@ -13,7 +14,6 @@ from krr_gui.tables.table import NUMERIC, Table, unnamed
 
 LEAST_GROUPS = 5
 LEAST_TIMES = 10
-MOST_SERIES = 200
 LEAST_CHANNELS = 50
 _SUBJECTS = (
     "subject|subj|patient|participant|individual|respondent|volunteer|donor|operator|speaker|animal|mouse|rat|chick|"

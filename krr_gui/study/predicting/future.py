@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 
 import numpy as np
 
@@ -38,7 +39,7 @@ def future_times(times: Floats, is_date: bool, ahead: float, most: int) -> Float
 
 
 def future_rows(dataset: Dataset, row: Floats, ahead: float) -> str:
-    """Return a CSV row for each future time, with the other inputs as in `row`."""
+    """Return a CSV row for each future time of each series, with the other inputs as in `row`."""
     assert dataset.time is not None
     inputs = dataset.inputs
     time = dataset.time
@@ -46,7 +47,12 @@ def future_rows(dataset: Dataset, row: Floats, ahead: float) -> str:
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(item.name for item in inputs)
-    for moment in future_times(dataset.X[:, time], inputs[time].kind == "date", ahead, MOST_CELLS // len(inputs)):
+    label, series = dataset.series or (time, (0.0,))
+    most = MOST_CELLS // (len(inputs) * len(series))
+    moments = future_times(dataset.X[:, time], inputs[time].kind == "date", ahead, most)
+    for each, moment in itertools.product(series, moments):
+        if dataset.series:
+            cells[label] = value_text(inputs[label], each)
         cells[time] = value_text(inputs[time], moment, 8 if abs(moment) < 1e4 else 14)
         writer.writerow(cells)
     return out.getvalue()

@@ -30,6 +30,7 @@ class MathsDialog(QDialog):
         self.heading = label(style="figure", wrap=True)
         self.explanation = QLabel()
         self.script = QPlainTextEdit()
+        self.explanation.setWordWrap(True)
         self.explanation.setTextFormat(Qt.TextFormat.RichText)
         self.explanation.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.script.setReadOnly(True)

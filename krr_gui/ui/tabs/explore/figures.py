@@ -101,6 +101,10 @@ def model_figure(
         for place, each in enumerate(pinned)
     ]
     layers += over
+    if found and found.series is not None:
+        x = np.tile(np.append(found.axes[0], np.nan), len(found.series))
+        curves = np.pad(found.series, ((0, 0), (0, 1)), constant_values=np.nan)
+        layers.append(Line(x, curves.ravel(), "muted", f"{len(curves)} series", width=1.2))
     if found:
         layers.append(Line(found.axes[0], found.values, "text", "model", width=1.2 if len(found.values) > 400 else 2.4))
         if found.exact is not None:
@@ -111,6 +115,7 @@ def model_figure(
     high = float(tested.max(initial=known.max()))
     if found and dataset and dataset.times is not None and cut.inputs == (dataset.time,):
         reach = [found.forecast.low, found.forecast.high] if found.forecast else [found.values]
+        reach += [] if found.series is None else list(found.series)
         seen = np.concatenate([*reach, known[dataset.times >= cut.spans[0][0]], tested])
         low, high = np.clip([seen.min(), seen.max()], 2 * low - high, 2 * high - low)
         layers.append(Note("forecast", float(dataset.times.max())))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from krr_gui.core.analysis.forecasts import Breakdown
+from krr_gui.core.analysis.forecasts import Breakdown, is_of_typical_series
 from krr_gui.study.descriptions import period_text
 from krr_gui.ui.plotting.figure import Axis, Figure, Layer, Line, Note
 
@@ -26,7 +26,7 @@ def breakdown_figures(found: Breakdown) -> list[Figure]:
     if not found.earlier:
         return [*figures, Figure("Earlier forecasts", message="There are too few rows.")]
     shown = found.earlier[::-1][:: 2 if len(found.earlier) > 4 else 1]
-    rows = np.flatnonzero(dataset.times >= min(times[0] for times, _ in shown))
+    rows = np.flatnonzero(is_of_typical_series(found.result) & (dataset.times >= min(times[0] for times, _ in shown)))
     rows = rows[np.argsort(dataset.times[rows])]
     times, values = (np.concatenate([np.append(pair[side], np.nan) for pair in shown]) for side in (0, 1))
     layers: list[Layer] = [
@@ -34,4 +34,5 @@ def breakdown_figures(found: Breakdown) -> list[Figure]:
         Line(times, values, "validation", "forecast", width=1.6),
         *(Note("", float(times[0])) for times, _ in shown),
     ]
-    return [*figures, Figure("Earlier forecasts", Axis(time.name, dates=is_date), Axis(dataset.target.name), layers)]
+    title = "Earlier forecasts of one series" if dataset.series else "Earlier forecasts"
+    return [*figures, Figure(title, Axis(time.name, dates=is_date), Axis(dataset.target.name), layers)]

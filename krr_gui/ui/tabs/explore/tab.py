@@ -172,7 +172,7 @@ class ExploreTab(Page):
         has_others = len(inputs) > len(chosen)
         held = self.session.questions.row_for(run.model).tobytes() if run and state.row and has_others else b""
         if study and _is_forecast(chosen, study):
-            return Cut(chosen, (self.horizon.span(study.dataset),), level=level, row=held)
+            return Cut(chosen, (self.horizon.span(study.dataset),), level=level, row=held, series=study.dataset.series)
         level = level if self.interval.isChecked() else None
         needs_slice = state.sliced or state.bumps or state.interval or self.beside.value in (SPECTRUM, UPDATE)
         spans = tuple(self._span(place, run, study) for place in chosen)
