@@ -1,7 +1,7 @@
 """What each rule of Auto-tune and of the intervals is worth: python benchmarks/ablation.py [WORD ...]
 
 Each rule is switched off in turn, on the development half of the corpus or on the kind of table that it is for. Words
-choose the rules whose names hold them. A rule that makes no clear difference should be deleted.
+choose the rules whose names or kinds hold them. A rule that makes no clear difference should be deleted.
 """
 
 import functools
@@ -18,7 +18,6 @@ import krr_gui
 from krr_gui.core.tuning import options
 from krr_gui.core.uncertainty.intervals import Calibration
 from krr_gui.core.uncertainty.noise import PREDICTION, Trend
-from krr_gui.core.validation.samples import sample_to_choose_by
 
 
 def tables():
@@ -41,10 +40,6 @@ class Rule:
     learn: object = krr_gui.tune
 
 
-def _random_sample(dataset, features, scales, most, seed):
-    return sample_to_choose_by(dataset, most, seed)
-
-
 def _no_gaps(model, X, *_):
     return np.zeros(len(X))
 
@@ -60,30 +55,30 @@ TUNING = (
     Rule("Fewer parts", tables, {"tuning.options.parts": always([{"parts": options.USUAL_PARTS}])}),
     Rule("Other kernels", tables, {"tuning.options.KERNELS": options.KERNELS[:1]}),
     Rule("Linear kernel", tables, {"tuning.options.linear": always([])}),
+    Rule("Linear kernel", kinds.logistic_classes, {"tuning.options.linear": always([])}),
     Rule("Reshaping and marks", tables, {"tuning.options.reshaping": always([])}),
     Rule("Powers of y", tables, {"tuning.options.powers": always([])}),
-    Rule("Gain", tables, {"scaling.transform.Transform.fair_gain": always(1.0)}),
+    Rule("Powers of y", kinds.skewed_targets, {"tuning.options.powers": always([])}),
     Rule("Nothing below zero", tables, {"tuning.search.is_amount": always(False)}),
     Rule("Quadratic kernel", kinds.designs, {"tuning.options.quadratic": always([])}),
     Rule("Pretreatments", kinds.spectra, {"tuning.options.pretreatments": always([])}),
     Rule("Screening", kinds.interactions, {"tuning.independent.active_inputs": always(())}),
     Rule("Tanimoto kernel", kinds.fingerprints, {"tuning.options.fingerprints": always([])}),
-    Rule("One standard error, for classes", kinds.rare_classes, {"tuning.trials.prefers_equations": always(False)}),
-    Rule("One standard error, for designs", kinds.designs, {"tuning.trials.prefers_equations": always(False)}),
-    Rule("Patches of neighbours", kinds.large_tables, {"tuning.independent.dense_sample": _random_sample}),
+    Rule("One standard error", kinds.rare_classes, {"tuning.trials.prefers_equations": always(False)}),
+    Rule("One standard error", kinds.logistic_classes, {"tuning.trials.prefers_equations": always(False)}),
+    Rule("One standard error", kinds.designs, {"tuning.trials.prefers_equations": always(False)}),
     Rule("Seasons", series, {"tuning.series.season_parts": always([])}),
     Rule("Powers of a series", series, {"tuning.options.powers": always([])}),
+    Rule("Powers of a series", kinds.panels, {"tuning.options.powers": always([])}),
     Rule("Prior on periods", kinds.walks, {"tuning.series.log_prior_of_periods": always(0.0)}),
-    Rule("Memory of each series", kinds.panels, {"evidence.series.has_several_series": always(False)}),
 )
 _LEVEL = Trend(PREDICTION, np.zeros(1), np.zeros((2, 1)))
 INTERVALS = (
     Rule("Optimism", tables, {"tuning.criterion.MOST_OPTIMISM": 1}),
     Rule("Trends", tables, {"uncertainty.noise.MOST_TRENDS": 0}, krr_gui.fit),
-    Rule("Trends in the inputs", tables, {"uncertainty.noise.MOST_TRIED_INPUTS": 0}, krr_gui.fit),
-    Rule("Asymmetry", tables, {"uncertainty.noise._asymmetry": always(_LEVEL)}, krr_gui.fit),
+    Rule("Trends in the inputs", kinds.uneven_noise, {"uncertainty.noise.MOST_TRIED_INPUTS": 0}, krr_gui.fit),
+    Rule("Asymmetry", kinds.skewed_noise, {"uncertainty.noise._asymmetry": always(_LEVEL)}, krr_gui.fit),
     Rule("Allowance", tables, {"uncertainty.calibration._allowance": always(1.0)}, krr_gui.fit),
-    Rule("Growth with distance", kinds.edges, {"uncertainty.calibration._growth": always(0.0)}, krr_gui.fit),
     Rule("Beyond the reach", kinds.edges, {"uncertainty.calibration.Calibration": _level_beyond_reach}, krr_gui.fit),
     Rule(
         "Gaps",
@@ -124,5 +119,6 @@ def measure(rule):
 if __name__ == "__main__":
     print("| Rule | Tried on | Without it |\n| --- | --- | --- |")
     for rule in (*TUNING, *INTERVALS):
-        if not sys.argv[1:] or any(word.lower() in rule.name.lower() for word in sys.argv[1:]):
+        title = f"{rule.name} {rule.cases.__name__}".lower()
+        if not sys.argv[1:] or any(word.lower() in title for word in sys.argv[1:]):
             measure(rule)

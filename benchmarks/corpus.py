@@ -38,7 +38,8 @@ def table(name, most_rows=MOST_ROWS):
     y = X.pop(target).to_numpy(float)
     for column, values in X.items():
         is_number = pd.api.types.is_numeric_dtype(values)
-        X[column] = values.astype(float) if is_number else values.astype(object).fillna("none").astype(str)
+        words = values.astype(object).fillna("none").astype(str).astype("category")
+        X[column] = values.astype(float) if is_number else words
     return X, y
 
 

@@ -31,7 +31,7 @@ def _first_rows(X, y, count):
 
 def designs():
     """Central composite designs in two to four factors. The test rows have no noise."""
-    for factors, random in zip(itertools.cycle((2, 3, 4)), _generators(24), strict=False):
+    for factors, random in zip(itertools.cycle((2, 3, 4)), _generators(90), strict=False):
         corners = list(itertools.product((-1, 1), repeat=factors))
         runs = np.vstack([corners, 1.5 * np.eye(factors), -1.5 * np.eye(factors), np.zeros((3, factors))])
         X = np.vstack([runs, random.uniform(-1, 1, (200, factors))])
@@ -67,9 +67,8 @@ def fingerprints():
         yield Case(X.iloc[order], y[order], corpus.test_masks(len(y)))
 
 
-def large_tables():
-    for name in ("ggplot2 diamonds price", "AER CPS1988 wage", "modeldata deliveries time_to_delivery"):
-        yield _first_rows(*corpus.table(name, 10_000), 8000)
+def skewed_targets():
+    return (case for case in peers.tables("development") if case.y.min() >= 0 and pd.Series(case.y).skew() > 1.5)
 
 
 def panels():
@@ -81,9 +80,30 @@ def panels():
         yield Case(X[kept], y[kept], [(X[time] > X[time].quantile(0.85)).to_numpy()[kept]], time=time)
 
 
+def logistic_classes():
+    """About 2% are of the second class, whose log odds are linear."""
+    for random in map(np.random.default_rng, range(100, 130)):
+        X = random.normal(size=(10_000, 6))
+        y = random.random(10_000) < 1 / (1 + np.exp(6.5 - X[:, :3] @ [2, 1.2, -1]))
+        yield _first_rows(X, y.astype(int), 700)
+
+
+def uneven_noise():
+    """The noise follows an input that has no effect on the mean."""
+    for random in _generators(10):
+        X = random.normal(size=(2000, 4))
+        yield _first_rows(X, np.sin(2 * X[:, 0]) + 0.2 * np.exp(0.6 * X[:, 1]) * random.normal(size=2000), 600)
+
+
+def skewed_noise():
+    for random in _generators(10):
+        X = random.normal(size=(2000, 4))
+        yield _first_rows(X, np.sin(2 * X[:, 0]) + random.exponential(0.5, 2000), 600)
+
+
 def walks():
     """Noise and random walks, which have no period."""
-    for summed, random in zip(itertools.cycle((False, True)), _generators(40), strict=False):
+    for summed, random in zip(itertools.cycle((False, True)), _generators(200), strict=False):
         steps = random.normal(size=220)
         yield replace(_first_rows(np.arange(220.0), steps.cumsum() if summed else steps, 200), time=0)
 

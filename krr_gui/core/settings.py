@@ -162,9 +162,7 @@ class TargetSettings:
     power: float = _setting(
         1.0, "Fit this power of the target, or with 0 its log. Results stay in its own units.", choices=tuple(POWERS)
     )
-    gain: float = _setting(
-        1.0, "Multiplies the predictions of a transformed target. Auto-tune sets it to match their mean.", open_low=True
-    )
+    gain: float = _setting(1.0, "Multiplies the predictions of a transformed target.", open_low=True)
     non_negative: bool = _switch(False, "Raise negative predictions to zero, as suits counts and amounts.")
     threshold: float = _setting(
         0.5, "Of two classes, say the second when its chance is above this.", low=0.0001, high=0.9999

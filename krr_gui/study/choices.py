@@ -83,7 +83,7 @@ class Choices:
     def __post_init__(self) -> None:
         has_scales = any(part.scales for part in self.asked.parts)
         if has_scales or any(getattr(self.asked, name) != getattr(Settings, name) for name in MEASURED):
-            raise KrrError("In the window, only Auto-tune sets scales, the gain and the optimism.")
+            raise KrrError("In the window, scales, the gain and the optimism cannot be set by hand.")
 
     def tuning_on(self, selection: Selection | None) -> Tuning | None:
         return self.tuning if self.tuning and self.tuning.applies_to(selection) else None

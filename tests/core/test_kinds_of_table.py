@@ -166,16 +166,16 @@ def test_the_list_is_in_the_order_of_the_error_that_it_shows():
     errors = np.array([each.rmse for each in standing.attempts])
     assert standing.best is standing.attempts[0]
     assert len(errors) > 8
-    assert (errors[1:] > 0.99 * errors[:-1]).all()  # The optimism is rounded.
+    assert (np.diff(errors) >= 0).all()
 
 
-def test_a_large_table_is_refined_on_patches_and_beats_train():
+def test_a_large_table_is_refined_on_a_larger_sample_and_beats_train():
     random = np.random.default_rng(0)
     X = random.random((7000, 4))
     truth = np.sin(20 * X[:, 0]) * np.cos(15 * X[:, 1])
     y = truth + 0.2 * random.normal(size=7000)
     standing = search(dataset(X[:6000], y[:6000]), krr_gui.Settings(), UNWATCHED)
-    assert sorted({each.rows for each in standing.attempts}) == [521, 1550]
+    assert sorted({each.rows for each in standing.attempts}) == [521, 1565]
     tuned = krr_gui.fit(X[:6000], y[:6000], **vars(standing.best.settings))
     untuned = krr_gui.fit(X[:6000], y[:6000])
     assert rmse(tuned.predict(X[6000:]), truth[6000:]) < 0.4 * rmse(untuned.predict(X[6000:]), truth[6000:])

@@ -88,10 +88,10 @@ def test_the_window_shows_every_setting_that_it_holds(user, tuned):
     user.click(panel.more)
     assert {*panel.controls, *MEASURED} == set(RULES)
     settings = tuned.requested
-    for value in (settings.gain, settings.optimism, *(settings.scales or ())):
+    for value in (settings.optimism, *(settings.scales or ())):
         assert f"{value:g}" in panel.measured.text()
     user.click("Reset")
-    with pytest.raises(krr_gui.KrrError, match="only Auto-tune"):
+    with pytest.raises(krr_gui.KrrError, match="cannot be set by hand"):
         user.session.setup.change(gain=2)
     assert user.session.setup.settings == Settings()
     assert not panel.measured.isVisible()

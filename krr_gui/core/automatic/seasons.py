@@ -31,6 +31,5 @@ def with_trend_and_seasons(dataset: Dataset, settings: Settings, monitor: Monito
     form = trend_form(dataset, rows, request)
     form = form.but(parts=(*form.settings.parts, *season_parts(dataset)))
     with suppress(np.linalg.LinAlgError):
-        found = maximise_likelihood(Surface(form, dataset, rows), None, STEPS, monitor).settings
-        return replace(found, gain=settings.gain)
+        return maximise_likelihood(Surface(form, dataset, rows), None, STEPS, monitor).settings
     return settings

@@ -68,7 +68,7 @@ class Surface:
         self.form = form
         settings = form.settings
         preparation, X = dataset.prepared(settings.preparing)
-        self.target = replace(settings, gain=1.0).make_target(dataset)
+        self.target = settings.make_target(dataset)
         self.actual = dataset.y[rows]
         y = self.target.encode(self.actual)
         power = self.target.transform.power

@@ -6,7 +6,7 @@ matrix.
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -90,13 +90,10 @@ def maximise_likelihood(surface: Surface, earlier: Maximum | None, steps: int, m
         better = negative_log_posterior(trial) < negative_log_posterior(point)
         point, damping = (trial, damping / 3) if better else (point, max(1, damping * 8))
 
-    left_out = surface.unit * point.residuals
-    transform = replace(surface.target.transform, gain=surface.target.transform.fair_gain(surface.actual, left_out))
-    residuals = replace(surface.target, transform=transform).residuals(surface.actual, left_out)
     evidence = negative_log_posterior(point) + np.linalg.slogdet(np.eye(len(pull)) + point.information / pull)[1] / 2
     return Maximum(
-        settings=replace(surface.settings_at(point), gain=transform.gain),
-        residuals=residuals,
+        settings=surface.settings_at(point),
+        residuals=surface.target.residuals(surface.actual, surface.unit * point.residuals),
         freedom=float(freedoms().sum()),
         negative_log_evidence=evidence - surface.log_jacobian,
         form=surface.form,

@@ -4,8 +4,6 @@ It is a structural time series model (Harvey, 1989) written as a Gaussian proces
 each row from those before it.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from krr_gui.core.dataset import Dataset
@@ -25,16 +23,9 @@ def trend_form(dataset: Dataset, rows: Indices, settings: Settings, scaled: bool
     assert dataset.time is not None
     moments = len(np.unique(dataset.X[rows, dataset.time]))
     steps_a_deviation = moments / 12**0.5  # Evenly spaced times have this standard deviation.
-    scales = (steps_a_deviation / MEMORY_STEPS,)
-    memory = Part(SMOOTH, (dataset.names[dataset.time],), 0.02, scales)
-    parts = [Part(LINEAR), Part(ADDITIVE, weight=0.03), memory]
-    if has_several_series(dataset, rows):  # They share the seasons and one memory, and each has a memory too.
-        parts.append(replace(memory, inputs=dataset.names, scales=scales * len(dataset.names)))
+    memory = Part(SMOOTH, (dataset.names[dataset.time],), 0.02, (steps_a_deviation / MEMORY_STEPS,))
+    parts = (Part(LINEAR), Part(ADDITIVE, weight=0.03), memory)
     return Form(settings.but(kernel="matern", nu=1.5, parts=parts), scaled, SLOW_GAMMA, SLOW_PRECISION)
-
-
-def has_several_series(dataset: Dataset, rows: Indices) -> bool:
-    return len(dataset.inputs) > 1 and len(np.unique(dataset.X[rows, dataset.time])) <= len(rows) / 2
 
 
 def season_parts(dataset: Dataset) -> list[Part]:

@@ -24,7 +24,7 @@ class Transform:
 
     power: float = 1.0
     offset: float = 0.0
-    gain: float = 1.0  # This corrects the retransformation bias: a mean turned back is a little too low.
+    gain: float = 1.0  # This can correct the retransformation bias: a mean turned back is a little too low.
     top: float = 1.0
     non_negative: bool = False  # If so, a prediction below zero is raised to zero.
 
@@ -46,10 +46,3 @@ class Transform:
     def restore(self, f: Any) -> Any:
         values = f if self.power == 1 else restored(f, self.power, self.offset, self.gain, self.top)
         return np.maximum(values, 0.0) if self.non_negative else values
-
-    def fair_gain(self, y: Floats, fitted_residuals: Floats) -> float:
-        """Return the gain that gives held-out predictions the right mean."""
-        if self.power == 1:
-            return 1.0
-        predicted = restored(self.apply(y) - fitted_residuals, self.power, 0, 1, self.top).clip(1e-300)
-        return round(float(np.clip((y + self.offset).sum() / predicted.sum(), 0.9, 3)), 3)

@@ -1,6 +1,6 @@
 """The one criterion by which Auto-tune chooses. Lower is better.
 
-    criterion = deviance + 4 · freedom / rows
+    criterion = deviance + 4 · freedom / sample size
 
 The deviance is twice the mean negative log likelihood of rows that were held out. For a number that is the log of their
 MSE, and for two classes it is twice their log loss. The penalty is for the hyperparameters that were fitted to those
@@ -30,12 +30,13 @@ class Candidate:
     rows: int  # It was tried on this many.
     mse: float  # This is of the held-out rows, in the target's units.
     deviances: Floats  # There is one for each held-out row.
+    sample_size: int  # The held-out rows are worth this many independent ones.
     freedom: float  # This is the effective number of fitted hyperparameters.
     maximum: Maximum | None = None
 
     @property
     def penalty(self) -> float:
-        return PENALTY * self.freedom / self.rows
+        return PENALTY * self.freedom / self.sample_size
 
     @property
     def criterion(self) -> float:
@@ -44,7 +45,7 @@ class Candidate:
     @property
     def optimism(self) -> float:
         """The penalty as a factor on the RMSE."""
-        return round(math.exp(min(self.penalty / 2, math.log(MOST_OPTIMISM))), 2)
+        return math.exp(min(self.penalty / 2, math.log(MOST_OPTIMISM)))
 
     @property
     def is_equation(self) -> bool:
@@ -53,7 +54,7 @@ class Candidate:
     def is_within_a_standard_error(self, better: "Candidate") -> bool:
         """Both must have been tried on the same rows."""
         differences = self.deviances - better.deviances
-        return self.criterion - better.criterion <= float(differences.std()) / math.sqrt(self.rows)
+        return self.criterion - better.criterion <= float(differences.std()) / math.sqrt(self.sample_size)
 
 
 def deviances(actual: Floats, residuals: Floats, is_binary: bool) -> Floats:

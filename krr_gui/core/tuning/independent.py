@@ -8,12 +8,12 @@ from krr_gui.core.evidence.maximising import Maximum
 from krr_gui.core.numerics.parallel import in_order
 from krr_gui.core.tuning import options
 from krr_gui.core.tuning.screening import active_inputs
-from krr_gui.core.tuning.trials import Start, Trials
+from krr_gui.core.tuning.trials import NEWTON_STEPS, Start, Trials
 from krr_gui.core.types import Indices
-from krr_gui.core.validation.samples import dense_sample, sample_to_choose_by
+from krr_gui.core.validation.samples import sample_to_choose_by
 
 SCOUTING_ROWS = 400
-REFINING_STEPS = 6
+REFINING_STEPS = 6  # This is enough for a fit that starts near its maximum.
 
 
 def sample_size(rows: int) -> int:
@@ -22,16 +22,10 @@ def sample_size(rows: int) -> int:
 
 
 def tune_independent(trials: Trials) -> None:
-    dataset = trials.dataset
-    seed = trials.given.seed
-    size = sample_size(len(dataset.y))
-    rows = sample_to_choose_by(dataset, size, seed)
-    few = rows[: max(SCOUTING_ROWS, size // 3)]
+    rows = sample_to_choose_by(trials.dataset, sample_size(len(trials.dataset.y)), trials.given.seed)
+    few = rows[: max(SCOUTING_ROWS, len(rows) // 3)]
     maxima = scout(trials, few)
     if maxima and len(rows) > len(few):
-        best = maxima[0].settings
-        preparation, X = dataset.prepared(best.preparing)
-        rows = dense_sample(dataset, X, best.make_kernel(preparation).scales, size, seed)
         refits = trials.maxima([(each.form, each) for each in finalists(maxima)], rows, REFINING_STEPS)
         trials.record(trials.left_out(each, rows) for each in refits)
     try_plain_kernels(trials, rows, maxima[0] if maxima else None)
@@ -49,9 +43,9 @@ def scout(trials: Trials, rows: Indices) -> list[Maximum]:
     def ranked() -> list[Maximum]:
         return [each.maximum for each in trials.ranked() if each.maximum]
 
-    def attempt(starts: Iterable[Start]) -> None:
+    def attempt(starts: Iterable[Start], steps: int = NEWTON_STEPS) -> None:
         tried = {each.form for each in ranked()}
-        maxima = trials.maxima((start for start in starts if start[0] not in tried), rows)
+        maxima = trials.maxima((start for start in starts if start[0] not in tried), rows, steps)
         trials.record(trials.left_out(each, rows) for each in maxima)
 
     kernels = options.kernels(trials)
@@ -62,7 +56,9 @@ def scout(trials: Trials, rows: Indices) -> list[Maximum]:
         attempt([(replace(each.form, scaled=True), each) for each in ranked()[:2]])
     if inputs := active_inputs(trials.dataset, trials.given.seed):
         attempt([(Form(first.settings.but(parts=()), scaled=True, inputs=inputs), None)])
-    attempt([(best.form.but(**change), best) for best in ranked()[:1] for change in options.powers(trials)])
+    attempt(
+        [(best.form.but(**change), best) for best in ranked()[:1] for change in options.powers(trials)], REFINING_STEPS
+    )
     for best in ranked()[:1]:
         # These start afresh, since the kernel must now do the work that it had left to the parts.
         simpler = [best.form.but(**change) for change in parts[1:]]
@@ -70,14 +66,14 @@ def scout(trials: Trials, rows: Indices) -> list[Maximum]:
             simpler += [Form(each.but(**change)) for each in (first.settings, best.form.settings)]
         attempt((form, None) for form in dict.fromkeys(simpler))
     smooth = [each for each in ranked() if not each.settings.is_quadratic]
-    attempt([(best.form.but(**change), best) for best in smooth[:1] for change in kernels])
+    attempt([(best.form.but(**change), best) for best in smooth[:1] for change in kernels], REFINING_STEPS)
     return ranked()
 
 
 def try_plain_kernels(trials: Trials, rows: Indices, best: Maximum | None) -> None:
     """Try those that have no gamma, as the table is and prepared as the best form has it."""
     given = trials.given
-    names = ("reshape", "mark_gaps", "derivative", "snv", "power", "gain")
+    names = ("reshape", "mark_gaps", "derivative", "snv", "power")
     alike = given.but(**{name: getattr(best.settings, name) for name in names}) if best else given
     changes = [*options.linear(trials), *options.fingerprints(trials)]
     settings = dict.fromkeys(each.but(**change) for each in (given, alike) for change in changes)

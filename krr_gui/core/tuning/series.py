@@ -39,7 +39,7 @@ def tune_series(trials: Trials) -> None:
             candidate = trials.validated(maximum.settings, rows, maximum.freedom)
             surprise = maximum.negative_log_evidence - log_prior_of_periods(maximum.settings, len(rows))
             deviances = np.full(len(rows), 2 * surprise / len(rows))
-            trials.record([replace(candidate, deviances=deviances, maximum=maximum)])
+            trials.record([replace(candidate, deviances=deviances, sample_size=len(rows), maximum=maximum)])
 
     def best() -> list[Maximum]:
         return [each.maximum for each in trials.ranked()[:1] if each.maximum]

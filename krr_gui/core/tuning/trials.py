@@ -10,6 +10,7 @@ from krr_gui.core.automatic.grid import with_gamma_and_ridge
 from krr_gui.core.dataset import Dataset
 from krr_gui.core.evidence.likelihood import Form, Surface
 from krr_gui.core.evidence.maximising import Maximum, maximise_likelihood
+from krr_gui.core.kernels.summands import rounded
 from krr_gui.core.monitor import Monitor, Quiet
 from krr_gui.core.numerics.parallel import in_order
 from krr_gui.core.settings import Settings
@@ -20,6 +21,7 @@ from krr_gui.core.validation.spectrum import RidgeValidation
 
 Start = tuple[Form, Maximum | None]  # A fit may start from the maximum of a similar form.
 NEWTON_STEPS = 15
+LEAST_SAMPLE_SIZE = 25  # Each group counts once, but the rows of even a few groups show the shape of a curve.
 USUAL_TRIALS = 12  # The progress bar is two thirds full after this many.
 
 
@@ -90,7 +92,8 @@ class Trials:
             system = kernel.basis(X[rows]).matrix(X[rows], self.monitor)
             system[np.diag_indices(len(rows))] += max(ridge, 1e-12 * system.trace(), 1e-300)
             residuals = exact_residuals(system, dataset.y[rows], settings.intercept, folds, target)
-        return replace(self._candidate(settings, rows[folds.rows], residuals, freedom), rows=len(rows))
+        candidate = self._candidate(settings, rows[folds.rows], residuals, freedom)
+        return replace(candidate, rows=len(rows), sample_size=max(len(folds.held), min(len(rows), LEAST_SAMPLE_SIZE)))
 
     def left_out(self, maximum: Maximum, rows: Indices) -> Candidate:
         """Judge a maximum by the leave-one-out residuals that came with it."""
@@ -110,10 +113,12 @@ class Trials:
             rows=len(held),
             mse=float(np.mean(residuals**2)),
             deviances=deviances(self.dataset.y[held], residuals, self.dataset.target.is_binary),
+            sample_size=len(held),
             freedom=freedom,
         )
 
     def _attempt(self, candidate: Candidate) -> Attempt:
-        settings = replace(candidate.settings, optimism=candidate.optimism)
-        settings = settings.but(**{name: getattr(self.given, name) for name in self.fixed & {"gain", "optimism"}})
-        return Attempt(settings, math.sqrt(candidate.mse) * settings.optimism, candidate.rows)
+        if "optimism" in self.fixed:
+            return Attempt(candidate.settings, math.sqrt(candidate.mse) * self.given.optimism, candidate.rows)
+        settings = replace(candidate.settings, optimism=rounded(candidate.optimism))
+        return Attempt(settings, math.sqrt(candidate.mse) * candidate.optimism, candidate.rows)

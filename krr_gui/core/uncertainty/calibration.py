@@ -40,8 +40,6 @@ def calibrate(dataset: Dataset, model: KernelModel, held: HeldOut, monitor: Moni
     reach = float(np.quantile(distances, 0.99))
     horizon = _horizon(dataset, residuals, ahead)
     standardised = residuals / horizon.factor(ahead) if horizon else residuals
-    growth = _growth(standardised, distances, reach, radius, held.clustering(standardised**2))
-    standardised = standardised / np.sqrt(1 + growth * distances**2)
     # Gaps have a term of their own, so rows with gaps are left out of the trends unless they are the majority.
     usable = gaps == 0 if np.mean(gaps == 0) > 0.5 else slice(None)
     clustering = held.clustering(np.abs(standardised))
@@ -51,7 +49,6 @@ def calibrate(dataset: Dataset, model: KernelModel, held: HeldOut, monitor: Moni
         validation=held.validation(model.settings.optimism),
         landmarks=landmarks,
         scores=residuals,
-        growth=growth,
         reach=reach,
         steepness=float(dataset.y.std()) / max(length, reach),
         far=max(1.5 * reach, 0.15 * radius),
@@ -74,23 +71,6 @@ def _scores(residuals: Floats, spreads: Floats) -> Floats:
     return np.asarray(np.abs(residuals) / np.where(residuals < 0, *spreads))
 
 
-def _best_variance_model(residuals: Floats, variances: Floats, clustering: float) -> int:
-    """Return which row of `variances` (models × residuals) gives the residuals the highest normal likelihood.
-
-    Each row is known only up to a factor, which is profiled out. The log likelihood is divided by the design effect
-    `clustering`, and each row pays a penalty of 1 more than the row before it.
-    """
-    deviance = np.log((residuals**2 / variances).mean(axis=1) + 1e-300) + np.log(variances).mean(axis=1)
-    return int((deviance * len(residuals) / (2 * clustering) + np.arange(len(variances))).argmin())
-
-
-def _growth(residuals: Floats, distances: Floats, reach: float, radius: float, clustering: float) -> float:
-    """Return the likeliest of a few rates at which the variance may grow with the squared distance from the data."""
-    typical_square = max(float(np.mean(np.minimum(distances, reach) ** 2)), (0.25 * radius) ** 2)
-    growths = np.array([0.05, 0.15, 0.5, 1.5, 5]) / typical_square
-    return float(growths[_best_variance_model(residuals, 1 + growths[:, None] * distances**2, clustering)])
-
-
 def _allowance(trends: list[Trend], clustering: float, count: int) -> float:
     """The residuals have helped to choose their own spreads, and a few groups are a small sample, however large."""
     parameters = sum(len(trend.knots) for trend in trends) + (1.5 if clustering > 1.5 else 0)
@@ -105,7 +85,9 @@ def _horizon(dataset: Dataset, residuals: Floats, ahead: Floats) -> Horizon | No
     spans = float(ahead.max()) * np.geomspace(2, 0.01, 12)
     options = [Horizon(dataset.time, last, float(span), power) for span in spans for power in (1.0, 2.0)]
     variances = np.array([each.factor(ahead) ** 2 for each in options])
-    return options[_best_variance_model(residuals, variances, clustering=0.01)]  # The penalty only breaks near-ties.
+    # This is the normal likelihood, with the common factor of the variances profiled out.
+    deviances = np.log((residuals**2 / variances).mean(axis=1) + 1e-300) + np.log(variances).mean(axis=1)
+    return options[int(deviances.argmin())]
 
 
 def _distances(dataset: Dataset, model: KernelModel, rows: Indices) -> tuple[Indices, Floats]:

@@ -53,7 +53,6 @@ class Calibration:
     validation: Validation
     landmarks: Indices  # These are the places of the model's centres that distances are measured to.
     scores: Floats  # The nonconformity scores are sorted.
-    growth: float  # The variance grows as 1 + growth · distance².
     reach: float  # 99% of the held-out rows were this near to a landmark.
     steepness: float  # Beyond the reach, each unit of distance adds this standard deviation.
     far: float  # Beyond this a row is outside the data.
@@ -62,6 +61,7 @@ class Calibration:
     horizon: Horizon | None = None
     gap_weight: float = 0.0  # This is 1 over the typical score, which puts a gap in the units of the spread.
     never_negative: bool = False
+    growth: float = 0.0  # In some saved models, the variance grows as 1 + growth · distance².
 
     def spreads(self, rows: Situation) -> Floats:
         """Return the expected size of each row's error below and above its prediction, as 2 × rows."""

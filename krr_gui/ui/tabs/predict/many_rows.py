@@ -64,7 +64,7 @@ class ManyRows(QWidget):
         self._theme = theme
         self._batch = batch
         self._shown: Predictions | None = None
-        self._order: Analysis[Indices] = Analysis(self)
+        self._order: Analysis[Indices] = Analysis(batch)  # The session closes every worker that it owns.
         self.open = button("Open rows…", "Predict every row of a file.", self._open)
         self.paste = button("Paste cells", "Predict rows copied from a spreadsheet.", self._paste)
         self.save = button("Save predictions…", "Save the rows with their predictions, as CSV or xlsx.", self._save)
