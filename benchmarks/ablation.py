@@ -67,6 +67,7 @@ TUNING = (
     Rule("One standard error", kinds.rare_classes, {"tuning.trials.prefers_equations": always(False)}),
     Rule("One standard error", kinds.logistic_classes, {"tuning.trials.prefers_equations": always(False)}),
     Rule("One standard error", kinds.designs, {"tuning.trials.prefers_equations": always(False)}),
+    Rule("Finer gamma", kinds.robot_arms, {"tuning.independent.GAMMA_GROWTH": 0}),
     Rule("Seasons", series, {"tuning.series.season_parts": always([])}),
     Rule("Powers of a series", series, {"tuning.options.powers": always([])}),
     Rule("Powers of a series", kinds.panels, {"tuning.options.powers": always([])}),

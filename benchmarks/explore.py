@@ -41,7 +41,7 @@ def bare_redraw(bench):
             title=view.figure.title,
             labels={"left": view.figure.y.name, "bottom": view.figure.x.name},
         )
-        plot.setLogMode(x=view.figure.x.log, y=view.figure.y.log)
+        plot.setLogMode(x=bool(view.figure.x.log), y=view.figure.y.log)
         for layer in view.figure.layers:
             if isinstance(layer, Line):
                 drawn.append((plot.plot(layer.x, layer.y, pen=pg.mkPen("b", width=2)), layer))

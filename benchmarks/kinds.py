@@ -67,6 +67,14 @@ def fingerprints():
         yield Case(X.iloc[order], y[order], corpus.test_masks(len(y)))
 
 
+def robot_arms():
+    """The distance from the tip of an arm of eight links to a point, on 20,000 rows with little noise."""
+    for random in _generators(2):
+        angles = random.uniform(-np.pi / 2, np.pi / 2, (22_000, 8))
+        y = np.abs(np.exp(1j * angles.cumsum(axis=1)).sum(axis=1) - 2) + 0.02 * random.normal(size=22_000)
+        yield _first_rows(angles, y, 20_000)
+
+
 def skewed_targets():
     return (case for case in peers.tables("development") if case.y.min() >= 0 and pd.Series(case.y).skew() > 1.5)
 

@@ -56,10 +56,10 @@ def sgd():
         timed(numpy_loop, 3)[0],
     )
     large = with_test_rows(*synthetic(10_000, 8), *synthetic(2500, 8, 1))
-    epoch = (ours(large, epochs=105) - ours(large, epochs=5)) / 100
+    epoch = (ours(large, epochs=105, gamma=1 / 8) - ours(large, epochs=5, gamma=1 / 8)) / 100
     K = rbf_kernel(large.X).astype(np.float32)
     w = large.y.astype(np.float32)  # as SGD holds a kernel of this size
-    slower("One SGD epoch with metrics, 10,000 rows, against K @ w in float32", epoch, timed(lambda: K @ w, 11)[0])
+    slower("One epoch of SGD by single rows, 10,000 rows, against K @ w in float32", epoch, timed(lambda: K @ w, 11)[0])
 
 
 def _fit(library, rows, inputs, ridge):

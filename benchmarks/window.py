@@ -115,7 +115,7 @@ def responsive():
     for work, rows, settings in (
         ("Closed form, 10,000 rows", 10_000, {"ridge": 0.01}),
         ("SGD in batches, 40,000 rows", 40_000, {"solver": "sgd"}),
-        ("Nystrom, 100,000 rows", 100_000, {"ridge": 0.01}),
+        ("Nystrom, 100,000 rows", 100_000, {"solver": "nystrom", "ridge": 0.01}),
     ):
         headless, seconds, pause, stop = in_fresh_process(_through_the_window, rows, settings)
         slower(f"{work}: window against headless", seconds, headless)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from krr_gui.core.evidence.likelihood import Form
 from krr_gui.core.evidence.maximising import Maximum
+from krr_gui.core.kernels.summands import rounded
 from krr_gui.core.numerics.parallel import in_order
 from krr_gui.core.tuning import options
 from krr_gui.core.tuning.screening import active_inputs
@@ -13,6 +14,8 @@ from krr_gui.core.types import Indices
 from krr_gui.core.validation.samples import sample_to_choose_by
 
 SCOUTING_ROWS = 400
+GAMMA_GROWTH = 0.15
+MOST_GAMMA_GROWTH = 1.6
 REFINING_STEPS = 6  # This is enough for a fit that starts near its maximum.
 
 
@@ -27,8 +30,18 @@ def tune_independent(trials: Trials) -> None:
     maxima = scout(trials, few)
     if maxima and len(rows) > len(few):
         refits = trials.maxima([(each.form, each) for each in finalists(maxima)], rows, REFINING_STEPS)
-        trials.record(trials.left_out(each, rows) for each in refits)
+        share = len(rows) / len(trials.dataset.y)
+        trials.record(trials.left_out(for_whole_table(each, share), rows) for each in refits)
     try_plain_kernels(trials, rows, maxima[0] if maxima else None)
+
+
+def for_whole_table(maximum: Maximum, share: float) -> Maximum:
+    """Raise gamma if the sample is a small share of the table, since more rows can show finer detail."""
+    settings = maximum.settings
+    if share > 1 / 3 or not (settings.gamma and settings.family.is_stationary()):
+        return maximum
+    growth = min(share**-GAMMA_GROWTH, MOST_GAMMA_GROWTH)
+    return replace(maximum, settings=settings.but(gamma=rounded(settings.gamma * growth)))
 
 
 def finalists(maxima: list[Maximum]) -> list[Maximum]:
