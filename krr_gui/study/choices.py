@@ -12,12 +12,12 @@ from typing import Any
 
 from krr_gui.core.kernels.parts import Part
 from krr_gui.core.settings import Settings
+from krr_gui.core.tuning.options import TRANSFORMS
 from krr_gui.core.tuning.trials import Standing
 from krr_gui.core.types import KrrError
 from krr_gui.study.selection import Selection, Study
 
 MEASURED = ("scales", "gain", "optimism")  # No control sets these, so only a tuning may hold them.
-PREPARATIONS = ("reshape", "mark_gaps", "derivative", "snv")
 TUNED = (
     "kernel",
     "nu",
@@ -27,14 +27,13 @@ TUNED = (
     "ridge",
     "degree",
     "coef0",
-    *PREPARATIONS,
-    "power",
+    *TRANSFORMS,
     "non_negative",
     *MEASURED,
 )
 TUNED_FOR_SGD = ("decay", "learning_rate", "epochs")
 ADJUSTED = ("gamma", "ridge", *TUNED_FOR_SGD)
-EXTRAS = ("parts", "power", "non_negative", *PREPARATIONS)
+EXTRAS = ("parts", "non_negative", *TRANSFORMS)
 
 
 def tuned_names(found: Settings) -> tuple[str, ...]:

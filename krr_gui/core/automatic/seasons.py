@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from krr_gui.core.dataset import Dataset
-from krr_gui.core.evidence.likelihood import Surface
+from krr_gui.core.evidence.likelihood import LEAST_ROWS, Surface
 from krr_gui.core.evidence.maximising import maximise_likelihood
 from krr_gui.core.evidence.series import season_parts, trend_form
 from krr_gui.core.monitor import Monitor
@@ -14,7 +14,6 @@ from krr_gui.core.settings import Settings
 from krr_gui.core.validation.samples import sample_to_choose_by
 
 USUAL_ROWS = 250  # The sample grows slowly beyond this, as the fit that follows takes longer too.
-LEAST_ROWS = 8
 STEPS = 8
 
 

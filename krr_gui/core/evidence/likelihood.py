@@ -16,6 +16,7 @@ from krr_gui.core.settings import Settings
 from krr_gui.core.types import Floats, Indices
 from krr_gui.core.validation.exact import weights_map
 
+LEAST_ROWS = 8  # With fewer, the likelihood says too little to fit by.
 USUAL_GAMMA = 0.3
 USUAL_RIDGE = 0.05
 LEAST_RIDGE_SHARE = 1e-10  # of the kernel's diagonal

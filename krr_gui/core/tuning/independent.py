@@ -86,8 +86,7 @@ def scout(trials: Trials, rows: Indices) -> list[Maximum]:
 def try_plain_kernels(trials: Trials, rows: Indices, best: Maximum | None) -> None:
     """Try those that have no gamma, as the table is and prepared as the best form has it."""
     given = trials.given
-    names = ("reshape", "mark_gaps", "derivative", "snv", "power")
-    alike = given.but(**{name: getattr(best.settings, name) for name in names}) if best else given
+    alike = given.but(**{name: getattr(best.settings, name) for name in options.TRANSFORMS}) if best else given
     changes = [*options.linear(trials), *options.fingerprints(trials)]
     settings = dict.fromkeys(each.but(**change) for each in (given, alike) for change in changes)
     trials.record(in_order(lambda each: trials.by_validation(each, rows), list(settings)))

@@ -20,6 +20,7 @@ KERNELS: list[Change] = [
     {"kernel": "laplacian"},
 ]
 USUAL_PARTS = (Part(LINEAR, weight=USUAL_GAMMA), Part(ADDITIVE, weight=USUAL_GAMMA))
+TRANSFORMS = ("reshape", "mark_gaps", "derivative", "snv", "power")
 MOST_SCALED_INPUTS = 300
 LEAST_BITS = 16  # A molecular fingerprint has at least this many.
 SMOOTH_SPECTRUM = 0.9  # Neighbouring channels of a spectrum correlate at least this well.

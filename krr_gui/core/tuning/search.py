@@ -6,19 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from krr_gui.core.dataset import Dataset
+from krr_gui.core.evidence.likelihood import LEAST_ROWS
 from krr_gui.core.monitor import UNWATCHED, Monitor, Stopped
 from krr_gui.core.numerics.parallel import in_order, one_blas_thread
 from krr_gui.core.settings import USUAL_KERNEL, Settings
 from krr_gui.core.tuning import options
 from krr_gui.core.tuning.groups import tune_groups
 from krr_gui.core.tuning.independent import try_plain_kernels, tune_independent
+from krr_gui.core.tuning.options import TRANSFORMS
 from krr_gui.core.tuning.series import tune_series
 from krr_gui.core.tuning.trials import Standing, Trials
 from krr_gui.core.validation.samples import sample_to_choose_by
 
-TRANSFORMS = ("reshape", "mark_gaps", "derivative", "snv", "power")
 SEARCHED = ("gamma", "ridge", "scales", "form", "parts", *TRANSFORMS, "gain", "non_negative", "optimism")
-LEAST_ROWS = 8  # A likelihood needs this many.
 VALIDATED_ROWS = 1000
 
 

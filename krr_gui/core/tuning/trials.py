@@ -70,9 +70,9 @@ class Trials:
 
         return filter(None, in_order(fit, list(starts)))
 
-    def by_validation(self, settings: Settings, rows: Indices, freedom: float = 0) -> Candidate:
+    def by_validation(self, settings: Settings, rows: Indices) -> Candidate:
         """Choose gamma and the ridge, if they are open, as Train does."""
-        freedom += (settings.gamma is None and settings.applies("gamma")) + (settings.ridge is None)
+        freedom = (settings.gamma is None and settings.applies("gamma")) + (settings.ridge is None)
         settings = with_gamma_and_ridge(self.dataset, settings, Quiet(self.monitor))
         return self.validated(settings, rows, freedom)
 
